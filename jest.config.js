@@ -1,0 +1,19 @@
+const shared = {
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
+  // Tests run on the libraries' source, so they need no build.
+  testEnvironmentOptions: { customExportConditions: ['@stowage/source', 'node'] },
+  modulePathIgnorePatterns: ['<rootDir>/.nx/', '<rootDir>/.*/dist/types/'],
+};
+
+export default {
+  // A ceiling for a hung test, not a measure of speed: an exploration is one test of many runs.
+  testTimeout: 600_000,
+  // Each file starts a control plane of its own, which keeps a core busy.
+  maxWorkers: 2,
+  workerIdleMemoryLimit: '1GB',
+  projects: [
+    { ...shared, displayName: 'test', testMatch: ['<rootDir>/**/*.test.ts'] },
+    { ...shared, displayName: 'explore', testMatch: ['<rootDir>/**/*.explore.ts'] },
+  ],
+};
