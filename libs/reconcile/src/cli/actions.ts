@@ -1,0 +1,58 @@
+import { stringify } from 'yaml';
+import { crdFor } from '../kinds/crd.ts';
+import type { Kind } from '../kinds/kind.ts';
+import type { Ref } from '../kinds/object.ts';
+import { dryRun } from '../manager/dry-run.ts';
+import { createLog } from '../manager/logger.ts';
+import { startManager } from '../manager/manager.ts';
+import type { Operator } from '../manager/options.ts';
+import { rbacFor } from '../manager/rbac.ts';
+import { OFF, type CommonValues } from './common-flags.ts';
+
+/** Runs until SIGTERM or SIGINT. A second one ends the process at once. */
+export async function run(operator: Operator, values: CommonValues): Promise<void> {
+  const { kubeconfig, context, concurrency, logLevel, logFormat } = values;
+  // A dry run prints each outcome itself.
+  const log = createLog({ level: logLevel ?? (values.dryRun ? 'error' : 'info'), format: logFormat });
+  const options = { ...operator, kubeconfig, context, concurrency, log };
+  if (values.dryRun) {
+    if (!(await dryRun(options, print))) process.exitCode = 1;
+    return;
+  }
+
+  const unlessOff = (address: string): string | undefined => (address === OFF ? undefined : address);
+  const manager = await startManager({
+    ...options,
+    metricsAddress: unlessOff(values.metricsBindAddress),
+    probeAddress: unlessOff(values.healthProbeBindAddress),
+  });
+  const stop = (signal: string): void => {
+    process.off('SIGTERM', stop).off('SIGINT', stop);
+    log.info('Stopping', { signal });
+    manager.stop().catch(() => undefined);
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop);
+  await manager.done;
+}
+
+export function printCrds(kinds: readonly Kind[]): void {
+  printManifests(kinds.map(crdFor));
+}
+
+export function printRbac(operator: Operator, serviceAccount: Required<Ref> | undefined): void {
+  const election = operator.leaderElection;
+  const namespace = election?.namespace ?? serviceAccount?.namespace;
+  printManifests(
+    rbacFor({ ...operator, leaderElection: election && { ...election, namespace } }, serviceAccount),
+  );
+}
+
+function printManifests(manifests: readonly object[]): void {
+  // Kubernetes reads YAML 1.1, where a bare `y` or `on` is a boolean.
+  const options = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
+  for (const manifest of manifests) process.stdout.write(`---\n${stringify(manifest, options)}`);
+}
+
+function print(line: string): void {
+  process.stdout.write(`${line}\n`);
+}

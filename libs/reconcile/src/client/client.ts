@@ -1,0 +1,134 @@
+import { field } from '../kinds/json.ts';
+import { apiVersionOf, type Kind } from '../kinds/kind.ts';
+import type { KubeObject } from '../kinds/object.ts';
+import { selectionQuery, type Selection } from '../kinds/selector.ts';
+import { METHODS, pathOf, type Call, type Target } from './call.ts';
+import { Discovery, notServed } from './discovery.ts';
+import { ApiError, hasCode, NotServedError } from './errors.ts';
+import { findEndpoint, type ClusterOptions } from './kubeconfig.ts';
+import { jitter } from './pause.ts';
+import { Transport, type HttpRequest } from './transport.ts';
+
+const PAGE_SIZE = '500';
+const WATCH_MS = 50_000;
+
+/** A request that cannot succeed until an administrator grants a permission or installs a CRD. */
+export interface Obstacle extends Target {
+  missing: 'permission' | 'CRD';
+}
+
+export interface Query extends Selection, Pick<Call, 'kind' | 'namespace' | 'signal' | 'optional'> {
+  metadataOnly?: boolean;
+}
+
+/** One change of an object, as a watch reports it. A bookmark's object has only a `resourceVersion`. */
+export interface WatchEvent<T extends KubeObject = KubeObject> {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: T;
+}
+
+interface Page {
+  metadata: { resourceVersion: string; continue?: string };
+  items: KubeObject[] | null;
+}
+
+/** Speaks of kinds and objects, where the transport speaks of paths. */
+export class Client {
+  readonly transport: Transport;
+  readonly discovery: Discovery;
+  /** The namespace of the pod, or of the kubeconfig's context. */
+  readonly namespace: string | undefined;
+  onObstacle: (obstacle: Obstacle) => void = () => undefined;
+
+  constructor(options: ClusterOptions) {
+    const endpoint = findEndpoint(options);
+    this.namespace = endpoint.namespace;
+    this.transport = new Transport(endpoint);
+    this.discovery = new Discovery(this.transport);
+  }
+
+  /** The `apiVersion` under which the cluster serves the kind. */
+  async apiVersionOf(kind: Kind): Promise<string> {
+    return apiVersionOf(kind, await this.discovery.versionOf(kind));
+  }
+
+  call(call: Call): Promise<unknown> {
+    return this.#send(call, (request) => this.transport.json(request));
+  }
+
+  /** A consistent list, page by page. Resolves to the version from which to watch. */
+  async list(query: Query, onItem: (object: KubeObject) => void): Promise<string> {
+    let next: string | undefined;
+    for (;;) {
+      const page = (await this.call({
+        ...query,
+        verb: 'list',
+        query: { ...selectionQuery(query), limit: PAGE_SIZE, continue: next },
+        accept: query.metadataOnly ? metadataAs('PartialObjectMetadataList') : undefined,
+      })) as Page;
+      // The items of a built-in kind come without these.
+      const type = { apiVersion: await this.apiVersionOf(query.kind), kind: query.kind.kind };
+      for (const item of page.items ?? []) onItem({ ...type, ...item });
+      next = page.metadata.continue;
+      if (!next) return page.metadata.resourceVersion;
+    }
+  }
+
+  /**
+   * The changes after a version, until the server ends the watch. Silence proves nothing, so the server is
+   * asked to end it within `lastsMs`, and a watch that outlives that by a tenth fails as dead.
+   */
+  async *watch(query: Query, resourceVersion: string, lastsMs = WATCH_MS): AsyncGenerator<WatchEvent> {
+    const timeoutSeconds = String(Math.ceil(jitter(lastsMs) / 1000));
+    const call: Call = {
+      ...query,
+      verb: 'watch',
+      query: {
+        ...selectionQuery(query),
+        watch: 'true',
+        allowWatchBookmarks: 'true',
+        resourceVersion,
+        timeoutSeconds,
+      },
+      accept: query.metadataOnly ? metadataAs('PartialObjectMetadata') : undefined,
+      timeoutMs: lastsMs + Math.max(lastsMs / 10, 1000),
+    };
+    const reply = await this.#send(call, (request) => this.transport.open(request));
+    let unfinished = '';
+    for await (const chunk of reply.setEncoding('utf8') as AsyncIterable<string>) {
+      const lines = chunk.split('\n');
+      lines[0] = unfinished + (lines[0] ?? '');
+      unfinished = lines.pop() ?? '';
+      for (const line of lines) {
+        const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: unknown };
+        if (event.type === 'ERROR') throw new ApiError(Number(field(event.object, 'code')), event.object);
+        yield event;
+      }
+    }
+  }
+
+  async #send<Reply>(call: Call, send: (request: HttpRequest) => Promise<Reply>): Promise<Reply> {
+    const { verb, kind, namespace, subresource } = call;
+    // RBAC takes a list's selection by name for the name.
+    const name = call.name ?? call.fields?.['metadata.name'];
+    try {
+      const path = pathOf(call, await this.discovery.versionOf(kind));
+      return await send({ ...call, method: METHODS[verb], path });
+    } catch (error) {
+      const target = { verb, kind, namespace, name, subresource };
+      // Quota and admission answer 403 too; only the authorizer words it like this.
+      if (hasCode(error, 403) && / cannot \w+ resource /.test(error.message)) {
+        this.onObstacle({ ...target, missing: 'permission' });
+      }
+      const unserved = error instanceof NotServedError || (hasCode(error, 404) && !error.objectName);
+      if (!unserved) throw error;
+      this.discovery.forget(kind);
+      if (!call.optional) this.onObstacle({ ...target, missing: 'CRD' });
+      throw notServed(kind);
+    }
+  }
+}
+
+function metadataAs(kind: string): string {
+  return `application/json;as=${kind};g=meta.k8s.io;v=v1`;
+}

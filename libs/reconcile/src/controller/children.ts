@@ -1,0 +1,87 @@
+import { indexBy, type Index } from '../cache/index-by.ts';
+import { viewOf, type Source } from '../cache/view.ts';
+import { describe, keyIn, resourceOf, type Kind } from '../kinds/kind.ts';
+import type { KubeObject, Manifest, Ref } from '../kinds/object.ts';
+import type { ApplyOptions } from '../writes/api.ts';
+import { TerminalError } from '../writes/errors.ts';
+import { claimantOf, isChildOf, marked, ownerKeyOf, type Marking } from '../writes/ownership.ts';
+import type { Pass } from './controller.ts';
+
+/** An entry of `owns` that says how its children are marked. */
+export interface Owned extends Marking {
+  source: Source;
+}
+
+/** Options of `children.apply`. */
+export interface ChildOptions<T> extends ApplyOptions<T> {
+  /** Take over an object of this name that nobody has marked, always or if the function agrees. */
+  adopt?: boolean | ((current: T) => boolean);
+}
+
+/** The objects that the reconciled object owns. Their kinds are listed in `owns`. */
+export interface Children {
+  /** `api.apply`, with the mark of ownership. An object that is not ours is left alone, and stalls the pass as `NotOurs`. */
+  apply<T extends KubeObject>(
+    kind: Kind<T>,
+    manifest: Manifest<NoInfer<T>>,
+    options?: ChildOptions<T>,
+  ): Promise<T>;
+  /** From the cache. */
+  list<T extends KubeObject>(source: Source<T>): T[];
+  /** Deletes every child of the kind but those to keep. */
+  prune(kind: Kind, keep: readonly { metadata: Ref }[]): Promise<void>;
+}
+
+export interface ChildKind extends Marking {
+  byOwner: Index;
+}
+
+export function childKind(owned: Source | Owned, ownerKind: Kind): ChildKind {
+  const { source, ...marking } = 'source' in owned ? owned : { source: owned };
+  return { ...marking, byOwner: indexBy(source, (child) => ownerKeyOf(child, ownerKind)) };
+}
+
+export function childrenOf(
+  owner: { kind: Kind; object: KubeObject },
+  childKinds: readonly ChildKind[],
+  pass: Pass,
+): Children {
+  const declared = (kind: Kind): [ChildKind, ...ChildKind[]] => {
+    const [first, ...more] = childKinds.filter(
+      ({ byOwner }) => resourceOf(byOwner.view.of) === resourceOf(kind),
+    );
+    if (!first) throw new TypeError(`${kind.kind} is not listed in the controller's "owns"`);
+    return [first, ...more];
+  };
+
+  const list = (kind: Kind): KubeObject[] =>
+    declared(kind)
+      .flatMap(({ byOwner }) => pass.cache.find(byOwner, keyIn(owner.kind, owner.object.metadata)))
+      .filter((child) => isChildOf(child, owner));
+
+  return {
+    async apply(kind, manifest, options = {}) {
+      const [marking] = declared(kind);
+      const current = await pass.api.current(kind, manifest.metadata);
+      if (current && !isChildOf(current, owner)) checkAdoptable(kind, current, options);
+      const apiVersion = await pass.apiVersionOf(owner.kind);
+      return pass.api.applyOver(current, kind, marked(manifest, { ...owner, apiVersion }, marking), options);
+    },
+
+    list: <T extends KubeObject>(source: Source<T>) => list(viewOf(source).of) as T[],
+
+    async prune(kind, keep) {
+      const kept = new Set(keep.map(({ metadata }) => keyIn(kind, metadata)));
+      for (const child of list(kind)) {
+        if (!kept.has(keyIn(kind, child.metadata))) await pass.api.delete(kind, child);
+      }
+    },
+  };
+}
+
+function checkAdoptable<T extends KubeObject>(kind: Kind<T>, object: T, { adopt }: ChildOptions<T>): void {
+  const claimant = claimantOf(object);
+  if (claimant === undefined && (typeof adopt === 'function' ? adopt(object) : adopt)) return;
+  const whose = claimant === undefined ? 'was made by someone else' : `belongs to ${claimant}`;
+  throw new TerminalError('NotOurs', `${describe(kind, object.metadata)} exists and ${whose}`);
+}

@@ -1,0 +1,87 @@
+import type { Index } from '../cache/index-by.ts';
+import { viewOf, type Source, type View } from '../cache/view.ts';
+import type { Kind } from '../kinds/kind.ts';
+import type { KubeObject } from '../kinds/object.ts';
+import type { GuardedApi } from '../writes/guarded-api.ts';
+import { accessToWatch, type Access } from './access.ts';
+import type { Context } from './context.ts';
+import type { Outcome } from './outcome.ts';
+
+/** What both forms of controller take. */
+export interface ControllerOptions {
+  /** Further kinds or views that `reconcile` reads from the cache. A change wakes the keys that read it. */
+  watches?: readonly Source[];
+  /** Permissions beyond those that follow from the rest of the definition. */
+  access?: readonly Access[];
+  /** The deadline of one pass. Default: 2 minutes. */
+  deadlineMs?: number;
+  /** The longest wait between retries. Default: 5 minutes. */
+  maxBackoffMs?: number;
+  /** How often every key runs though nothing has changed. Default: 10 hours. */
+  resyncMs?: number;
+}
+
+/** What {@link defineKeyedController} takes. */
+export interface KeyedControllerOptions extends ControllerOptions {
+  /** For logs and metrics. */
+  name: string;
+  /** The keys are the values of these indexes. A key runs when an object under it comes, changes or goes. */
+  keys: readonly Index[];
+  reconcile: (key: string, context: Context) => Outcome | Promise<Outcome>;
+}
+
+/** A context, and what only the library's own layers need. */
+export interface Pass extends Context {
+  api: GuardedApi;
+  /** An API that still works after the pass's deadline, to say that it passed. */
+  reportingApi: GuardedApi;
+  /** Turns what the work throws into an outcome. */
+  attempt: <T>(work: () => T | Promise<T>) => Promise<T | Outcome<never>>;
+  /** Whether the outcome is a conflict so young that it is retried without a word. */
+  isRoutine: (outcome: Outcome) => boolean;
+  apiVersionOf: (kind: Kind) => Promise<string>;
+  /** The object as this pass's own writes have left it. */
+  latest: <T extends KubeObject>(object: T) => T;
+}
+
+/** A definition, to hand to `main` or `startManager`. It holds no state, and can be run many times. */
+export interface Controller extends Required<Omit<ControllerOptions, 'watches'>> {
+  readonly name: string;
+  readonly keys: readonly Index[];
+  readonly views: readonly View[];
+  readonly reconcile: (key: string, pass: Pass) => Outcome | Promise<Outcome>;
+}
+
+/**
+ * Defines a controller over plain keys, for work that belongs to no single object.
+ *
+ * @example
+ * defineKeyedController({
+ *   name: 'nodes-in-use',
+ *   keys: [podsByNode],
+ *   reconcile: (node, { cache, log }) => {
+ *     log.info('Counted pods', { node, pods: cache.find(podsByNode, node).length });
+ *     return ready();
+ *   },
+ * });
+ */
+export function defineKeyedController(options: KeyedControllerOptions): Controller {
+  return controllerFrom(options);
+}
+
+export function controllerFrom(
+  options: ControllerOptions & Pick<Controller, 'name' | 'keys' | 'reconcile'>,
+): Controller {
+  const { name, keys, reconcile, watches = [], access = [] } = options;
+  const views = [...new Set([...keys.map(({ view }) => view), ...watches.map(viewOf)])];
+  return {
+    name,
+    keys,
+    views,
+    reconcile,
+    access: [...views.flatMap(accessToWatch), ...access],
+    deadlineMs: options.deadlineMs ?? 120_000,
+    maxBackoffMs: options.maxBackoffMs ?? 300_000,
+    resyncMs: options.resyncMs ?? 36_000_000,
+  };
+}

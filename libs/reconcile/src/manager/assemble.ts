@@ -1,0 +1,59 @@
+import { setMaxListeners } from 'node:events';
+import { Registry } from 'prom-client';
+import { Informers } from '../cache/informers.ts';
+import type { Client } from '../client/client.ts';
+import { hasCode, messageOf, NotServedError } from '../client/errors.ts';
+import { ControllerMetrics } from '../controller/metrics.ts';
+import type { Shared } from '../controller/pass.ts';
+import { Runner } from '../controller/runner.ts';
+import { resourceOf } from '../kinds/kind.ts';
+import { Recent } from '../writes/recent.ts';
+import { DEFAULT_CONCURRENCY, type ManagerOptions } from './options.ts';
+
+export interface Assembly {
+  informers: Informers;
+  runners: Runner[];
+  registry: Registry;
+}
+
+/** Wires controllers to shared caches. Nothing runs yet. */
+export function assemble(
+  options: ManagerOptions,
+  parts: Omit<Shared, 'informers' | 'noOps' | 'fieldManager'>,
+): Assembly {
+  const {
+    name: fieldManager,
+    controllers,
+    namespaces = [],
+    concurrency = DEFAULT_CONCURRENCY,
+    watchMs,
+  } = options;
+  const { client, log, signal } = parts;
+  setMaxListeners(0, signal);
+  const informers = new Informers({
+    ...{ client, fieldManager, namespaces, watchMs },
+    onError: (error, view, key) => {
+      // These are obstacles, which are logged once and not at each retry.
+      const known = error instanceof NotServedError || hasCode(error, 403);
+      const message = key === undefined ? 'Cannot watch; will list again' : 'Cannot cache an object';
+      log[known ? 'debug' : 'warn'](message, { resource: resourceOf(view.of), key, error: messageOf(error) });
+    },
+  });
+  const registry = new Registry();
+  const metrics = new ControllerMetrics(registry);
+  const shared: Shared = { ...parts, informers, fieldManager, noOps: new Recent() };
+  const runners = controllers.map((controller) => new Runner(controller, shared, concurrency, metrics));
+  return { informers, runners, registry };
+}
+
+/** Fails at once, and in one line, where the address or the credentials are wrong. */
+export async function checkConnection({ transport }: Client): Promise<void> {
+  try {
+    await transport.json({ method: 'GET', path: '/api', timeoutMs: 10_000 });
+  } catch (cause) {
+    if (messageOf(cause).startsWith('Cannot ')) throw cause;
+    const refused = hasCode(cause, 401) || hasCode(cause, 403);
+    const problem = refused ? 'refused the credentials' : 'does not answer as a Kubernetes API server';
+    throw new Error(`${transport.server} ${problem}: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,73 @@
+import { describeTarget } from '../client/call.ts';
+import type { Client, Obstacle } from '../client/client.ts';
+import { notServed } from '../client/discovery.ts';
+import { pause } from '../client/pause.ts';
+import type { Log } from '../controller/log.ts';
+import { field } from '../kinds/json.ts';
+
+const RECHECK_MS = 2000;
+
+/**
+ * The permissions and CRDs that requests have found missing. Each is checked until it is there, since the request
+ * that met it may be deep in a back-off, or never come again.
+ */
+export class Obstacles {
+  readonly #open = new Map<string, Obstacle>();
+  readonly #client: Client;
+  readonly #log: Log;
+
+  constructor(client: Client, log: Log) {
+    this.#client = client;
+    this.#log = log;
+  }
+
+  get descriptions(): string[] {
+    return [...this.#open.keys()];
+  }
+
+  add(obstacle: Obstacle): void {
+    const description = describeObstacle(obstacle);
+    if (!this.#open.has(description)) this.#log.error(description);
+    this.#open.set(description, obstacle);
+  }
+
+  async run(signal: AbortSignal, onCleared: () => void): Promise<void> {
+    while (!signal.aborted) {
+      await pause(RECHECK_MS, signal);
+      for (const [description, obstacle] of this.#open) {
+        if (!(await this.#isCleared(obstacle, signal).catch(() => false))) continue;
+        this.#open.delete(description);
+        this.#log.info('No longer missing', { was: description });
+        onCleared();
+      }
+    }
+  }
+
+  async #isCleared(
+    { missing, verb, kind, namespace, name, subresource }: Obstacle,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    signal.throwIfAborted();
+    if (missing === 'CRD') return Boolean(await this.#client.discovery.ask(kind));
+    const resourceAttributes = {
+      verb,
+      group: kind.group,
+      resource: kind.plural,
+      subresource,
+      namespace,
+      name,
+    };
+    const review = await this.#client.transport.json({
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+      body: { spec: { resourceAttributes } },
+      signal,
+    });
+    return field(field(review, 'status'), 'allowed') === true;
+  }
+}
+
+export function describeObstacle(obstacle: Obstacle): string {
+  if (obstacle.missing === 'CRD') return notServed(obstacle.kind).message;
+  return `Missing permission to ${describeTarget(obstacle)}`;
+}

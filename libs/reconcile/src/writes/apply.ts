@@ -1,0 +1,68 @@
+import { hasCode } from '../client/errors.ts';
+import { sameJson, type JsonObject } from '../kinds/json.ts';
+import { describe } from '../kinds/kind.ts';
+import { isTerminating, type KubeObject } from '../kinds/object.ts';
+import type { ApplyOptions } from './api.ts';
+import { isApplied } from './applied-fields.ts';
+import { ConflictError } from './errors.ts';
+import { digest, type Recent } from './recent.ts';
+import type { Commit, Write } from './write.ts';
+
+export interface Applier {
+  fieldManager: string;
+  commit: Commit;
+  /** A server dry run. */
+  check: Commit;
+  /** Applies that the server is known to make nothing of. */
+  noOps: Recent;
+}
+
+/** Applies only what would change something, judging locally where it can and by a dry run where it cannot. */
+export async function apply(
+  write: Write,
+  applier: Applier,
+  { replace }: ApplyOptions<KubeObject>,
+): Promise<KubeObject | undefined> {
+  const { fieldManager, commit, check, noOps } = applier;
+  const { base, body } = write;
+  if (!base) return commit(write);
+  const question = digest([body, substance(base)]);
+  if (isApplied(body, base, fieldManager) || noOps.has(question)) return base;
+
+  let result: KubeObject | undefined;
+  try {
+    result = await check(write);
+  } catch (error) {
+    if (!replace || !hasCode(error, 422)) throw error;
+    return recreate({ ...write, base }, applier, replace);
+  }
+  if (!result || !sameJson(substance(result), substance(base))) return commit(write);
+  noOps.add(question);
+  return base;
+}
+
+/** A manifest that is invalid as an update and valid as a new object differs in something immutable. */
+async function recreate(
+  write: Write & { base: KubeObject },
+  { commit, check }: Applier,
+  replace: NonNullable<ApplyOptions<KubeObject>['replace']>,
+): Promise<KubeObject | undefined> {
+  const { kind, ref, base } = write;
+  if (isTerminating(base))
+    throw new Error(`${describe(kind, ref)} can be replaced once it has finished deleting`);
+  try {
+    await check({ ...write, action: 'create', base: undefined });
+  } catch (error) {
+    // The server validates before it looks whether the name is free.
+    if (!(error instanceof ConflictError)) throw error;
+  }
+  if (typeof replace === 'function') await replace(base);
+  await commit({ ...write, action: 'delete', body: {} });
+  return commit({ ...write, base: undefined });
+}
+
+/** All that an apply can change, apart from the server's bookkeeping. */
+function substance(object: KubeObject): JsonObject {
+  const metadata = { ...object.metadata, resourceVersion: undefined, managedFields: undefined };
+  return { ...object, metadata, status: undefined };
+}

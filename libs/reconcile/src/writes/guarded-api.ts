@@ -1,0 +1,156 @@
+import { isPathSegment } from '../client/call.ts';
+import { Client, type WatchEvent } from '../client/client.ts';
+import { hasCode } from '../client/errors.ts';
+import type { ClusterOptions } from '../client/kubeconfig.ts';
+import { pause } from '../client/pause.ts';
+import { asJson, field, sameJson, type JsonObject } from '../kinds/json.ts';
+import type { Kind } from '../kinds/kind.ts';
+import { isTerminating, type KubeObject, type Manifest, type Ref } from '../kinds/object.ts';
+import type { Api, ApplyOptions, ListOptions, Patch, StatusOf } from './api.ts';
+import { apply } from './apply.ts';
+import { ConflictError } from './errors.ts';
+import { difference, merged } from './merge-patch.ts';
+import { Recent } from './recent.ts';
+import { send, type Commit, type SendOptions, type Write } from './write.ts';
+
+export interface GuardedApiOptions extends SendOptions {
+  noOps: Recent;
+  /** Wraps the sending of each real write. */
+  around?: (commit: Commit) => Commit;
+  /** The whole object or its absence, where a cache knows. */
+  cached?: (kind: Kind, ref: Ref) => { object: KubeObject | undefined } | undefined;
+  onRead?: (kind: Kind, ref: Ref) => void;
+}
+
+/**
+ * Connects to a cluster, for scripts and tests. A reconciler is handed its own {@link Api}.
+ *
+ * @example
+ * const claims = await connect({ context: 'staging' }).list(PersistentVolumeClaim);
+ */
+export function connect(options: ClusterOptions & { fieldManager?: string } = {}): Api {
+  const { fieldManager = 'stowage' } = options;
+  return new GuardedApi({ client: new Client(options), fieldManager, noOps: new Recent() });
+}
+
+export class GuardedApi implements Api {
+  readonly #options: GuardedApiOptions;
+  readonly #commit: Commit;
+
+  constructor(options: GuardedApiOptions) {
+    const commit: Commit = (write) => send(write, options);
+    this.#options = options;
+    this.#commit = options.around?.(commit) ?? commit;
+  }
+
+  get dryRun(): Api {
+    return new GuardedApi({ ...this.#options, dryRun: true, around: undefined });
+  }
+
+  async get<T extends KubeObject>(kind: Kind<T>, { namespace, name }: Ref): Promise<T | undefined> {
+    const { client, signal, onRead } = this.#options;
+    if (!isPathSegment(name)) return undefined;
+    onRead?.(kind, { namespace, name });
+    try {
+      return (await client.call({ verb: 'get', kind, namespace, name, signal })) as T;
+    } catch (error) {
+      if (hasCode(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
+    const { client, signal } = this.#options;
+    const objects: T[] = [];
+    await client.list({ ...options, kind, signal }, (object) => objects.push(object as T));
+    return objects;
+  }
+
+  async *watch<T extends KubeObject>(
+    kind: Kind<T>,
+    { resourceVersion, ...options }: ListOptions & { resourceVersion: string; signal: AbortSignal },
+  ): AsyncGenerator<WatchEvent<T>> {
+    try {
+      for (;;) {
+        for await (const event of this.#options.client.watch({ ...options, kind }, resourceVersion)) {
+          resourceVersion = event.object.metadata.resourceVersion;
+          if (event.type !== 'BOOKMARK') yield event as WatchEvent<T>;
+        }
+        await pause(100, options.signal);
+      }
+    } catch (error) {
+      if (!options.signal.aborted) throw error;
+    }
+  }
+
+  async create<T extends KubeObject>(kind: Kind<T>, manifest: Manifest<T>): Promise<T> {
+    return (await this.#commit({
+      action: 'create',
+      kind,
+      ref: manifest.metadata,
+      base: undefined,
+      body: manifest,
+    })) as T;
+  }
+
+  async apply<T extends KubeObject>(
+    kind: Kind<T>,
+    manifest: Manifest<T>,
+    options?: ApplyOptions<T>,
+  ): Promise<T> {
+    return this.applyOver(await this.current(kind, manifest.metadata), kind, manifest, options);
+  }
+
+  /** From a cache where one holds the whole object, else from the server. */
+  async current<T extends KubeObject>(kind: Kind<T>, ref: Ref): Promise<T | undefined> {
+    const cached = this.#options.cached?.(kind, ref);
+    return cached ? (cached.object as T | undefined) : this.get(kind, ref);
+  }
+
+  async applyOver<T extends KubeObject>(
+    base: T | undefined,
+    kind: Kind<T>,
+    manifest: Manifest<T>,
+    options: ApplyOptions<T> = {},
+  ): Promise<T> {
+    const { fieldManager, noOps } = this.#options;
+    const check: Commit = (write) => send(write, { ...this.#options, dryRun: true });
+    const write: Write = { action: 'apply', kind, ref: manifest.metadata, base, body: asJson(manifest) };
+    const applier = { fieldManager, noOps, commit: this.#commit, check };
+    return (await apply(write, applier, options as ApplyOptions<KubeObject>)) as T;
+  }
+
+  async patch<T extends KubeObject>(kind: Kind<T>, object: KubeObject, patch: Patch<T>): Promise<T> {
+    const whole = object.kind !== undefined;
+    if (whole && sameJson(merged(object, patch), object)) return object as T;
+    return (await this.#commit({
+      action: 'patch',
+      kind,
+      ref: object.metadata,
+      base: object,
+      body: patch,
+    })) as T;
+  }
+
+  async setStatus<T extends KubeObject>(kind: Kind<T>, object: T, fields: Partial<StatusOf<T>>): Promise<T> {
+    const before = (field(object, 'status') ?? {}) as JsonObject;
+    const status = difference(before, { ...before, ...fields });
+    if (Object.keys(status).length === 0) return object;
+    return (await this.#commit({
+      action: 'status',
+      kind,
+      ref: object.metadata,
+      base: object,
+      body: { status },
+    })) as T;
+  }
+
+  async delete(kind: Kind, object: KubeObject, options: { gracePeriodSeconds?: number } = {}): Promise<void> {
+    if (isTerminating(object) && options.gracePeriodSeconds === undefined) return;
+    try {
+      await this.#commit({ action: 'delete', kind, ref: object.metadata, base: object, body: options });
+    } catch (error) {
+      if (!(error instanceof ConflictError && hasCode(error.cause, 404))) throw error;
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { describe, keyIn, type Kind } from '../kinds/kind.ts';
+import { controllerOf, type KubeObject, type Manifest, type ObjectMeta } from '../kinds/object.ts';
+
+const OWNER_LABEL = 'stowage.dev/owner-kind';
+const OWNER_ANNOTATION = 'stowage.dev/owner';
+
+/** How children are marked. */
+export interface Marking {
+  /**
+   * `reference` (the default): a controller owner reference, so that Kubernetes deletes the child with its owner.
+   * `label`: a label and an annotation. The child outlives its owner, may be in any namespace, and belongs to a
+   * later owner of the same name.
+   */
+  by?: 'reference' | 'label';
+  /** Set `blockOwnerDeletion` on the reference. */
+  blockOwnerDeletion?: boolean;
+}
+
+export interface Owner {
+  kind: Kind;
+  apiVersion: string;
+  object: KubeObject;
+}
+
+/** The key of the child's owner, if that is of this kind. Either mark counts, so the marking can be changed. */
+export function ownerKeyOf(child: KubeObject, kind: Kind): string | undefined {
+  const controller = controllerOf(child);
+  if (controller) {
+    const group = controller.apiVersion.includes('/') ? controller.apiVersion.split('/')[0] : '';
+    if (controller.kind !== kind.kind || group !== kind.group) return undefined;
+    return keyIn(kind, { namespace: child.metadata.namespace, name: controller.name });
+  }
+  const mark = child.metadata.annotations?.[OWNER_ANNOTATION];
+  return mark?.startsWith(markPrefix(kind)) ? mark.slice(markPrefix(kind).length) : undefined;
+}
+
+export function isChildOf(child: KubeObject, { kind, object }: Omit<Owner, 'apiVersion'>): boolean {
+  const controller = controllerOf(child);
+  return controller
+    ? controller.uid === object.metadata.uid
+    : ownerKeyOf(child, kind) === keyIn(kind, object.metadata);
+}
+
+/** Who has marked the object as theirs, for messages. */
+export function claimantOf(object: KubeObject): string | undefined {
+  const controller = controllerOf(object);
+  if (!controller) return object.metadata.annotations?.[OWNER_ANNOTATION];
+  return `${controller.kind} ${controller.name} (UID ${controller.uid})`;
+}
+
+export function marked<T extends KubeObject>(
+  manifest: Manifest<T>,
+  owner: Owner,
+  marking: Marking,
+): Manifest<T> {
+  const { metadata } = manifest;
+  const marks =
+    marking.by === 'label' ? labelMarks(metadata, owner) : referenceMarks(metadata, owner, marking);
+  return { ...manifest, metadata: { ...metadata, ...marks } };
+}
+
+function labelMarks(child: Partial<ObjectMeta>, { kind, object }: Owner): Partial<ObjectMeta> {
+  // The name is in an annotation because it may be too long for a label.
+  return {
+    labels: { ...child.labels, [OWNER_LABEL]: kind.kind },
+    annotations: {
+      ...child.annotations,
+      [OWNER_ANNOTATION]: markPrefix(kind) + keyIn(kind, object.metadata),
+    },
+  };
+}
+
+function referenceMarks(
+  child: Partial<ObjectMeta>,
+  owner: Owner,
+  { blockOwnerDeletion }: Marking,
+): Partial<ObjectMeta> {
+  const { kind, apiVersion, object } = owner;
+  const { name, namespace, uid } = object.metadata;
+  // The garbage collector would find no such owner beside the child, and delete the child.
+  if (namespace !== undefined && child.namespace !== namespace) {
+    throw new TypeError(
+      `${describe(kind, object.metadata)} can own objects outside its namespace only by label`,
+    );
+  }
+  const reference = { apiVersion, kind: kind.kind, name, uid, controller: true, blockOwnerDeletion };
+  return { ownerReferences: [...(child.ownerReferences ?? []), reference] };
+}
+
+function markPrefix(kind: Kind): string {
+  return `${kind.kind}${kind.group && '.'}${kind.group}/`;
+}

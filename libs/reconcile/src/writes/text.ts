@@ -1,0 +1,15 @@
+/** The text with control and direction-changing characters escaped, so that it is safe for a terminal. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** At most this many bytes of UTF-8, cut between characters. */
+export function clipped(text: string, bytes: number): string {
+  if (Buffer.byteLength(text) <= bytes) return text;
+  const ellipsis = '...';
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes - ellipsis.length));
+  return text.slice(0, read) + ellipsis;
+}
