@@ -1,0 +1,71 @@
+import type { Cluster } from '../control-plane/cluster.ts';
+import { runOnce } from './run.ts';
+import { idOf, type Disturbance, type Scenario } from './scenario.ts';
+
+const FAULTS = ['crash', 'lost-reply', 'lag'] as const;
+
+const HOW: Record<Disturbance['fault'], string> = {
+  crash: 'a crash just after',
+  'lost-reply': 'a lost reply to',
+  lag: 'watches that lag from',
+};
+
+/** What an exploration covered. */
+export interface Exploration {
+  /** The clean run's writes, such as `create configmaps demo/settings`. */
+  writes: string[];
+  /** The disturbed runs that passed, such as `crash:3`. */
+  passed: string[];
+  /** Runs that passed with fewer writes than the clean one, so that their disturbance never came. */
+  unreached: string[];
+}
+
+/** A run of an exploration failed. */
+export class ExplorationError extends Error {
+  override readonly name = 'ExplorationError';
+  /** Pass this as `replay` to repeat the run alone. Absent if the clean run failed. */
+  readonly replay: string | undefined;
+
+  constructor(message: string, replay?: string) {
+    super(replay ? `${message}\n\nRepeat this run alone with STOWAGE_REPLAY=${replay}` : message);
+    this.replay = replay;
+  }
+}
+
+/**
+ * Plays a scenario cleanly, and then three times for each write that the controllers made in it: with a crash just
+ * after the write, with its reply lost, and with watches that lag from there. Every run must end as the clean one
+ * did, with the invariants true after every change. Rejects with an {@link ExplorationError} at the first that does not.
+ */
+export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exploration> {
+  const { replay = process.env['STOWAGE_REPLAY'] } = scenario;
+  const { token } = await cluster.accountFor(scenario.operator());
+  const clean = await runOnce(cluster, token, scenario);
+  if (clean.problem) throw new ExplorationError(`The clean run failed.\n${clean.problem}`);
+  if (clean.writes.length === 0)
+    throw new ExplorationError('The controllers wrote nothing, so there is nothing to explore');
+
+  const all: Disturbance[] = [
+    ...clean.writes.flatMap((_, i) => FAULTS.map((fault) => ({ fault, write: i + 1 }))),
+    { fault: 'lag', write: 0 },
+  ];
+  const chosen = all.filter((disturbance) => !replay || idOf(disturbance) === replay);
+  if (chosen.length === 0)
+    throw new RangeError(`There is no run "${String(replay)}". There are ${all.map(idOf).join(', ')}`);
+
+  const exploration: Exploration = { writes: clean.writes, passed: [], unreached: [] };
+  for (const disturbance of chosen) {
+    const { fault, write } = disturbance;
+    const run = await runOnce(cluster, token, scenario, { disturbance, end: clean.end });
+    if (run.problem) {
+      const moment =
+        write === 0 ? 'the start' : `write ${write} (${run.writes[write - 1] ?? 'which never came'})`;
+      throw new ExplorationError(
+        `The run with ${HOW[fault]} ${moment} failed.\n${run.problem}`,
+        idOf(disturbance),
+      );
+    }
+    exploration[run.struck ? 'passed' : 'unreached'].push(idOf(disturbance));
+  }
+  return exploration;
+}

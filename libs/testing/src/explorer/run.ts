@@ -1,0 +1,77 @@
+import { messageOf } from '@stowage/reconcile';
+import type { Cluster } from '../control-plane/cluster.ts';
+import { eventually } from '../control-plane/eventually.ts';
+import { differenceOf, endState } from './end-state.ts';
+import { History } from './history.ts';
+import { removeAllBut } from './reset.ts';
+import type { Disturbance, Scenario } from './scenario.ts';
+import { Subject } from './subject.ts';
+
+const QUIET_MS = 150;
+// Longer than one period of the volume binder, the slowest party that acts unasked.
+const FINAL_QUIET_MS = 1500;
+
+export interface RunResult {
+  writes: string[];
+  struck: boolean;
+  end: string;
+  problem: string | undefined;
+}
+
+/** Plays the scenario once and tidies up. A disturbed run must come to the clean run's end. */
+export async function runOnce(
+  cluster: Cluster,
+  token: string,
+  scenario: Scenario,
+  disturbed?: { disturbance: Disturbance; end: string },
+): Promise<RunResult> {
+  const { operator, observe, steps, invariants = {}, normalize, withinMs } = scenario;
+  const { api } = cluster;
+  const history = await History.begin(api, observe);
+  const until = <T>(check: () => T | Promise<T>): Promise<T> => eventually(check, { withinMs });
+  const whenQuiet = async (ms = QUIET_MS): Promise<void> => {
+    const began = performance.now();
+    await until(() => {
+      if (!subject.idle || performance.now() - Math.max(began, history.lastChange) < ms)
+        throw new Error('The cluster never came to rest');
+    });
+  };
+  const subject: Subject = new Subject({
+    cluster,
+    token,
+    operator,
+    disturbance: disturbed?.disturbance,
+    whenQuiet,
+  });
+
+  let end = '';
+  let problem: string | undefined;
+  try {
+    await subject.start();
+    await steps({ api, until }).catch((error: unknown) => {
+      throw new Error(['A step failed:', messageOf(error), ...subject.problems].join('\n'));
+    });
+    await until(async () => {
+      // The write to disturb may come even now, after the last step.
+      let recovery;
+      while (recovery !== subject.recovery) {
+        await (recovery = subject.recovery);
+        await whenQuiet(disturbed ? QUIET_MS : FINAL_QUIET_MS);
+      }
+      end = endState(await history.settledObjects(), history, normalize);
+      if (disturbed && end !== disturbed.end) {
+        throw new Error(`It ended differently from the clean run (-):\n${differenceOf(disturbed.end, end)}`);
+      }
+    });
+  } catch (error) {
+    problem = messageOf(error);
+  } finally {
+    await Promise.allSettled([subject.recovery]);
+    await subject.stop();
+    history.end();
+  }
+  // A broken invariant is the likelier cause of whatever else went wrong.
+  problem = history.violation(invariants) ?? problem;
+  await removeAllBut(history.initial, api, observe);
+  return { writes: subject.writes, struck: subject.struck, end, problem };
+}

@@ -1,0 +1,118 @@
+import { messageOf, type Manager } from '@stowage/reconcile';
+import type { Cluster } from '../control-plane/cluster.ts';
+import { eventually } from '../control-plane/eventually.ts';
+import { startProxy, type FaultProxy } from '../faults/proxy.ts';
+import { describeRequest, type SeenRequest } from '../faults/request.ts';
+import type { Disturbance, Scenario } from './scenario.ts';
+
+export interface SubjectOptions {
+  cluster: Cluster;
+  token: string;
+  operator: Scenario['operator'];
+  disturbance: Disturbance | undefined;
+  /** Resolves when the cluster has stopped moving. */
+  whenQuiet: () => Promise<void>;
+}
+
+/** The controllers under test, for one run, and what is done to them. */
+export class Subject {
+  /** The stored writes so far. */
+  readonly writes: string[] = [];
+  /** The disturbance has begun. */
+  struck = false;
+  /** The disturbance is over, or has not begun. */
+  recovery: Promise<void> = Promise.resolve();
+  readonly #options: SubjectOptions;
+  #process: { proxy: FaultProxy; manager?: Manager } | undefined;
+
+  constructor(options: SubjectOptions) {
+    this.#options = options;
+  }
+
+  get idle(): boolean {
+    return this.#process?.manager?.idle ?? true;
+  }
+
+  /** What would keep the controllers from working at all. */
+  get problems(): string[] {
+    return this.#process?.manager?.problems ?? [];
+  }
+
+  async start(): Promise<void> {
+    await this.#boot();
+    await eventually(() => this.#watching());
+    if (this.#options.disturbance?.write === 0) this.#strike();
+  }
+
+  async stop(): Promise<void> {
+    const { proxy, manager } = this.#process ?? {};
+    this.#process = undefined;
+    proxy?.close();
+    await manager?.stop();
+  }
+
+  /** Each life has a proxy of its own, so that closing it silences a dead one for certain. */
+  async #boot(): Promise<void> {
+    const { cluster, token, operator } = this.#options;
+    const proxy = await startProxy(cluster, token);
+    proxy.onAnswer = (request) => this.#onAnswer(request);
+    const life: { proxy: FaultProxy; manager?: Manager } = (this.#process = { proxy });
+    life.manager = await cluster.run({
+      ...operator(),
+      leaderElection: undefined,
+      kubeconfig: proxy.kubeconfig,
+      graceMs: 0,
+    });
+  }
+
+  #watching(): boolean {
+    if (this.problems.length > 0) throw new Error(this.problems.join('; '));
+    const answered = (verb: string): number =>
+      this.#process?.proxy.requests.filter((request) => request.verb === verb && request.code === 200)
+        .length ?? 0;
+    return answered('watch') >= answered('list');
+  }
+
+  #onAnswer(request: SeenRequest): boolean {
+    if (!request.isWrite || request.resource === 'events' || Number(request.code) >= 300) return false;
+    this.writes.push(describeRequest(request));
+    return this.writes.length === this.#options.disturbance?.write && this.#strike();
+  }
+
+  /** Returns whether the reply is lost. */
+  #strike(): boolean {
+    const fault = this.#options.disturbance?.fault;
+    this.struck = true;
+    if (fault !== 'lost-reply') this.recovery = fault === 'crash' ? this.#crash() : this.#lag();
+    // The run awaits it later, and learns of a failure then.
+    this.recovery.catch(messageOf);
+    return fault !== 'lag';
+  }
+
+  async #crash(): Promise<void> {
+    await this.stop();
+    await this.#options.whenQuiet();
+    await this.#boot();
+  }
+
+  async #lag(): Promise<void> {
+    const { proxy } = this.#process ?? {};
+    if (!proxy) return;
+    const caughtUp = new Set<string>();
+    const resume = proxy.stallWatches(({ resource }) => !caughtUp.has(resource));
+    for (;;) {
+      await this.#options.whenQuiet();
+      const resource = proxy.laggingWatches.at(-1)?.resource;
+      if (resource === undefined) break;
+      const before = proxy.requests.length;
+      proxy.expireWatches({ resource });
+      caughtUp.add(resource);
+      await eventually(() =>
+        proxy.requests
+          .slice(before)
+          .some((request) => request.verb === 'watch' && request.resource === resource),
+      );
+    }
+    resume();
+  }
+}

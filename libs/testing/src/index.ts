@@ -1,0 +1,14 @@
+export type { Programs } from './programs/catalogue.ts';
+export { ensurePrograms, type ProgramOptions } from './programs/programs.ts';
+
+export { startCluster, type Cluster, type ClusterSetup } from './control-plane/cluster.ts';
+export { eventually, type EventuallyOptions } from './control-plane/eventually.ts';
+export type { Tethered } from './control-plane/tethered.ts';
+
+export { LOCAL_PROVISIONER, startProvisioner } from './provisioner/provisioner.ts';
+
+export { startProxy, type Fault, type FaultProxy, type RequestFilter } from './faults/proxy.ts';
+export { describeRequest, type SeenRequest } from './faults/request.ts';
+
+export { ExplorationError, explore, type Exploration } from './explorer/explore.ts';
+export type { Invariant, Scenario, Stage, World } from './explorer/scenario.ts';
