@@ -1,0 +1,59 @@
+import {
+  can,
+  ConflictError,
+  controllerOf,
+  defineKeyedController,
+  indexBy,
+  isTerminating,
+  keyOf,
+  PersistentVolumeClaim,
+  ready,
+  refOf,
+  waiting,
+  type Context,
+  type Controller,
+  type Kind,
+  type Ref,
+} from '@stowage/reconcile';
+import { ClaimUsers } from '../users.ts';
+import { podsUsing } from './in-use.ts';
+import { DELETE_WHEN_UNUSED, ownerKeyOf, UNWANTED } from './marks.ts';
+
+/**
+ * A controller to run beside the one that calls {@link reconcileClaims}. It labels the claims whose owner is gone,
+ * and deletes those of an owner that left under the policy `Delete`, once no pod names them.
+ */
+export function abandonedClaims(kind: Kind): Controller {
+  const ownerOf = (claim: PersistentVolumeClaim): Ref | undefined => {
+    const key = controllerOf(claim) ? undefined : ownerKeyOf(claim, kind);
+    const owner = key === undefined ? undefined : refOf(key);
+    return owner?.namespace === claim.metadata.namespace ? owner : undefined;
+  };
+  const marked = indexBy(PersistentVolumeClaim, (claim) => ownerOf(claim) && keyOf(claim.metadata));
+
+  return defineKeyedController({
+    name: `${kind.kind.toLowerCase()}-abandoned-claims`,
+    keys: [marked],
+    watches: [kind, ClaimUsers],
+    access: [can(PersistentVolumeClaim, ['patch', 'delete'])],
+    async reconcile(key, context) {
+      const found = context.cache.get(PersistentVolumeClaim, refOf(key));
+      const owner = found && ownerOf(found);
+      if (!found || !owner || isTerminating(found) || context.cache.get(kind, owner)) return ready();
+
+      const metadata = { labels: { [UNWANTED]: 'true' } };
+      const claim = await context.api.patch(PersistentVolumeClaim, found, { metadata });
+      if (claim.metadata.annotations?.[DELETE_WHEN_UNUSED] !== 'true') return ready();
+      const pods = await podsUsing(context, claim);
+      if (pods) return waiting('InUse', `The claim is deleted once these are gone: ${pods}`);
+      await confirmGone(context, kind, owner);
+      await context.api.delete(PersistentVolumeClaim, claim);
+      context.log.info('Deleted a claim whose owner is gone');
+      return ready();
+    },
+  });
+}
+
+async function confirmGone({ api }: Context, kind: Kind, owner: Ref): Promise<void> {
+  if (await api.get(kind, owner)) throw new ConflictError(`${kind.kind} ${owner.name} exists again`);
+}

@@ -1,0 +1,25 @@
+import { keyOf, Pod, type Context, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { asClaimUser, mountOf, usersByClaim, type ClaimUser } from '../users.ts';
+
+const MOST_NAMED = 5;
+
+/**
+ * The pods that use a claim, as `pod a, pod b`, or `undefined` if there are none. The cache is asked first, which
+ * wakes the pass when they go. Only the server can say that there are none.
+ */
+export async function podsUsing(
+  { api, cache }: Pick<Context, 'api' | 'cache'>,
+  claim: PersistentVolumeClaim,
+  counts: (pod: ClaimUser) => boolean = () => true,
+): Promise<string | undefined> {
+  const uses = (pod: ClaimUser): boolean => mountOf(pod, claim) !== undefined && counts(pod);
+  let pods = cache.find(usersByClaim, keyOf(claim.metadata)).filter(uses);
+  if (pods.length === 0)
+    pods = (await api.list(Pod, { namespace: claim.metadata.namespace })).map(asClaimUser).filter(uses);
+  if (pods.length === 0) return undefined;
+
+  const named = pods
+    .slice(0, MOST_NAMED)
+    .map(({ metadata, finished }) => `pod ${metadata.name}${finished ? ' (finished, so delete it)' : ''}`);
+  return named.join(', ') + (pods.length > MOST_NAMED ? ` and ${pods.length - MOST_NAMED} more` : '');
+}

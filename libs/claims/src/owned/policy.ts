@@ -1,0 +1,33 @@
+import type { KubeObject } from '@stowage/reconcile';
+
+/** What may be done to claims beyond creating and growing them. */
+export interface ClaimPolicy {
+  /** For a change that Kubernetes cannot make in place. `Recreate` keeps the old volume. Default: `Report`. */
+  onImmutableChange?: 'Report' | 'Recreate';
+  /** For a claim that is no longer wanted. Default: `Retain`. */
+  unwantedClaims?: 'Retain' | 'Delete';
+}
+
+/**
+ * Reads the policy from an owner's `stowage.dev/on-immutable-change` and `stowage.dev/unwanted-claims`
+ * annotations. An unknown value gives the default, and a sentence in `problems`.
+ */
+export function claimPolicyOf(owner: KubeObject): { policy: Required<ClaimPolicy>; problems: string[] } {
+  const problems: string[] = [];
+  const choose = <const Choice extends string>(key: string, ...choices: [Choice, ...Choice[]]): Choice => {
+    const text = owner.metadata.annotations?.[key];
+    const choice = choices.find((known) => known.toLowerCase() === text?.trim().toLowerCase());
+    if (text !== undefined && !choice) {
+      const value = JSON.stringify(text.slice(0, 40));
+      problems.push(
+        `Annotation ${key} has the unknown value ${value}, so ${choices[0]} applies. The choices are ${choices.join(' and ')}`,
+      );
+    }
+    return choice ?? choices[0];
+  };
+  const policy = {
+    onImmutableChange: choose('stowage.dev/on-immutable-change', 'Report', 'Recreate'),
+    unwantedClaims: choose('stowage.dev/unwanted-claims', 'Retain', 'Delete'),
+  };
+  return { policy, problems };
+}

@@ -1,0 +1,98 @@
+import { controllerOf, isTerminating, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
+import { growClaim, growthOf } from '../grow.ts';
+import { classNameOf, immutableChanges, progressOf } from './assess.ts';
+import {
+  claimantOf,
+  isOursIfNamed,
+  manifestFor,
+  ownerMarks,
+  wantedMetadata,
+  type ClaimOwner,
+} from './marks.ts';
+import type { ClaimPolicy } from './policy.ts';
+import { makeRoom, replacing } from './recreate.ts';
+import { reportOn, type ClaimReport } from './report.ts';
+import { announce, cachedClaim, mark, type Scope } from './scope.ts';
+import { sizeOf } from './spec.ts';
+import type { WantedClaim } from './wanted.ts';
+
+/** Brings one wanted claim into line, as far as it can go without waiting. */
+export async function provide(
+  scope: Scope,
+  wanted: WantedClaim,
+  { onImmutableChange }: ClaimPolicy,
+): Promise<ClaimReport> {
+  const found = cachedClaim(scope, wanted.name) ?? (await create(scope, wanted));
+  if (!isOursIfNamed(found, scope.owner)) return notOurs(found, scope.owner);
+
+  const storageClass = scope.cache.get(StorageClass, { name: classNameOf(found) });
+  const changes = immutableChanges(found, wanted, storageClass);
+  const recreates = changes.length > 0 && onImmutableChange === 'Recreate';
+  if (isTerminating(found)) return recreates ? replacing(found) : terminating(found);
+
+  const claim = await mark(scope, found, wantedMetadata(found, wanted, scope.owner));
+  if (recreates) {
+    const report = await makeRoom(scope, claim, wanted);
+    // Without finalizers the claim is gone at once, and our own deletion would not wake us.
+    return cachedClaim(scope, wanted.name) ? report : provide(scope, wanted, { onImmutableChange: 'Report' });
+  }
+  if (changes.length > 0) return immutable(claim, wanted, changes);
+  return progressOf(await update(scope, claim, wanted, storageClass), wanted, storageClass);
+}
+
+async function create(scope: Scope, wanted: WantedClaim): Promise<PersistentVolumeClaim> {
+  const claim = await scope.api.create(PersistentVolumeClaim, manifestFor(wanted, scope.owner));
+  const { volumeName, selector, dataSource, dataSourceRef } = claim.spec ?? {};
+  const content = (volumeName ?? selector ?? dataSource ?? dataSourceRef) ? '' : ', which starts empty';
+  // The UID makes this a new Event when a claim of the same name is created again.
+  announce(scope, 'Created', `Created claim ${wanted.name} (UID ${claim.metadata.uid})${content}`);
+  return claim;
+}
+
+/** Writes the two fields that can change in place, both only on a bound claim. */
+async function update(
+  scope: Scope,
+  claim: PersistentVolumeClaim,
+  { name, spec }: WantedClaim,
+  storageClass: StorageClass | undefined,
+): Promise<PersistentVolumeClaim> {
+  if (growthOf(claim, sizeOf(spec), storageClass) === 'growable') {
+    const before = sizeOf(claim.spec);
+    claim = await growClaim(scope.api, claim, sizeOf(spec));
+    announce(scope, 'Resized', `Raised the request of claim ${name} from ${before} to ${sizeOf(spec)}`);
+  }
+  const { volumeAttributesClassName } = spec;
+  if (!volumeAttributesClassName || claim.status?.phase !== 'Bound') return claim;
+  return scope.api.patch(PersistentVolumeClaim, claim, { spec: { volumeAttributesClassName } });
+}
+
+function notOurs(claim: PersistentVolumeClaim, { kind, object }: ClaimOwner): ClaimReport {
+  const { name } = claim.metadata;
+  const claimant = claimantOf(claim);
+  const whose = claimant ? `belongs to ${claimant}` : 'was made by someone else';
+  const marks = Object.entries(ownerMarks(kind, object.metadata).annotations).map((pair) => pair.join('='));
+  const remedy = controllerOf(claim) ? '' : `. To hand it over, annotate it with ${marks.join(' ')}`;
+  return { name, state: 'NotOurs', message: `Claim ${name} ${whose}, and is left alone${remedy}` };
+}
+
+function terminating(claim: PersistentVolumeClaim): ClaimReport {
+  const volume = claim.spec?.volumeName;
+  const rescue = volume
+    ? `. Its data is still on volume ${volume}: to keep it, set that volume's reclaim policy to Retain now`
+    : '';
+  const message = `Claim ${claim.metadata.name} is being deleted, and a new, empty one will take its place${rescue}`;
+  return reportOn(claim, 'Terminating', message);
+}
+
+function immutable(
+  claim: PersistentVolumeClaim,
+  { name, field }: WantedClaim,
+  changes: string[],
+): ClaimReport {
+  return reportOn(
+    claim,
+    'ImmutableChange',
+    `Claim ${name} is left as it is, since it cannot change in place: ${changes.join(', ')}. ` +
+      `Change ${field} back, or choose the policy Recreate for a new, empty claim; the old volume is then retained`,
+  );
+}

@@ -1,0 +1,131 @@
+import {
+  can,
+  ConflictError,
+  hasCode,
+  indexBy,
+  isTerminating,
+  keyOf,
+  messageOf,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  StorageClass,
+  type Access,
+  type Context,
+  type Index,
+  type Kind,
+  type Source,
+} from '@stowage/reconcile';
+import { ClaimUsers } from '../users.ts';
+import { isOurs, isOursIfNamed, ownerKeyOf, ownership, type ClaimOwner } from './marks.ts';
+import type { ClaimPolicy } from './policy.ts';
+import { provide } from './provide.ts';
+import { release } from './release.ts';
+import { isTrouble, reportOn, type ClaimReport } from './report.ts';
+import { cachedClaim, mark, type Scope } from './scope.ts';
+import { mergeByName, type InvalidClaim, type WantedClaim } from './wanted.ts';
+
+/** What {@link reconcileClaims} takes. */
+export interface ClaimsRequest {
+  /** A namespaced object. Its claims outlive it, and belong to a later owner of the same name. */
+  owner: ClaimOwner;
+  /** Entries of one name share a claim. */
+  wanted: readonly (WantedClaim | InvalidClaim)[];
+  /** Claims that the owner mounts without describing them. They are never created, changed or deleted. */
+  keep?: readonly string[];
+  policy?: ClaimPolicy;
+}
+
+/** What {@link reconcileClaims} reads and writes. Spread it into the controller's definition. */
+export const claimsNeeds: { watches: readonly Source[]; access: readonly Access[] } = {
+  watches: [PersistentVolumeClaim, StorageClass, ClaimUsers],
+  access: [
+    can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
+    can(PersistentVolume, ['get', 'patch']),
+  ],
+};
+
+/** The work on one claim. */
+interface Task {
+  name: string;
+  /** For messages. */
+  subject: string;
+  run: () => Promise<ClaimReport | undefined>;
+}
+
+/**
+ * Brings an owner's claims into line with what it wants, and reports on each. One claim's trouble holds up no
+ * other. For an owner that is being deleted it creates nothing, and only records the policy on the claims.
+ *
+ * @example
+ * const claims = await reconcileClaims(context, { owner: { kind: Database, object: database }, wanted });
+ * return outcomeOfClaims(claims, { status: { claims } });
+ */
+export async function reconcileClaims(context: Context, request: ClaimsRequest): Promise<ClaimReport[]> {
+  const { owner, keep = [] } = request;
+  if (owner.kind.scope === 'Cluster') throw new TypeError(`A ${owner.kind.kind} has no namespace for claims`);
+  const scope: Scope = { ...context, owner };
+  const { wanted, invalid } = mergeByName(isTerminating(owner.object) ? [] : request.wanted);
+  const unclear = request.wanted.some(({ name }) => name === undefined);
+  const policy: ClaimPolicy = { ...request.policy, ...(unclear && { unwantedClaims: 'Retain' }) };
+
+  const provided = new Set(wanted.map(({ name }) => name));
+  const spared = new Set(
+    [...keep, ...invalid.flatMap(({ name }) => name ?? [])].filter((name) => !provided.has(name)),
+  );
+  const unwanted = claimsOf(scope).filter(
+    ({ metadata: { name } }) => !provided.has(name) && !spared.has(name),
+  );
+  const task = (name: string, run: Task['run'], subject = `claim ${name}`): Task => ({ name, subject, run });
+
+  const reports = [
+    ...invalid.map(({ name, problem }): ClaimReport => ({ name, state: 'Invalid', message: problem })),
+    ...(await runAll([
+      ...wanted.map((claim) =>
+        task(claim.name, () => provide(scope, claim, policy), `claim ${claim.name} of ${claim.field}`),
+      ),
+      ...[...spared].map((name) => task(name, () => spare(scope, name, keep.includes(name)))),
+      ...unwanted.map((claim) => task(claim.metadata.name, () => release(scope, claim, policy))),
+    ])),
+  ];
+  for (const { state: reason, message = '' } of reports.filter(isTrouble))
+    context.event(owner.kind, owner.object, { type: 'Warning', reason, message });
+  return reports;
+}
+
+/** Only takes a claim of ours out of the garbage collector's reach. */
+async function spare(scope: Scope, name: string, isKept: boolean): Promise<ClaimReport | undefined> {
+  const claim = cachedClaim(scope, name);
+  // A claim that is merely mounted may well be a third party's.
+  if (!claim || !(isKept ? isOurs : isOursIfNamed)(claim, scope.owner)) return undefined;
+  await mark(scope, claim, ownership(claim, scope.owner, 'wanted'));
+  return isKept ? reportOn(claim, 'Kept') : undefined;
+}
+
+/** A lost race is no news for the owner, so it is thrown, but only after the other claims have had their turn. */
+async function runAll(tasks: readonly Task[]): Promise<ClaimReport[]> {
+  const reports: ClaimReport[] = [];
+  let conflict: ConflictError | undefined;
+  for (const { name, subject, run } of tasks) {
+    try {
+      const report = await run();
+      if (report) reports.push(report);
+    } catch (error) {
+      if (error instanceof TypeError) throw error;
+      if (error instanceof ConflictError) conflict ??= error;
+      const state = hasCode(error, 400) || hasCode(error, 422) ? 'Refused' : 'Error';
+      reports.push({ name, state, message: `Cannot write ${subject}: ${messageOf(error)}` });
+    }
+  }
+  if (conflict) throw conflict;
+  return reports;
+}
+
+// The cache keeps an index by its identity, so each kind must have just one.
+const indexes = new WeakMap<Kind, Index<PersistentVolumeClaim>>();
+
+function claimsOf({ cache, owner }: Scope): PersistentVolumeClaim[] {
+  const { kind, object } = owner;
+  const byOwner = indexes.get(kind) ?? indexBy(PersistentVolumeClaim, (claim) => ownerKeyOf(claim, kind));
+  indexes.set(kind, byOwner);
+  return cache.find(byOwner, keyOf(object.metadata)).filter((claim) => isOurs(claim, owner));
+}

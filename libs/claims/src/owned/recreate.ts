@@ -1,0 +1,81 @@
+import { ConflictError, PersistentVolume, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
+import { pointsAt, retainVolume } from '../volumes.ts';
+import { classNameOf, immutableChanges } from './assess.ts';
+import { podsUsing } from './in-use.ts';
+import { MADE_FROM, manifestFor } from './marks.ts';
+import { reportOn, type ClaimReport } from './report.ts';
+import { announce, confirmOwner, type Scope } from './scope.ts';
+import { fingerprint } from './spec.ts';
+import type { WantedClaim } from './wanted.ts';
+
+/** Label on a volume: why its reclaim policy was set to `Retain`. */
+const RETAINED_BY = 'stowage.dev/retained-by';
+
+/** Deletes a claim to make room for its successor, and keeps its volume. Every check comes before the first write. */
+export async function makeRoom(
+  scope: Scope,
+  claim: PersistentVolumeClaim,
+  wanted: WantedClaim,
+): Promise<ClaimReport> {
+  const { name, field } = wanted;
+  const futility = whyFutile(scope, claim, wanted);
+  if (futility) {
+    const message = `Claim ${name} differs from ${field}, but is not re-created: ${futility}`;
+    return reportOn(claim, 'ImmutableChange', message);
+  }
+  await checkSuccessor(scope, wanted);
+  // A pod that is not scheduled may be waiting for the successor.
+  const pods = await podsUsing(scope, claim, ({ nodeName }) => nodeName !== undefined);
+  if (pods) return reportOn(claim, 'InUse', `Claim ${name} is re-created once these are gone: ${pods}`);
+  await confirmOwner(scope);
+  await confirmChange(scope, claim, wanted);
+
+  const volume = await scope.api.get(PersistentVolume, { name: claim.spec?.volumeName ?? '' });
+  const hasVolume = volume && pointsAt(volume, claim);
+  if (hasVolume) await retainVolume(scope.api, volume, { labels: { [RETAINED_BY]: 'Recreate' } });
+  await scope.api.delete(PersistentVolumeClaim, claim);
+  const data = hasVolume ? `. Its data stays on volume ${volume.metadata.name}` : '';
+  announce(scope, 'Replacing', `Deleted claim ${name} to re-create it${data}`);
+  return replacing(claim);
+}
+
+export function replacing(claim: PersistentVolumeClaim): ClaimReport {
+  return reportOn(claim, 'Replacing', `Claim ${claim.metadata.name} is re-created once the old one is gone`);
+}
+
+/** Why a new claim would be no better. */
+function whyFutile(
+  { cache }: Scope,
+  claim: PersistentVolumeClaim,
+  { spec }: WantedClaim,
+): string | undefined {
+  // Otherwise a webhook that edits claims would have us leave a volume behind on every pass.
+  if (claim.metadata.annotations?.[MADE_FROM] === fingerprint(spec))
+    return 'it was made from this very spec, so the cluster would make the same of a new one';
+  if (spec.volumeName && spec.volumeName === claim.spec?.volumeName)
+    return `a new claim could not bind volume ${spec.volumeName}, which stays reserved for this one`;
+  const name = spec.storageClassName;
+  if (name && !spec.volumeName && !cache.get(StorageClass, { name }))
+    return `there is no StorageClass ${name}`;
+  return undefined;
+}
+
+async function checkSuccessor({ api, owner }: Scope, wanted: WantedClaim): Promise<void> {
+  try {
+    await api.dryRun.create(PersistentVolumeClaim, manifestFor(wanted, owner));
+  } catch (error) {
+    // The server validates and admits a claim before it looks whether the name is free.
+    if (!(error instanceof ConflictError)) throw error;
+  }
+}
+
+/** The class may allow expansion by now. */
+async function confirmChange(
+  { api }: Scope,
+  claim: PersistentVolumeClaim,
+  wanted: WantedClaim,
+): Promise<void> {
+  const name = classNameOf(claim);
+  if (immutableChanges(claim, wanted, await api.get(StorageClass, { name })).length === 0)
+    throw new ConflictError(`StorageClass ${name} has changed since it was read`);
+}

@@ -1,0 +1,41 @@
+import { isTerminating, PersistentVolumeClaim } from '@stowage/reconcile';
+import { podsUsing } from './in-use.ts';
+import { ownership, UNWANTED } from './marks.ts';
+import type { ClaimPolicy } from './policy.ts';
+import { reportOn, type ClaimReport } from './report.ts';
+import { announce, cachedClaim, confirmOwner, mark, type Scope } from './scope.ts';
+
+/** Lets go of a claim that no entry wants. Resolves to nothing when there is nothing more to tell of it. */
+export async function release(
+  scope: Scope,
+  claim: PersistentVolumeClaim,
+  { unwantedClaims }: ClaimPolicy,
+): Promise<ClaimReport | undefined> {
+  if (isTerminating(scope.owner.object)) return bequeath(scope, claim, unwantedClaims === 'Delete');
+  const { name } = claim.metadata;
+  const deleting = reportOn(claim, 'Deleting', `Claim ${name} is no longer wanted, and is being deleted`);
+  if (isTerminating(claim)) return deleting;
+
+  const marked = await mark(scope, claim, ownership(claim, scope.owner, 'unwanted'));
+  if (unwantedClaims !== 'Delete') {
+    const message = `Claim ${name} is no longer wanted. It is kept, and is used again if its entry returns`;
+    if (!claim.metadata.labels?.[UNWANTED]) announce(scope, 'Retained', message);
+    return reportOn(marked, 'Retained', message);
+  }
+
+  const pods = await podsUsing(scope, marked);
+  if (pods) return reportOn(marked, 'InUse', `Claim ${name} is deleted once these are gone: ${pods}`);
+  await confirmOwner(scope);
+  await scope.api.delete(PersistentVolumeClaim, marked);
+  announce(scope, 'Deleted', `Deleted claim ${name}, which is no longer wanted`);
+  return cachedClaim(scope, name) && deleting;
+}
+
+/**
+ * Stores a departing owner's last word on the claim, for `abandonedClaims` to carry out. The owner cannot wait for
+ * the pods: they are often its own dependents, which go only after it.
+ */
+async function bequeath(scope: Scope, claim: PersistentVolumeClaim, condemned: boolean): Promise<undefined> {
+  if (condemned) await confirmOwner(scope);
+  await mark(scope, claim, ownership(claim, scope.owner, condemned ? 'condemned' : 'unwanted'));
+}

@@ -1,0 +1,34 @@
+import { ConflictError, PersistentVolumeClaim, type Context } from '@stowage/reconcile';
+import { refersTo, type ClaimOwner, type MetadataPatch } from './marks.ts';
+
+/** One owner's pass. */
+export interface Scope extends Pick<Context, 'api' | 'cache' | 'event'> {
+  owner: ClaimOwner;
+}
+
+/** Records on the owner what was done. */
+export function announce({ event, owner }: Scope, reason: string, message: string): void {
+  event(owner.kind, owner.object, { type: 'Normal', reason, message });
+}
+
+export function cachedClaim({ cache, owner }: Scope, name: string): PersistentVolumeClaim | undefined {
+  return cache.get(PersistentVolumeClaim, { namespace: owner.object.metadata.namespace, name });
+}
+
+export async function mark(
+  scope: Scope,
+  claim: PersistentVolumeClaim,
+  metadata: MetadataPatch,
+): Promise<PersistentVolumeClaim> {
+  const marked = await scope.api.patch(PersistentVolumeClaim, claim, { metadata });
+  if (refersTo(claim, scope.owner))
+    announce(scope, 'Adopted', `Adopted claim ${claim.metadata.name}, and removed its owner reference`);
+  return marked;
+}
+
+/** The opt-in to a deletion was read from a cache, and may have been withdrawn since. */
+export async function confirmOwner({ api, owner: { kind, object } }: Scope): Promise<void> {
+  const live = await api.get(kind, object.metadata);
+  if (live?.metadata.resourceVersion !== object.metadata.resourceVersion)
+    throw new ConflictError(`${kind.kind} ${object.metadata.name} has changed since it was read`);
+}

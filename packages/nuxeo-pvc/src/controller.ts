@@ -1,0 +1,52 @@
+import {
+  abandonedClaims,
+  claimPolicyOf,
+  claimsNeeds,
+  outcomeOfClaims,
+  reconcileClaims,
+  type ClaimsRequest,
+} from '@stowage/claims';
+import { defineController, PersistentVolumeClaim, type Controller } from '@stowage/reconcile';
+import { Nuxeo } from './api.ts';
+import { entriesOf } from './entries.ts';
+import { warningsFor } from './warnings.ts';
+
+const nuxeos = defineController({
+  for: Nuxeo,
+  ...claimsNeeds,
+
+  async reconcile(nuxeo, context) {
+    const claims = await reconcileClaims(context, requestFor(nuxeo));
+    const { namespace } = nuxeo.metadata;
+    const notices = warningsFor(
+      nuxeo,
+      (name) => context.cache.get(PersistentVolumeClaim, { namespace, name })?.spec?.accessModes,
+    );
+    for (const notice of notices) context.event(Nuxeo, nuxeo, notice);
+    const warnings = notices.length > 0 ? notices.map(({ message }) => message) : undefined;
+    return outcomeOfClaims(claims, { status: { claims, warnings } });
+  },
+
+  // Only a deletion needs the Nuxeo's last word. It never waits for pods.
+  finalizer: {
+    name: 'stowage.dev/delete-claims',
+    when: (nuxeo) => claimPolicyOf(nuxeo).policy.unwantedClaims === 'Delete',
+    async cleanup(object, context) {
+      // Without a readable spec there is no telling which claims are only mounted, so all are retained.
+      const request = Nuxeo.is(object) ? requestFor(object) : { owner: { kind: Nuxeo, object }, wanted: [] };
+      return outcomeOfClaims(await reconcileClaims(context, request));
+    },
+  },
+});
+
+export const controllers: readonly Controller[] = [nuxeos, abandonedClaims(Nuxeo)];
+
+function requestFor(nuxeo: Nuxeo): ClaimsRequest {
+  const entries = entriesOf(nuxeo).flat();
+  return {
+    owner: { kind: Nuxeo, object: nuxeo },
+    wanted: entries.flatMap(({ type, claim }) => (type === 'wanted' || type === 'invalid' ? claim : [])),
+    keep: entries.flatMap(({ type, claim }) => (type === 'mounted' ? claim.name : [])),
+    policy: claimPolicyOf(nuxeo).policy,
+  };
+}
