@@ -1,0 +1,77 @@
+import { defineKind, Type, type ObjectOf } from '@stowage/reconcile';
+
+/** The most entries that a list in the status holds. */
+export const LIST_LIMIT = 20;
+
+const time = (description: string): Type.TString => Type.String({ format: 'date-time', description });
+
+const referenceFields = {
+  apiVersion: Type.String(),
+  kind: Type.String(),
+  namespace: Type.Optional(Type.String()),
+  name: Type.String(),
+  uid: Type.String(),
+};
+
+const Reference = Type.Object(referenceFields);
+export type Reference = Type.Static<typeof Reference>;
+
+const WorkloadEntry = Type.Object({
+  ...referenceFields,
+  readOnly: Type.Boolean(),
+  replicas: Type.Optional(Type.Integer({ format: 'int32' })),
+  timestamp: time('When the workload was first listed here.'),
+});
+export type WorkloadEntry = Type.Static<typeof WorkloadEntry>;
+
+const IdleAttachment = Type.Object({ node: Type.String(), since: time('When it was first seen idle.') });
+export type IdleAttachment = Type.Static<typeof IdleAttachment>;
+
+const Finding = Type.Object({ reason: Type.String(), message: Type.String() });
+export type Finding = Type.Static<typeof Finding>;
+
+const Status = Type.Object({
+  statuses: Type.Array(Type.Enum(['Creating', 'Available', 'InUse', 'Expanding', 'Lost', 'Deleting'])),
+  use: Type.Enum(['InUse', 'Idle', 'Leftover', 'Unreferenced'], {
+    description:
+      'InUse: a pod uses the claim. Idle: only a template names it. ' +
+      'Leftover: its StatefulSet was scaled down. Unreferenced: none of these.',
+  }),
+  idleSince: Type.Optional(time('No pod is known to have used the claim since.')),
+  lastUsedBy: Type.Optional(Reference),
+  workloads: Type.Array(WorkloadEntry, { description: 'Top-level workloads, those with pods first.' }),
+  mountedNodes: Type.Array(Type.String(), { description: 'The nodes of the pods that use the claim.' }),
+  idleAttachments: Type.Array(IdleAttachment, {
+    description: 'Nodes to which the volume is attached though no pod there uses it.',
+  }),
+  totals: Type.Object(
+    { workloads: Type.Integer(), mountedNodes: Type.Integer(), idleAttachments: Type.Integer() },
+    { description: `The lengths of the lists before they were cut to ${LIST_LIMIT} entries.` },
+  ),
+  findings: Type.Array(Finding, { description: 'What is wrong, with at most one entry for each reason.' }),
+  summary: Type.Object(
+    { state: Type.String(), workloads: Type.String(), nodes: Type.String(), findings: Type.String() },
+    { description: 'Text for the columns of kubectl get. Programs should read the other fields.' },
+  ),
+});
+export type Status = Type.Static<typeof Status>;
+
+export const PersistentVolumeClaimRuntime = defineKind({
+  group: 'storage.tkestack.io',
+  version: 'v1',
+  kind: 'PersistentVolumeClaimRuntime',
+  plural: 'persistentvolumeclaimruntimes',
+  shortNames: ['pvcr', 'pvcrs'],
+  scope: 'Namespaced',
+  schema: Type.Object({ status: Type.Optional(Status) }),
+  columns: [
+    { name: 'State', type: 'string', jsonPath: '.status.summary.state' },
+    { name: 'Workloads', type: 'string', jsonPath: '.status.summary.workloads' },
+    { name: 'Nodes', type: 'string', jsonPath: '.status.summary.nodes' },
+    { name: 'Idle', type: 'date', jsonPath: '.status.idleSince' },
+    { name: 'Findings', type: 'string', jsonPath: '.status.summary.findings' },
+    { name: 'Last used by', type: 'string', jsonPath: '.status.lastUsedBy.name', priority: 1 },
+    { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp', priority: 1 },
+  ],
+});
+export type PersistentVolumeClaimRuntime = ObjectOf<typeof PersistentVolumeClaimRuntime>;

@@ -1,0 +1,55 @@
+import { isTerminating } from '@stowage/reconcile';
+import { LIST_LIMIT, type Status, type WorkloadEntry } from '../api.ts';
+import type { Situation } from '../facts/situation.ts';
+import { findingsOf } from './findings.ts';
+import { historyOf, idleAttachmentsOf } from './history.ts';
+import { cell } from './text.ts';
+import { activePods, nodesOf, usersOf, type User } from './users.ts';
+
+/**
+ * All that is said about a claim. Only times and `lastUsedBy` are carried over from the previous status, which
+ * must be of this very claim.
+ */
+export function statusOf(situation: Situation, previous: Status | undefined, now: string): Status {
+  const users = usersOf(situation);
+  const use = users[0]?.use ?? 'Unreferenced';
+  const statuses = statusesOf(situation, users);
+  const nodes = nodesOf(activePods(situation));
+  const idleAttachments = idleAttachmentsOf(situation, nodes, previous, now);
+  const findings = findingsOf(situation, idleAttachments, now);
+  return {
+    statuses,
+    use,
+    ...historyOf(situation, users, previous, now),
+    workloads: users.slice(0, LIST_LIMIT).map((user) => entryOf(user, previous, now)),
+    mountedNodes: nodes.slice(0, LIST_LIMIT),
+    idleAttachments: idleAttachments.slice(0, LIST_LIMIT),
+    totals: { workloads: users.length, mountedNodes: nodes.length, idleAttachments: idleAttachments.length },
+    findings,
+    summary: {
+      // `use` tells these two apart more finely.
+      state: statuses.map((value) => (value === 'InUse' || value === 'Available' ? use : value)).join(','),
+      workloads: cell(users.map(({ reference }) => `${reference.kind}/${reference.name}`)),
+      nodes: cell(nodes),
+      findings: cell(findings.map(({ reason }) => reason)),
+    },
+  };
+}
+
+/** A claim that any workload names is never `Available`, since that reads as "safe to delete". */
+function statusesOf({ claim, volume }: Situation, users: readonly User[]): Status['statuses'] {
+  if (isTerminating(claim)) return ['Deleting'];
+  if (claim.phase === 'Lost' || (claim.phase === 'Bound' && !volume)) return ['Lost'];
+  if (claim.phase !== 'Bound') return ['Creating'];
+  const base = users.length > 0 ? 'InUse' : 'Available';
+  return claim.expanding ? [base, 'Expanding'] : [base];
+}
+
+function entryOf(
+  { reference, readOnly, replicas }: User,
+  previous: Status | undefined,
+  now: string,
+): WorkloadEntry {
+  const timestamp = previous?.workloads.find(({ uid }) => uid === reference.uid)?.timestamp ?? now;
+  return { ...reference, readOnly, replicas, timestamp };
+}

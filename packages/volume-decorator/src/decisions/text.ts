@@ -1,0 +1,23 @@
+import { printable } from '@stowage/reconcile';
+
+const MOST_NAMES = 3;
+const LONGEST_QUOTE = 300;
+
+/** `pod a`, `pods a, b`, or `pods a, b, c and 7 more`. */
+export function some(noun: string, names: readonly string[]): string {
+  const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
+  return `${noun}${names.length === 1 ? '' : 's'} ${names.slice(0, MOST_NAMES).join(', ')}${more}`;
+}
+
+/** `a`, `a +7`, or `<none>`: a cell of a table. */
+export function cell([first = '<none>', ...others]: readonly string[]): string {
+  return printable(others.length > 0 ? `${first} +${others.length}` : first);
+}
+
+/** Another program's words, short and safe for a terminal. */
+export function quoted(words: string): string {
+  const start = Array.from(words.slice(0, 2 * LONGEST_QUOTE))
+    .slice(0, LONGEST_QUOTE)
+    .join('');
+  return `"${printable(start)}${start === words ? '' : '...'}"`;
+}

@@ -1,0 +1,42 @@
+import type { KubeObject, PersistentVolumeClaim } from '@stowage/reconcile';
+import { essentialsOf } from './metadata.ts';
+
+/** What the decisions read of a PersistentVolumeClaim. */
+export interface Claim extends KubeObject {
+  phase: string | undefined;
+  volumeName: string | undefined;
+  /** What the access modes allow only one of at a time. */
+  exclusiveTo: 'pod' | 'node' | undefined;
+  expanding: boolean;
+  /** The driver's words, or else the name of the failed state. */
+  resizeError: string | undefined;
+  /** From the `Unused` condition of newer Kubernetes versions. */
+  unusedSince: string | undefined;
+  /** The finalizers that a deletion is waiting for. */
+  awaitedFinalizers: string[] | undefined;
+}
+
+export function asClaim(claim: PersistentVolumeClaim): Claim {
+  const { metadata, spec, status } = claim;
+  const holding = (...types: string[]): { message?: string; lastTransitionTime?: string } | undefined =>
+    status?.conditions?.find((condition) => types.includes(condition.type) && condition.status === 'True');
+  const resize = status?.allocatedResourceStatuses?.['storage'] ?? '';
+  const error = holding('ControllerResizeError', 'NodeResizeError');
+  return {
+    metadata: essentialsOf(claim),
+    phase: status?.phase,
+    volumeName: spec?.volumeName,
+    exclusiveTo: exclusivityOf(claim),
+    expanding: holding('Resizing', 'FileSystemResizePending') !== undefined,
+    resizeError: error?.message ?? (error || /(Infeasible|Failed)$/.test(resize) ? resize : undefined),
+    unusedSince: holding('Unused')?.lastTransitionTime,
+    awaitedFinalizers: metadata.deletionTimestamp ? metadata.finalizers : undefined,
+  };
+}
+
+function exclusivityOf({ spec, status }: PersistentVolumeClaim): Claim['exclusiveTo'] {
+  if (spec?.accessModes?.includes('ReadWriteOncePod')) return 'pod';
+  // Attaching goes by the volume's modes, which the status repeats and which may be wider than those asked for.
+  const modes = status?.accessModes ?? spec?.accessModes ?? [];
+  return modes.some((mode) => mode.endsWith('Many')) ? undefined : 'node';
+}

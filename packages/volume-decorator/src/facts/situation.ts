@@ -1,0 +1,19 @@
+import type { ClaimUser } from '@stowage/claims';
+import type { Claim } from './claim.ts';
+import type { Attachment, Driver, Volume } from './volume.ts';
+import type { Workload } from './workload.ts';
+
+/** All that the decisions know about one claim. It is plain data, from a cache or from lists. */
+export interface Situation {
+  claim: Claim;
+  /** Absent only if the claim names none, or the volume surely does not exist. */
+  volume: Volume | undefined;
+  driver: Driver | undefined;
+  attachments: readonly Attachment[];
+  /** At least the pods that name the claim. Others are ignored. */
+  pods: readonly ClaimUser[];
+  /** At least the workloads whose templates name the claim. Others are ignored. */
+  templates: readonly Workload[];
+  /** By UID, at least the workloads that control those pods and templates, directly or not. */
+  owners: ReadonlyMap<string, Workload>;
+}

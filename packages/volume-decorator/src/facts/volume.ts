@@ -1,0 +1,44 @@
+import type { CSIDriver, KubeObject, PersistentVolume, VolumeAttachment } from '@stowage/reconcile';
+import { essentialsOf } from './metadata.ts';
+
+/** What the decisions read of a PersistentVolume. */
+export interface Volume extends KubeObject {
+  driver: string | undefined;
+  /** It is of a built-in type that is mounted without being attached. */
+  neverAttached: boolean;
+}
+
+export function asVolume(volume: PersistentVolume): Volume {
+  const { csi, hostPath, local, nfs } = volume.spec ?? {};
+  return {
+    metadata: essentialsOf(volume),
+    driver: csi?.driver,
+    neverAttached: (hostPath ?? local ?? nfs) !== undefined,
+  };
+}
+
+/** What the decisions read of a CSIDriver. */
+export interface Driver extends KubeObject {
+  neverAttaches: boolean;
+}
+
+export function asDriver(driver: CSIDriver): Driver {
+  return { metadata: essentialsOf(driver), neverAttaches: driver.spec.attachRequired === false };
+}
+
+/** What the decisions read of a VolumeAttachment. Only its absence proves that the volume is detached. */
+export interface Attachment extends KubeObject {
+  volumeName: string | undefined;
+  node: string;
+  detachError: string | undefined;
+}
+
+export function asAttachment(attachment: VolumeAttachment): Attachment {
+  const { spec, status } = attachment;
+  return {
+    metadata: essentialsOf(attachment),
+    volumeName: spec.source.persistentVolumeName,
+    node: spec.nodeName,
+    detachError: status?.detachError?.message,
+  };
+}

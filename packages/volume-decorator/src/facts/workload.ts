@@ -1,0 +1,122 @@
+import {
+  controllerOf,
+  type CronJob,
+  type DaemonSet,
+  type Deployment,
+  type Job,
+  type KubeObject,
+  type Pod,
+  type ReplicaSet,
+  type StatefulSet,
+} from '@stowage/reconcile';
+import { essentialsOf } from './metadata.ts';
+
+/** What the decisions read of a built-in workload. */
+export interface Workload extends KubeObject {
+  type: { apiVersion: string; kind: string };
+  replicas: number | undefined;
+  /** The claims that its future pods would name. */
+  mounts: { claimName: string; readOnly: boolean }[];
+  /** A StatefulSet's own claims are named `<stem>-<ordinal>`. */
+  claimTemplates?: { stems: string[]; firstOrdinal: number };
+  /** Present if an update stops no old pod until a new one is ready. */
+  overlappingRollout?: { onOneNode: boolean };
+}
+
+const HOSTNAME = 'kubernetes.io/hostname';
+
+export function fromDeployment(deployment: Deployment): Workload {
+  const { spec } = deployment;
+  return {
+    ...workload('apps/v1', 'Deployment', deployment, spec?.replicas, spec?.template.spec),
+    overlappingRollout: overlaps(deployment) ? { onOneNode: staysOnOneNode(spec?.template.spec) } : undefined,
+  };
+}
+
+export function fromReplicaSet(set: ReplicaSet): Workload {
+  const { spec } = set;
+  // A Deployment speaks for itself, and keeps old revisions only for rolling back.
+  const retired = spec?.replicas === 0 && controllerOf(set)?.kind === 'Deployment';
+  return workload('apps/v1', 'ReplicaSet', set, spec?.replicas, retired ? undefined : spec?.template?.spec);
+}
+
+export function fromStatefulSet(set: StatefulSet): Workload {
+  const { metadata, spec } = set;
+  const names = (spec?.volumeClaimTemplates ?? []).flatMap((template) => template.metadata?.name ?? []);
+  // A claim template replaces the pod's volume of the same name.
+  const volumes = spec?.template.spec?.volumes?.filter(({ name }) => !names.includes(name));
+  return {
+    ...workload('apps/v1', 'StatefulSet', set, spec?.replicas, { volumes }),
+    claimTemplates: {
+      stems: names.map((name) => `${name}-${metadata.name}`),
+      firstOrdinal: spec?.ordinals?.start ?? 0,
+    },
+  };
+}
+
+export function fromDaemonSet(set: DaemonSet): Workload {
+  return workload('apps/v1', 'DaemonSet', set, undefined, set.spec?.template.spec);
+}
+
+export function fromJob(job: Job): Workload {
+  const finished = job.status?.conditions?.some(
+    ({ type, status }) => (type === 'Complete' || type === 'Failed') && status === 'True',
+  );
+  return workload(
+    'batch/v1',
+    'Job',
+    job,
+    job.spec?.parallelism,
+    finished ? undefined : job.spec?.template.spec,
+  );
+}
+
+export function fromCronJob(cronJob: CronJob): Workload {
+  const job = cronJob.spec?.jobTemplate.spec;
+  return workload('batch/v1', 'CronJob', cronJob, job?.parallelism ?? 1, job?.template.spec);
+}
+
+/** Splits off a trailing ordinal, and no more: the stem's own hyphens are ambiguous. */
+export function splitOrdinal(claimName: string): { stem: string; ordinal: number } | undefined {
+  const [, stem, ordinal] = /^(.+)-(0|[1-9]\d*)$/.exec(claimName) ?? [];
+  return stem === undefined ? undefined : { stem, ordinal: Number(ordinal) };
+}
+
+function workload(
+  apiVersion: string,
+  kind: string,
+  object: KubeObject,
+  replicas: number | undefined,
+  template: Pick<NonNullable<Pod['spec']>, 'volumes'> | undefined,
+): Workload {
+  const mounts = (template?.volumes ?? []).flatMap(({ persistentVolumeClaim: claim }) =>
+    claim ? { claimName: claim.claimName, readOnly: claim.readOnly ?? false } : [],
+  );
+  return { metadata: essentialsOf(object), type: { apiVersion, kind }, replicas, mounts };
+}
+
+/** Kubernetes rounds `maxUnavailable` down, and raises it to 1 if there is no surge either. */
+function overlaps({ spec }: Deployment): boolean {
+  const { replicas = 1, strategy } = spec ?? {};
+  if (!strategy?.rollingUpdate || replicas === 0) return false;
+  const pods = (amount: string | number = '25%'): number =>
+    typeof amount === 'number' ? amount : (Number.parseInt(amount) * replicas) / 100;
+  return pods(strategy.rollingUpdate.maxUnavailable) < 1 && pods(strategy.rollingUpdate.maxSurge) > 0;
+}
+
+function staysOnOneNode(pod: Pod['spec']): boolean {
+  const { nodeAffinity, podAffinity } = pod?.affinity ?? {};
+  const [term, ...otherTerms] =
+    nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  return [
+    pod?.nodeName,
+    pod?.nodeSelector?.[HOSTNAME],
+    podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.some(
+      ({ topologyKey }) => topologyKey === HOSTNAME,
+    ),
+    otherTerms.length === 0 &&
+      term?.matchExpressions?.some(
+        ({ key, operator, values }) => key === HOSTNAME && operator === 'In' && values?.length === 1,
+      ),
+  ].some(Boolean);
+}
