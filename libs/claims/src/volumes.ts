@@ -5,9 +5,12 @@ import {
   type Api,
   type KubeObject,
   type Patch,
+  type Ref,
 } from '@stowage/reconcile';
 
 type Marks = Pick<Patch<PersistentVolume['metadata']>, 'labels' | 'annotations'>;
+
+const NOBODY = { namespace: 'stowage', name: 'parked', uid: '00000000-0000-0000-0000-000000000000' };
 
 /** Whether the volume is reserved for this very claim. Names are reused, so only the UID counts. */
 export function pointsAt(volume: PersistentVolume, claim: KubeObject): boolean {
@@ -24,6 +27,15 @@ export function retainVolume(
     metadata: marks,
     spec: { persistentVolumeReclaimPolicy: 'Retain' },
   });
+}
+
+/**
+ * Reserves a free volume for a claim that cannot exist, which turns it `Released`: nothing binds it until
+ * {@link handOver}. A volume that already points at a UID is only retained.
+ */
+export function parkVolume(api: Api, volume: PersistentVolume): Promise<PersistentVolume> {
+  if (volume.spec?.claimRef?.uid) return retainVolume(api, volume);
+  return api.patch(PersistentVolume, volume, { spec: reservedFor(NOBODY) });
 }
 
 /** The spec of a claim that fits exactly this volume, whatever the defaults and templates now say. */
@@ -53,7 +65,7 @@ export async function handOver(
   marks: Marks = {},
 ): Promise<PersistentVolume> {
   if (pointsAt(volume, claim)) return volume;
-  const { namespace, name, uid } = claim.metadata;
+  const { namespace, name } = claim.metadata;
   if (claim.spec?.volumeName !== volume.metadata.name) {
     throw new TypeError(`Claim ${String(namespace)}/${name} does not name volume ${volume.metadata.name}`);
   }
@@ -68,19 +80,20 @@ export async function handOver(
       `Volume ${volume.metadata.name} still belongs to claim ${String(old?.namespace)}/${holder.metadata.name}`,
     );
   }
-  return api.patch(PersistentVolume, volume, {
-    metadata: marks,
-    spec: {
-      // Under `Delete`, the volume would be destroyed if the new claim vanished before it was bound.
-      persistentVolumeReclaimPolicy: 'Retain',
-      claimRef: {
-        apiVersion: 'v1',
-        kind: 'PersistentVolumeClaim',
-        namespace,
-        name,
-        uid,
-        resourceVersion: null,
-      },
+  return api.patch(PersistentVolume, volume, { metadata: marks, spec: reservedFor(claim.metadata) });
+}
+
+function reservedFor({ namespace, name, uid }: Ref & { uid: string }): Patch<PersistentVolume['spec']> {
+  return {
+    // Under `Delete`, a volume is destroyed as soon as it points at a claim that does not exist.
+    persistentVolumeReclaimPolicy: 'Retain',
+    claimRef: {
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      namespace,
+      name,
+      uid,
+      resourceVersion: null,
     },
-  });
+  };
 }

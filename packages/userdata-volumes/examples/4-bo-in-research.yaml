@@ -1,0 +1,16 @@
+# Another user gets another volume, even where Ana's used to be.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: research
+  labels:
+    example.org/homes: allowed
+---
+apiVersion: stowage.dev/v1alpha1
+kind: UserVolumeRequest
+metadata:
+  name: bo-home
+  namespace: research
+spec:
+  pool: homes
+  user: bo@example.org

@@ -1,0 +1,92 @@
+import { pointsAt } from '@stowage/claims';
+import {
+  isTerminating,
+  keyOf,
+  ready,
+  stalled,
+  waiting,
+  type Outcome,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+} from '@stowage/reconcile';
+import { asksFor, type Asker } from './facts.ts';
+import { keepersOf, podsOn, refusalOf, type Home } from './home.ts';
+import { growthTo, isReplaceable } from './steps.ts';
+
+const MOST_NAMED = 5;
+
+/** What an asker has been given. */
+export type Grant = Record<'claimName' | 'claimUID' | 'volumeName' | 'zone', string | undefined>;
+
+export function grantOf(home: Home, asker: Asker): Grant {
+  const claim = home.claim && asksFor(asker, home.claim.metadata) ? home.claim : undefined;
+  const volume = claim && home.volume;
+  return {
+    claimName: claim?.metadata.name,
+    claimUID: claim?.metadata.uid,
+    volumeName: volume?.metadata.name,
+    zone: volume && zoneOf(volume),
+  };
+}
+
+/** What to tell an asker, once no step is left or one has failed. */
+export function answerTo(home: Home, asker: Asker, failure?: Outcome): Outcome {
+  const refusal = refusalOf(home, asker) ?? home.obstacle;
+  if (refusal) return refusal;
+  const place = home.claim?.metadata ?? home.queue[0]?.claim ?? asker.claim;
+  if (!asksFor(asker, place))
+    return waiting('HeldElsewhere', `The user's home is taken up by claim ${keyOf(place)}${holders(home)}`);
+  const answer = claimAnswer(home, asker);
+  // A home that works stays ready, though it cannot grow to a new template, say.
+  return answer.state === 'waiting' ? (failure ?? answer) : answer;
+}
+
+function claimAnswer(home: Home, asker: Asker): Outcome<never> {
+  const { claim, volume } = home;
+  const name = `Claim ${keyOf(asker.claim)}`;
+  if (claim && (isTerminating(claim) || isReplaceable(home, claim)))
+    return waiting(
+      'ClaimEnding',
+      `${name} will be made anew once it is gone${listed(podNames(home, claim))}`,
+    );
+  if (!claim || !volume || !pointsAt(volume, claim) || claim.status?.phase !== 'Bound')
+    return waiting('Binding', `${name} is not bound yet. Its class may wait for a pod that mounts it`);
+  return sizeAnswer(home, claim, asker);
+}
+
+/** Only the asker's own size counts, so that a larger template locks nobody out. */
+function sizeAnswer(home: Home, claim: PersistentVolumeClaim, { size = '0' }: Asker): Outcome<never> {
+  const growth = growthTo(home, claim, size);
+  if (growth === 'enough') return ready();
+  const gap = `The home has ${String(claim.status?.capacity?.['storage'])} and spec.size is ${size}`;
+  return growth === 'fixed'
+    ? stalled('CannotGrow', `${gap}, but the volume's class does not allow expansion`)
+    : waiting('Growing', `${gap}. Growth may need a pod that mounts the claim`);
+}
+
+function holders(home: Home): string {
+  if (!home.claim) return '';
+  const askers = keepersOf(home, home.claim.metadata).map(
+    ({ kind, object }) => `${kind.kind} ${object.metadata.name}`,
+  );
+  return listed([...askers, ...podNames(home, home.claim)]);
+}
+
+function podNames(home: Home, claim: PersistentVolumeClaim): string[] {
+  return podsOn(home, claim).map(({ metadata }) => `Pod ${metadata.name}`);
+}
+
+function listed(names: string[]): string {
+  const more = names.length > MOST_NAMED ? ' and others' : '';
+  return names.length === 0 ? '' : `, held by ${names.slice(0, MOST_NAMED).join(', ')}${more}`;
+}
+
+/** CSI drivers have topology keys of their own, such as `topology.ebs.csi.aws.com/zone`. */
+export function zoneOf({ metadata, spec }: PersistentVolume): string | undefined {
+  const zones = (spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [])
+    .flatMap(({ matchExpressions = [] }) => matchExpressions)
+    .filter(({ key, operator }) => key.endsWith('/zone') && operator === 'In')
+    .flatMap(({ values = [] }) => values);
+  if (zones.length > 0) return [...new Set(zones)].sort().join(',');
+  return metadata.labels?.['topology.kubernetes.io/zone']?.replaceAll('__', ',');
+}

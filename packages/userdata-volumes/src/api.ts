@@ -1,0 +1,150 @@
+import {
+  conditionsStatus,
+  defineKind,
+  LabelSelector,
+  Type,
+  type Column,
+  type ObjectOf,
+} from '@stowage/reconcile';
+
+const API = { group: 'stowage.dev', version: 'v1alpha1' };
+
+const NAME = {
+  maxLength: 253,
+  pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$',
+};
+
+const text = (description: string): Type.TOptional<Type.TString> =>
+  Type.Optional(Type.String({ description }));
+
+const quantity = (description: string): Type.TUnion<[Type.TInteger, Type.TString]> =>
+  Type.Union([Type.Integer(), Type.String()], { description, 'x-kubernetes-int-or-string': true });
+
+const column = (name: string, jsonPath: string): Column => ({ name, type: 'string', jsonPath });
+
+const AGE: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+
+const READINESS: Column[] = [
+  column('Ready', '.status.conditions[?(@.type=="Ready")].status'),
+  column('Reason', '.status.conditions[?(@.type=="Ready")].reason'),
+  { ...column('Message', '.status.conditions[?(@.type=="Ready")].message'), priority: 1 },
+];
+
+const Amounts = Type.Optional(Type.Record(Type.String(), quantity('A quantity, such as 10Gi.')));
+
+const source = { apiGroup: Type.Optional(Type.String()), kind: Type.String(), name: Type.String() };
+
+const ClaimTemplate = Type.Object(
+  {
+    accessModes: Type.Optional(
+      Type.Array(Type.Enum(['ReadWriteOnce', 'ReadWriteOncePod', 'ReadWriteMany', 'ReadOnlyMany'])),
+    ),
+    resources: Type.Optional(Type.Object({ requests: Amounts, limits: Amounts })),
+    storageClassName: Type.Optional(Type.String()),
+    volumeAttributesClassName: Type.Optional(Type.String()),
+    volumeMode: Type.Optional(Type.Enum(['Filesystem', 'Block'])),
+    selector: Type.Optional(LabelSelector),
+    dataSource: Type.Optional(Type.Object(source)),
+    dataSourceRef: Type.Optional(Type.Object({ ...source, namespace: Type.Optional(Type.String()) })),
+    volumeName: text('Refused, since it would give every user the same volume.'),
+  },
+  { description: "The spec of each user's first claim." },
+);
+
+/** The rules for a set of homes, of which each user has one. */
+export const UserVolumePool = defineKind({
+  ...API,
+  kind: 'UserVolumePool',
+  plural: 'uservolumepools',
+  scope: 'Cluster',
+  schema: Type.Object({
+    spec: Type.Object({
+      claimTemplate: ClaimTemplate,
+      namespaceSelector: Type.Object(LabelSelector.properties, {
+        description: 'The namespaces that homes may enter. {} means all.',
+      }),
+      maxSize: Type.Optional(quantity('The most that a request may ask for. Default: no limit.')),
+      retainClaims: Type.Optional(
+        Type.Boolean({ default: false, description: 'Keep an idle claim until its user asks elsewhere.' }),
+      ),
+      onVolumeLost: Type.Optional(
+        Type.Enum(['Block', 'StartEmpty'], {
+          default: 'Block',
+          description: 'What a user gets whose PersistentVolume has vanished.',
+        }),
+      ),
+    }),
+    status: conditionsStatus({}),
+  }),
+  columns: [
+    column('Class', '.spec.claimTemplate.storageClassName'),
+    column('Size', '.spec.claimTemplate.resources.requests.storage'),
+    column('Max', '.spec.maxSize'),
+    ...READINESS,
+    AGE,
+  ],
+});
+export type UserVolumePool = ObjectOf<typeof UserVolumePool>;
+
+/** Asks for a user's home as a claim in this namespace, for as long as the request exists. */
+export const UserVolumeRequest = defineKind({
+  ...API,
+  kind: 'UserVolumeRequest',
+  plural: 'uservolumerequests',
+  scope: 'Namespaced',
+  schema: Type.Object({
+    spec: Type.Object(
+      {
+        pool: Type.String({ ...NAME, description: 'The name of a UserVolumePool.' }),
+        user: Type.String({ minLength: 1, maxLength: 253, description: 'Any text, compared exactly.' }),
+        claimName: Type.Optional(Type.String({ ...NAME, description: "Default: the request's own name." })),
+        size: Type.Optional(quantity("The least size of the home. Default: that of the pool's template.")),
+      },
+      { 'x-kubernetes-validations': [{ rule: 'self == oldSelf', message: 'spec is immutable' }] },
+    ),
+    status: conditionsStatus({
+      claimName: text('The claim to mount. It is set as soon as the claim exists.'),
+      claimUID: text('Tells that claim from a namesake.'),
+      volumeName: text("The user's PersistentVolume."),
+      zone: text("The volume's zone. Several are joined by commas."),
+    }),
+  }),
+  columns: [
+    column('Pool', '.spec.pool'),
+    column('User', '.spec.user'),
+    column('Claim', '.status.claimName'),
+    column('Volume', '.status.volumeName'),
+    column('Zone', '.status.zone'),
+    ...READINESS,
+    AGE,
+  ],
+});
+export type UserVolumeRequest = ObjectOf<typeof UserVolumeRequest>;
+
+/**
+ * Remembers that a user was given a volume. The record on a volume vanishes with it, so without this a user whose
+ * volume is lost would look new. It grants nothing, and is rebuilt from the volume.
+ */
+export const UserVolumeReceipt = defineKind({
+  ...API,
+  kind: 'UserVolumeReceipt',
+  plural: 'uservolumereceipts',
+  scope: 'Cluster',
+  schema: Type.Object({
+    spec: Type.Object({
+      pool: Type.String(),
+      user: Type.String(),
+      volumeName: Type.String(),
+      formerVolumeNames: Type.Optional(Type.Array(Type.String(), { description: 'Oldest first.' })),
+    }),
+  }),
+  columns: [
+    column('Pool', '.spec.pool'),
+    column('User', '.spec.user'),
+    column('Volume', '.spec.volumeName'),
+    AGE,
+  ],
+});
+export type UserVolumeReceipt = ObjectOf<typeof UserVolumeReceipt>;
+
+export const crds = [UserVolumePool, UserVolumeRequest, UserVolumeReceipt];

@@ -1,0 +1,141 @@
+import { holdersOf, pointsAt, type ClaimUser } from '@stowage/claims';
+import {
+  hasFinalizer,
+  isTerminating,
+  keyOf,
+  matchesLabels,
+  stalled,
+  waiting,
+  type Outcome,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  type Ref,
+} from '@stowage/reconcile';
+import { asksFor, type Asker, type Facts } from './facts.ts';
+import { FIRST_VOLUME, markedKey, ownerAt } from './marks.ts';
+import { followsTemplate, poolProblem, sizeProblemIn } from './pool.ts';
+
+/** The facts, and what follows from them. */
+export interface Home extends Facts {
+  /** The volume that is recorded as the user's. With several, there is none. */
+  volume: PersistentVolume | undefined;
+  /** The user's one claim. */
+  claim: PersistentVolumeClaim | undefined;
+  /** The askers that may have the home. Unless the claim is another's, it is the first one's turn. */
+  queue: Asker[];
+  /** Why nobody can have the home. */
+  obstacle: Outcome<never> | undefined;
+}
+
+export function homeOf(facts: Facts): Home {
+  const recorded = recordedVolumes(facts);
+  const volume = recorded.length === 1 ? recorded[0] : undefined;
+  const admitted = facts.askers.filter((asker) => !isTerminating(asker.object) && !refusalOf(facts, asker));
+  // A first claim may be on its way to an asker that has the finalizer, so nobody overtakes that one.
+  const queue = admitted.toSorted((a, b) => Number(isGuarded(b)) - Number(isGuarded(a)));
+  const ours = facts.claims.filter((claim) => isOurs(facts, claim));
+  const claim =
+    ours.find((claim) => volume && pointsAt(volume, claim)) ??
+    ours.find((claim) => isFirstClaim(facts, claim)) ??
+    ours.find((claim) => queue.some((asker) => asksFor(asker, claim.metadata)));
+  return { ...facts, volume, claim, queue, obstacle: obstacleOf(facts) };
+}
+
+export function recordedVolumes({ key, volumes }: Facts): PersistentVolume[] {
+  return volumes.filter((volume) => markedKey(volume) === key);
+}
+
+export function volumeBehind({ volumes }: Facts, claim: PersistentVolumeClaim): PersistentVolume | undefined {
+  return volumes.find((volume) => pointsAt(volume, claim));
+}
+
+export function isGuarded(asker: Asker): boolean {
+  return hasFinalizer(asker.object, FIRST_VOLUME);
+}
+
+/** Marks can be forged, so a volume's record or an asker must bear them out, unless the claim holds nothing. */
+export function isOurs(facts: Facts, claim: PersistentVolumeClaim): boolean {
+  if (markedKey(claim) !== facts.key) return false;
+  if (isFirstClaim(facts, claim)) return true;
+  const volume = volumeBehind(facts, claim);
+  if (volume) return markedKey(volume) === facts.key;
+  // Its volume is lost, or has yet to be handed over.
+  if (claim.status?.phase === 'Lost') return true;
+  return facts.receipt !== undefined && claim.spec?.volumeName === facts.receipt.spec.volumeName;
+}
+
+/** Whether we made this claim to get the user a volume, and have yet to record one. */
+export function isFirstClaim(facts: Facts, claim: PersistentVolumeClaim): boolean {
+  const volume = volumeBehind(facts, claim);
+  if (markedKey(claim) !== facts.key || !hasFinalizer(claim, FIRST_VOLUME)) return false;
+  if (volume && markedKey(volume) !== undefined) return false;
+  // A crash may have come between making the claim and noting its UID.
+  const plausible = facts.pool !== undefined && followsTemplate(claim, facts.pool);
+  return facts.askers.some(
+    (asker) =>
+      asker.claimUID === claim.metadata.uid ||
+      (plausible && isGuarded(asker) && asksFor(asker, claim.metadata)),
+  );
+}
+
+/** The askers for which a claim stays. A missing or invalid pool takes nothing away from them. */
+export function keepersOf(facts: Facts, claim: Ref): Asker[] {
+  if (!mayEnter(facts, claim)) return [];
+  return facts.askers.filter((asker) => asksFor(asker, claim) && !isTerminating(asker.object));
+}
+
+/** The pods for which a claim stays. No pod can have mounted a claim that never had a volume. */
+export function podsOn({ pods }: Facts, claim: PersistentVolumeClaim): ClaimUser[] {
+  return claim.spec?.volumeName ? holdersOf(claim, pods) : [];
+}
+
+export function mayEnter({ pool, namespaces }: Facts, claim: Ref): boolean {
+  const namespace = namespaces.find(({ metadata }) => metadata.name === claim.namespace);
+  return namespace !== undefined && matchesLabels(namespace, pool?.namespaceSelector ?? {});
+}
+
+/** Why this asker cannot have the home, whoever else asks. */
+export function refusalOf(facts: Facts, asker: Asker): Outcome<never> | undefined {
+  const { pool, claims, key } = facts;
+  const name = `UserVolumePool ${ownerAt(key).pool}`;
+  if (!pool) return waiting('PoolNotFound', `${name} does not exist`);
+  const flaw = poolProblem(pool);
+  if (flaw) return stalled('InvalidPool', `${name}: ${flaw}`);
+  if (!mayEnter(facts, asker.claim))
+    return stalled(
+      'NamespaceNotAllowed',
+      `The spec.namespaceSelector of ${name} does not match this namespace`,
+    );
+  const problem = asker.size === undefined ? undefined : sizeProblemIn(pool, 'spec.size', asker.size);
+  if (problem) return stalled('InvalidSize', problem);
+  if (claims.some((claim) => asksFor(asker, claim.metadata) && !isOurs(facts, claim)))
+    return stalled('ClaimNameTaken', `Claim ${keyOf(asker.claim)} exists and is not this user's home`);
+  return undefined;
+}
+
+function obstacleOf(facts: Facts): Outcome<never> | undefined {
+  const recorded = recordedVolumes(facts);
+  const [volume] = recorded;
+  if (!volume) return lossOf(facts);
+  if (recorded.length > 1) {
+    const names = recorded.map(({ metadata }) => metadata.name).join(', ');
+    return stalled('VolumeAmbiguous', `Several volumes are recorded as this user's: ${names}`);
+  }
+
+  const { name } = volume.metadata;
+  const holder = facts.claims.find((claim) => pointsAt(volume, claim));
+  if (holder && !isOurs(facts, holder))
+    return stalled('VolumeTaken', `Volume ${name} is bound to a foreign claim, ${keyOf(holder.metadata)}`);
+  if (!holder && isTerminating(volume))
+    return waiting('VolumeTerminating', `Volume ${name} is being deleted`);
+  return undefined;
+}
+
+function lossOf({ receipt, pool }: Facts): Outcome<never> | undefined {
+  if (!receipt || pool?.onVolumeLost === 'StartEmpty') return undefined;
+  return stalled(
+    'VolumeLost',
+    `Volume ${receipt.spec.volumeName} is gone, or is no longer recorded as this user's. ` +
+      `Restore it, or delete UserVolumeReceipt ${receipt.metadata.name} to start with an empty home`,
+  );
+}

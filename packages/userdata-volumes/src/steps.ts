@@ -1,0 +1,150 @@
+import { claimSpecFor, growthOf, isLarger, pointsAt, type Growth } from '@stowage/claims';
+import {
+  hasFinalizer,
+  isTerminating,
+  type Manifest,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  type Ref,
+} from '@stowage/reconcile';
+import { asksFor, type Asker } from './facts.ts';
+import {
+  isFirstClaim,
+  isGuarded,
+  isOurs,
+  keepersOf,
+  mayEnter,
+  podsOn,
+  recordedVolumes,
+  volumeBehind,
+  type Home,
+} from './home.ts';
+import { FIRST_VOLUME, markedKey, marksFor, ownerAt } from './marks.ts';
+import { defaultSize, firstClaimSpec, type Pool } from './pool.ts';
+
+/** One write. The cluster is safe after each, and the next follows from the cluster alone. */
+export type Step =
+  | { action: 'recordVolume' | 'secureVolume' | 'writeReceipt'; volume: PersistentVolume }
+  | { action: 'guardAsker' | 'unguardAsker'; asker: Asker }
+  | { action: 'unguardClaim' | 'giveUpClaim'; claim: PersistentVolumeClaim }
+  | { action: 'createClaim'; asker: Asker; manifest: Manifest<PersistentVolumeClaim> }
+  | { action: 'handOver'; volume: PersistentVolume; claim: PersistentVolumeClaim }
+  | { action: 'growClaim'; claim: PersistentVolumeClaim; size: string };
+
+/** The order is the safety: no finalizer or claim goes while a volume is left to protect. */
+export function nextStep(home: Home): Step | undefined {
+  return (
+    protectVolume(home) ?? guardAskers(home) ?? unguard(home) ?? giveUp(home) ?? provide(home) ?? grow(home)
+  );
+}
+
+function protectVolume(home: Home): Step | undefined {
+  const { claims, volume, receipt } = home;
+  const [first] = claims
+    .filter((claim) => isFirstClaim(home, claim))
+    .flatMap((claim) => volumeBehind(home, claim) ?? []);
+  if (first) return { action: 'recordVolume', volume: first };
+  const exposed = recordedVolumes(home).find(
+    ({ spec }) => spec?.persistentVolumeReclaimPolicy !== 'Retain' || !spec.claimRef?.uid,
+  );
+  if (exposed) return { action: 'secureVolume', volume: exposed };
+  if (volume && volume.metadata.name !== receipt?.spec.volumeName) return { action: 'writeReceipt', volume };
+  return undefined;
+}
+
+/** If a first claim's askers all vanished with their namespace, nothing trustworthy would say whose it was. */
+function guardAskers(home: Home): Step | undefined {
+  const asker = witnesses(home).find((asker) => !isGuarded(asker) && !isTerminating(asker.object));
+  return asker && { action: 'guardAsker', asker };
+}
+
+/** The askers that must stay to vouch for a first claim, be it there or about to be made. */
+function witnesses(home: Home): Asker[] {
+  const { claim, volume, obstacle, queue, askers } = home;
+  if (!claim) return volume || obstacle ? [] : queue.slice(0, 1);
+  if (!isFirstClaim(home, claim)) return [];
+  const keepers = keepersOf(home, claim.metadata);
+  // Those that are leaving may go once one that stays can vouch without them.
+  if (isFirstClaim({ ...home, askers: keepers }, claim)) return keepers;
+  return askers.filter((asker) => asksFor(asker, claim.metadata));
+}
+
+function unguard(home: Home): Step | undefined {
+  // A claim that is still a first claim here has no volume. Should it bind just now, the write meets a conflict.
+  const claim = home.claims.find(
+    (claim) =>
+      hasFinalizer(claim, FIRST_VOLUME) &&
+      (markedKey(claim) ?? home.key) === home.key &&
+      (!isFirstClaim(home, claim) || isTerminating(claim)),
+  );
+  if (claim) return { action: 'unguardClaim', claim };
+  const needed = witnesses(home);
+  const asker = home.askers.find((asker) => isGuarded(asker) && !needed.includes(asker));
+  return asker && { action: 'unguardAsker', asker };
+}
+
+function giveUp(home: Home): Step | undefined {
+  if (recordedVolumes(home).length > 1) return undefined;
+  const claim = home.claims.find(
+    (claim) =>
+      isOurs(home, claim) &&
+      !isTerminating(claim) &&
+      !isNeeded(home, claim) &&
+      podsOn(home, claim).length === 0,
+  );
+  return claim && { action: 'giveUpClaim', claim };
+}
+
+function isNeeded(home: Home, claim: PersistentVolumeClaim): boolean {
+  const { volume, pool, queue } = home;
+  if (claim !== home.claim || isReplaceable(home, claim)) return false;
+  if (keepersOf(home, claim.metadata).length > 0) return true;
+  const holdsVolume = volume !== undefined && pointsAt(volume, claim);
+  return pool?.retainClaims === true && holdsVolume && queue.length === 0 && mayEnter(home, claim.metadata);
+}
+
+/** Whether the claim can never hold the home: the user has another volume, or has lost this one and may start again. */
+export function isReplaceable(home: Home, claim: PersistentVolumeClaim): boolean {
+  const { volume, obstacle } = home;
+  if (volume) return !pointsAt(volume, claim) && claim.spec?.volumeName !== volume.metadata.name;
+  return !obstacle && !isFirstClaim(home, claim);
+}
+
+function provide(home: Home): Step | undefined {
+  const { key, pool, volume, claim, queue, obstacle } = home;
+  const [asker] = queue;
+  if (!pool || !asker || obstacle) return undefined;
+  if (claim) {
+    const due = volume && !pointsAt(volume, claim) && !isReplaceable(home, claim);
+    return due && !isTerminating(claim) ? { action: 'handOver', volume, claim } : undefined;
+  }
+
+  const metadata = { ...asker.claim, annotations: marksFor(ownerAt(key)) };
+  const manifest = volume
+    ? { metadata, spec: claimSpecFor(volume) }
+    : {
+        metadata: { ...metadata, finalizers: [FIRST_VOLUME] },
+        spec: firstClaimSpec(pool, sizeFor(home, pool, asker.claim)),
+      };
+  return { action: 'createClaim', asker, manifest };
+}
+
+function grow(home: Home): Step | undefined {
+  const { pool, claim, obstacle } = home;
+  if (!pool || !claim || obstacle || isTerminating(claim)) return undefined;
+  const size = sizeFor(home, pool, claim.metadata);
+  return growthTo(home, claim, size) === 'growable' ? { action: 'growClaim', claim, size } : undefined;
+}
+
+export function growthTo({ classes }: Home, claim: PersistentVolumeClaim, size: string): Growth {
+  const storageClass = classes.find(({ metadata }) => metadata.name === claim.spec?.storageClassName);
+  return growthOf(claim, size, storageClass);
+}
+
+/** The most that any of the claim's askers wants. */
+function sizeFor({ queue }: Home, pool: Pool, claim: Ref): string {
+  return queue
+    .filter((asker) => asksFor(asker, claim))
+    .map(({ size }) => size?.trim() ?? defaultSize(pool).trim())
+    .reduce((most, size) => (isLarger(size, most) ? size : most), '0');
+}

@@ -1,0 +1,99 @@
+import { expect } from '@jest/globals';
+import {
+  conditionOf,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  Pod,
+  type Api,
+  type Kind,
+  type KubeObject,
+  type Patch,
+  type Ref,
+} from '@stowage/reconcile';
+import { eventually } from '@stowage/testing';
+import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
+import { controllers } from '../src/controller.ts';
+import { keyFor, markedKey, receiptName, type Owner } from '../src/marks.ts';
+
+export const operator = { name: 'stowage-userdata-volumes', controllers };
+
+export const template = {
+  accessModes: ['ReadWriteOnce' as const],
+  resources: { requests: { storage: '1Gi' } },
+};
+
+/** What users and administrators do, and see. */
+export function actorsOn(api: Api) {
+  const edit = <T extends KubeObject>(kind: Kind<T>, ref: Ref, patch: Patch<T>) =>
+    eventually(async () => api.patch(kind, (await api.get(kind, ref))!, patch));
+
+  const remove = (kind: Kind, ref: Ref) =>
+    eventually(async () => {
+      const object = await api.get(kind, ref);
+      if (object) await api.delete(kind, object, kind === Pod ? { gracePeriodSeconds: 0 } : {});
+    });
+
+  const gone = (kind: Kind, ref: Ref) =>
+    eventually(async () => expect(await api.get(kind, ref)).toBeUndefined());
+
+  /** Waits until the request's Ready condition has the reason. */
+  const told = (ref: Ref, reason: string, message = '') =>
+    eventually(async () => {
+      const request = (await api.get(UserVolumeRequest, ref))!;
+      expect(conditionOf(request, 'Ready')).toMatchObject({
+        reason,
+        message: expect.stringContaining(message),
+      });
+      return request.status!;
+    });
+
+  const ask = async (namespace: string, spec: UserVolumeRequest['spec'], name = 'home') => {
+    await api.create(UserVolumeRequest, { metadata: { namespace, name }, spec });
+    return { namespace, name };
+  };
+
+  /** Waits until the request is ready, and resolves to its volume's name. */
+  const served = async (ref: Ref) => (await told(ref, 'Ready')).volumeName!;
+
+  const parked = (name: string) =>
+    eventually(async () =>
+      expect(await api.get(PersistentVolume, { name })).toMatchObject({
+        spec: { persistentVolumeReclaimPolicy: 'Retain' },
+        status: { phase: 'Released' },
+      }),
+    );
+
+  return {
+    ...{ edit, remove, gone, told, ask, served, parked },
+    createPool: (name: string, spec: Partial<UserVolumePool['spec']> = {}) =>
+      api.create(UserVolumePool, {
+        metadata: { name },
+        spec: { claimTemplate: template, namespaceSelector: {}, ...spec },
+      }),
+    /** Gives the user a volume, and has them give it up. */
+    async parkedHome(namespace: string, owner: Owner) {
+      const request = await ask(namespace, owner);
+      const volume = await served(request);
+      await remove(UserVolumeRequest, request);
+      await parked(volume);
+      return volume;
+    },
+    runPod: (claim: Ref, name: string, nodeName?: string) =>
+      api.create(Pod, {
+        metadata: { namespace: claim.namespace, name },
+        spec: {
+          nodeName,
+          containers: [{ name: 'shell', image: 'shell' }],
+          volumes: [{ name: 'home', persistentVolumeClaim: { claimName: claim.name } }],
+        },
+      }),
+    claim: async (ref: Ref) => (await api.get(PersistentVolumeClaim, ref))!,
+    volume: async (name: string) => (await api.get(PersistentVolume, { name }))!,
+    volumesOf: async (owner: Owner) =>
+      (await api.list(PersistentVolume))
+        .filter((volume) => markedKey(volume) === keyFor(owner))
+        .map(({ metadata }) => metadata.name),
+    receiptOf: async (owner: Owner) =>
+      (await api.get(UserVolumeReceipt, { name: receiptName(keyFor(owner)) }))!,
+  };
+}
