@@ -1,0 +1,64 @@
+import { indexBy, StorageClass, type PersistentVolume, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { DRIVER, REGION, ZONE, type StorageClassEntry } from '../api.ts';
+import { Claims, Volumes } from '../views.ts';
+import { checkChoice } from '../wording.ts';
+import type { Entry, Family } from './family.ts';
+import { checkLabels, nameFor } from './names.ts';
+
+export const storageClasses: Family<StorageClass> = {
+  kind: StorageClass,
+  source: StorageClass,
+  defaultAnnotation: 'storageclass.kubernetes.io/is-default-class',
+  replaceable: true,
+  users: [indexBy(Claims, classOf), indexBy(Volumes, classOf)],
+  entriesOf: ({ spec }) => (spec?.storageClasses ?? []).map(parse),
+  isOfDriver: ({ provisioner }) => provisioner === DRIVER,
+  competes: () => true,
+};
+
+function classOf({ metadata, spec }: PersistentVolume | PersistentVolumeClaim): string | undefined {
+  return metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec?.storageClassName;
+}
+
+function parse(entry: StorageClassEntry, index: number): Entry<StorageClass> {
+  const { infraStorageClassName, reclaimPolicy, volumeBindingMode, labels } = entry;
+  const path = `spec.storageClasses[${index}]`;
+  const { name, problems } = nameFor(entry.name, 'infraStorageClassName', infraStorageClassName);
+  const allowedTopologies = topologiesOf(entry);
+  const widened = {
+    reason: 'TopologyWidened',
+    message: `${path} allows any listed zone or any listed region. Set combineTopologies to require both`,
+  };
+  return {
+    path,
+    isDefault: entry.isDefaultClass,
+    manifest: {
+      metadata: { name, labels },
+      provisioner: DRIVER,
+      // An empty bus would reach KubeVirt, and an empty policy would become Retain on each volume.
+      parameters: { infraStorageClassName, bus: entry.bus || 'scsi' },
+      reclaimPolicy: reclaimPolicy || 'Delete',
+      volumeBindingMode: volumeBindingMode || 'Immediate',
+      allowVolumeExpansion: entry.allowVolumeExpansion ?? false,
+      allowedTopologies,
+    },
+    problems: [
+      ...problems,
+      ...checkChoice('reclaimPolicy', reclaimPolicy, ['Delete', 'Retain']),
+      ...checkChoice('volumeBindingMode', volumeBindingMode, ['Immediate', 'WaitForFirstConsumer']),
+      ...checkLabels(labels),
+    ].map((problem) => `${path}.${problem}`),
+    warnings: allowedTopologies.length > 1 && entry.combineTopologies === undefined ? [widened] : [],
+  };
+}
+
+/** Separate terms by default, though they are alternatives: KubeOne deletes a class that has any other shape. */
+function topologiesOf(entry: StorageClassEntry): NonNullable<StorageClass['allowedTopologies']> {
+  const expressions = [
+    { key: ZONE, values: [...new Set(entry.zones)] },
+    { key: REGION, values: [...new Set(entry.regions)] },
+  ].filter(({ values }) => values.length > 0);
+  return entry.combineTopologies && expressions.length > 0
+    ? [{ matchLabelExpressions: expressions }]
+    : expressions.map((expression) => ({ matchLabelExpressions: [expression] }));
+}

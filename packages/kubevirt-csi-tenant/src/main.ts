@@ -1,0 +1,6 @@
+import { main } from '@stowage/reconcile';
+import packageJson from '../package.json' with { type: 'json' };
+import { Tenant } from './api.ts';
+import { service } from './service.ts';
+
+await main({ name: 'stowage-kubevirt-csi-tenant', version: packageJson.version, crds: [Tenant], service });

@@ -1,0 +1,21 @@
+const MOST_NAMES = 5;
+const MOST_CHARACTERS = 80;
+
+/** The first few names, and a count of the rest. */
+export function someOf(names: readonly string[]): string {
+  const rest = names.length - MOST_NAMES;
+  return names.slice(0, MOST_NAMES).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** A user's value, safe to put in a message. */
+export function quoted(value: unknown): string {
+  const json = JSON.stringify(value);
+  return json.length > MOST_CHARACTERS ? `${json.slice(0, MOST_CHARACTERS)}...` : json;
+}
+
+/** The problem with an optional field that takes one of a few values. An empty value means the default. */
+export function checkChoice(field: string, value: string | undefined, choices: readonly string[]): string[] {
+  return !value || choices.includes(value)
+    ? []
+    : [`${field} must be ${choices.join(' or ')}, not ${quoted(value)}`];
+}
