@@ -29,7 +29,8 @@ export { ConflictError, TerminalError } from './writes/errors.ts';
 export type { Notice } from './writes/events.ts';
 export { addFinalizer, hasFinalizer, removeFinalizer } from './writes/finalizers.ts';
 export { connect } from './writes/guarded-api.ts';
-export { printable } from './writes/text.ts';
+export { claimantOf, ownerKeyOf, ownerMarks } from './writes/ownership.ts';
+export { clipped, printable } from './writes/text.ts';
 
 // Controllers
 export { can, type Access } from './controller/access.ts';

@@ -62,8 +62,11 @@ export class Replica {
 
   endList(objects: ReadonlyMap<string, KubeObject>, version: string): void {
     const known = [...this.#store.objects.keys(), ...this.#holds.keys()].filter(this.#covers);
-    for (const key of new Set([...known, ...objects.keys()]))
-      this.see(key, { version, object: objects.get(key) });
+    for (const key of new Set([...known, ...objects.keys()])) {
+      const object = objects.get(key);
+      // The floor under a deletion is the object's last version, which a list may be past and still hold.
+      this.see(key, { version: object?.metadata.resourceVersion ?? version, object });
+    }
     this.advance(version);
   }
 

@@ -9,6 +9,8 @@ export class ApiError extends Error {
   readonly reason: string;
   /** The name of the object that the refusal is about, if it is about one. */
   readonly objectName: string | undefined;
+  /** The server's finer reasons, such as `NamespaceTerminating`. */
+  readonly causes: string[];
 
   /** @param status The reply's body: a Kubernetes `Status`, or any text. */
   constructor(code: number, status: unknown) {
@@ -17,6 +19,8 @@ export class ApiError extends Error {
     this.code = code;
     this.reason = textOf(status, 'reason') ?? '';
     this.objectName = textOf(field(status, 'details'), 'name');
+    const causes = field(field(status, 'details'), 'causes');
+    this.causes = Array.isArray(causes) ? causes.flatMap((cause) => textOf(cause, 'reason') ?? []) : [];
   }
 }
 

@@ -3,7 +3,7 @@ import { asJson, field, isJsonObject, type JsonObject } from './json.ts';
 import { resourceOf, type Kind } from './kind.ts';
 import type { Manifest } from './object.ts';
 
-/** The kind's CustomResourceDefinition. It serves the kind's first version. */
+/** The kind's CustomResourceDefinition. It serves each of the kind's versions, and stores the first. */
 export function crdFor(
   kind: Kind,
 ): Manifest<CustomResourceDefinition> & { apiVersion: string; kind: string } {
@@ -21,16 +21,14 @@ export function crdFor(
         singular: kind.kind.toLowerCase(),
         shortNames: kind.shortNames && [...kind.shortNames],
       },
-      versions: [
-        {
-          name: kind.versions[0],
-          served: true,
-          storage: true,
-          subresources: 'status' in kind.schema.properties ? { status: {} } : undefined,
-          additionalPrinterColumns: kind.columns && [...kind.columns],
-          schema: { openAPIV3Schema: structural(kind.schema) },
-        },
-      ],
+      versions: kind.versions.map((name, i) => ({
+        name,
+        served: true,
+        storage: i === 0,
+        subresources: 'status' in kind.schema.properties ? { status: {} } : undefined,
+        additionalPrinterColumns: kind.columns && [...kind.columns],
+        schema: { openAPIV3Schema: structural(kind.schema) },
+      })),
     },
   });
 }

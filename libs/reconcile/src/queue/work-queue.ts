@@ -146,7 +146,7 @@ export class WorkQueue {
       abort.abort(new Error(`The reconcile passed its deadline of ${deadlineMs / 1000} s`));
       onDeadline?.(key);
       freeWorker();
-    }, deadlineMs);
+    }, deadlineMs).unref();
     const run = { key, causes: [...causes], failures: entry.failures, waitedMs: performance.now() - since };
     const verdict = await Promise.resolve().then(() => work({ ...run, signal: abort.signal }));
     clearTimeout(deadline);

@@ -1,5 +1,5 @@
 import { describe, keyIn, type Kind } from '../kinds/kind.ts';
-import { controllerOf, type KubeObject, type Manifest, type ObjectMeta } from '../kinds/object.ts';
+import { controllerOf, type KubeObject, type Manifest, type ObjectMeta, type Ref } from '../kinds/object.ts';
 
 const OWNER_LABEL = 'stowage.dev/owner-kind';
 const OWNER_ANNOTATION = 'stowage.dev/owner';
@@ -59,15 +59,18 @@ export function marked<T extends KubeObject>(
   return { ...manifest, metadata: { ...metadata, ...marks } };
 }
 
-function labelMarks(child: Partial<ObjectMeta>, { kind, object }: Owner): Partial<ObjectMeta> {
+/** The marks of ownership by label, for a child that is not written with `children.apply`. */
+export function ownerMarks(kind: Kind, owner: Ref): Required<Pick<ObjectMeta, 'labels' | 'annotations'>> {
   // The name is in an annotation because it may be too long for a label.
   return {
-    labels: { ...child.labels, [OWNER_LABEL]: kind.kind },
-    annotations: {
-      ...child.annotations,
-      [OWNER_ANNOTATION]: markPrefix(kind) + keyIn(kind, object.metadata),
-    },
+    labels: { [OWNER_LABEL]: kind.kind },
+    annotations: { [OWNER_ANNOTATION]: markPrefix(kind) + keyIn(kind, owner) },
   };
+}
+
+function labelMarks(child: Partial<ObjectMeta>, { kind, object }: Owner): Partial<ObjectMeta> {
+  const { labels, annotations } = ownerMarks(kind, object.metadata);
+  return { labels: { ...child.labels, ...labels }, annotations: { ...child.annotations, ...annotations } };
 }
 
 function referenceMarks(
