@@ -1,15 +1,12 @@
 import { messageOf } from '@stowage/reconcile';
 import type { Cluster } from '../control-plane/cluster.ts';
-import { eventually } from '../control-plane/eventually.ts';
+
 import { differenceOf, endState } from './end-state.ts';
 import { History } from './history.ts';
+import { Pacing } from './pacing.ts';
 import { removeAllBut } from './reset.ts';
 import type { Disturbance, Scenario } from './scenario.ts';
 import { Subject } from './subject.ts';
-
-const QUIET_MS = 150;
-// Longer than one period of the volume binder, the slowest party that acts unasked.
-const FINAL_QUIET_MS = 1500;
 
 export interface RunResult {
   writes: string[];
@@ -28,35 +25,30 @@ export async function runOnce(
   const { operator, observe, steps, invariants = {}, normalize, withinMs } = scenario;
   const { api } = cluster;
   const history = await History.begin(api, observe);
-  const until = <T>(check: () => T | Promise<T>): Promise<T> => eventually(check, { withinMs });
-  const whenQuiet = async (ms = QUIET_MS): Promise<void> => {
-    const began = performance.now();
-    await until(() => {
-      if (!subject.idle || performance.now() - Math.max(began, history.lastChange) < ms)
-        throw new Error('The cluster never came to rest');
-    });
-  };
+  const pacing = new Pacing({ idle: () => subject.idle, lastChange: () => history.lastChange }, withinMs);
+  const { until, settle, whenStuck } = pacing;
   const subject: Subject = new Subject({
     cluster,
     token,
     operator,
     disturbance: disturbed?.disturbance,
-    whenQuiet,
+    whenStuck,
   });
 
   let end = '';
   let problem: string | undefined;
   try {
     await subject.start();
-    await steps({ api, until }).catch((error: unknown) => {
+    await steps({ api, until, settle }).catch((error: unknown) => {
       throw new Error(['A step failed:', messageOf(error), ...subject.problems].join('\n'));
     });
+    pacing.stepsEnded();
     await until(async () => {
       // The write to disturb may come even now, after the last step.
       let recovery;
       while (recovery !== subject.recovery) {
         await (recovery = subject.recovery);
-        await whenQuiet(disturbed ? QUIET_MS : FINAL_QUIET_MS);
+        await pacing.whenEnded(disturbed !== undefined);
       }
       end = endState(await history.settledObjects(), history, normalize);
       if (disturbed && end !== disturbed.end) {

@@ -15,6 +15,8 @@ export interface Stage {
   api: Api;
   /** `eventually`, with the scenario's patience. Wrap a read and its guarded write in it too, to outlast conflicts. */
   until: <T>(check: () => T | Promise<T>) => Promise<T>;
+  /** Gives the controllers time to see the last step, unless they are down or lagging. */
+  settle: () => Promise<void>;
 }
 
 /** What `explore` takes. */

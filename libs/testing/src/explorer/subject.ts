@@ -10,8 +10,8 @@ export interface SubjectOptions {
   token: string;
   operator: Scenario['operator'];
   disturbance: Disturbance | undefined;
-  /** Resolves when the cluster has stopped moving. */
-  whenQuiet: () => Promise<void>;
+  /** Resolves when the scenario and the cluster have moved on as far as they can. */
+  whenStuck: () => Promise<void>;
 }
 
 /** The controllers under test, for one run, and what is done to them. */
@@ -91,7 +91,7 @@ export class Subject {
 
   async #crash(): Promise<void> {
     await this.stop();
-    await this.#options.whenQuiet();
+    await this.#options.whenStuck();
     await this.#boot();
   }
 
@@ -101,7 +101,7 @@ export class Subject {
     const caughtUp = new Set<string>();
     const resume = proxy.stallWatches(({ resource }) => !caughtUp.has(resource));
     for (;;) {
-      await this.#options.whenQuiet();
+      await this.#options.whenStuck();
       const resource = proxy.laggingWatches.at(-1)?.resource;
       if (resource === undefined) break;
       const before = proxy.requests.length;
