@@ -9,7 +9,7 @@ export {
   type ClaimMount,
   type ClaimUser,
 } from './users.ts';
-export { claimSpecFor, handOver, pointsAt, retainVolume } from './volumes.ts';
+export { claimSpecFor, handOver, parkVolume, pointsAt, retainVolume } from './volumes.ts';
 export { abandonedClaims } from './owned/abandoned.ts';
 export type { ClaimOwner } from './owned/marks.ts';
 export { claimPolicyOf, type ClaimPolicy } from './owned/policy.ts';

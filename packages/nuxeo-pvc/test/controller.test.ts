@@ -17,12 +17,6 @@ const UNWANTED = 'stowage.dev/unwanted';
 const it = (name: string, body: (site: Site) => Promise<void>) =>
   test.concurrent(name, async () => body(new Site(api, await cluster.namespace())));
 
-async function expectIntact(site: Site, { metadata, spec }) {
-  const now = await site.claim(metadata.name);
-  expect(now).toMatchObject({ metadata: { uid: metadata.uid }, spec: { volumeName: spec.volumeName } });
-  expect(now!.metadata.deletionTimestamp).toBeUndefined();
-}
-
 const referenceTo = ({ apiVersion, kind, metadata: { name, uid } }, more = {}) => ({
   apiVersion,
   kind,
@@ -58,7 +52,7 @@ describe('entries', () => {
       capacity: '5Gi',
       volumeName: before!.spec!.volumeName,
     });
-    await expectIntact(site, before!);
+    await site.expectIntact(before!);
   });
 
   it('the CRD keeps the fields that are not about claims, and refuses a misspelt one that is', async (site) => {
@@ -114,7 +108,7 @@ describe('entries', () => {
     await site.ask([binaries(), data('1Gi', {}, { name: undefined, generateName: 'data-' })], DELETE);
     const { message } = await site.reports({ 'binaries-pvc': 'Bound', '': 'Invalid', data: 'Retained' });
     expect(message).toBe('spec.nodeSets[0].storage[1].volumeClaimTemplate.metadata.name is required');
-    for (const claim of claims) await expectIntact(site, claim);
+    for (const claim of claims) await site.expectIntact(claim);
     expect(await site.claims()).toHaveLength(2);
   });
 
@@ -176,7 +170,7 @@ describe('entries', () => {
     expect((await site.reports({ data: 'Invalid' })).message).toMatch(
       /nodeSets\[0\].*nodeSets\[1\].*disagree on storageClassName/,
     );
-    await expectIntact(site, claim);
+    await site.expectIntact(claim);
   });
 });
 
@@ -197,7 +191,7 @@ describe('changes in place', () => {
     await eventually(async () =>
       expect((await site.reports({ 'binaries-pvc': 'Bound' })).claims[0]!.capacity).toBe('8Gi'),
     );
-    await expectIntact(site, claim);
+    await site.expectIntact(claim);
   });
 
   it('a pending claim says what it waits for, and grows once it is bound', async (site) => {
@@ -305,7 +299,7 @@ describe('immutable changes', () => {
     await site.startPod('waiting', 'data', { scheduled: false });
     await site.ask([data('1Gi', { storageClassName: 'fast' })], RECREATE);
     expect((await site.reports({ data: 'InUse' })).message).toMatch(/gone: pod running$/);
-    await expectIntact(site, old);
+    await site.expectIntact(old);
 
     await stopPod();
     await site.bound('data', ({ spec }) => spec!.storageClassName === 'fast');
@@ -316,6 +310,17 @@ describe('immutable changes', () => {
         status: { phase: 'Released' },
       }),
     );
+  });
+
+  it('Recreate retains the volume also when a user deletes the waiting claim', async (site) => {
+    await site.ask([data()], RECREATE);
+    const old = await site.bound('data');
+    await site.startPod('web', 'data');
+    await site.ask([data('1Gi', { storageClassName: 'fast' })], RECREATE);
+    await site.reports({ data: 'InUse' });
+    await site.deleteClaim('data');
+    await site.reports({ data: 'Replacing' });
+    expect((await site.volumeOf(old))!.spec!.persistentVolumeReclaimPolicy).toBe('Retain');
   });
 
   it('Recreate serves growth that the class cannot do', async (site) => {
@@ -337,7 +342,7 @@ describe('immutable changes', () => {
       RECREATE,
     );
     expect((await site.reports({ data: 'ImmutableChange' })).message).toContain('could not bind');
-    await expectIntact(site, claim);
+    await site.expectIntact(claim);
   });
 
   it('Recreate does not go round in circles when the server alters each new claim', async (site) => {
@@ -366,7 +371,7 @@ describe('ownership', () => {
     await site.events('Adopted', 2);
     await site.remove();
     await site.bound('binaries-pvc', ({ metadata }) => UNWANTED in metadata.labels!);
-    for (const claim of claims) await expectIntact(site, claim);
+    for (const claim of claims) await site.expectIntact(claim);
   });
 
   it("a third party's claim that lists the Nuxeo as an owner is untouched, even under Delete", async (site) => {
@@ -409,7 +414,7 @@ describe('ownership', () => {
       message.split(' ').at(-1)!,
     );
     await site.reports({ 'binaries-pvc': 'Bound', data: 'Bound' });
-    await expectIntact(site, claim);
+    await site.expectIntact(claim);
   });
 });
 
@@ -435,7 +440,7 @@ describe('unwanted claims', () => {
     const stopPod = await site.startPod('web', 'data', { scheduled: false });
     await site.ask([binaries()], DELETE);
     expect((await site.reports({ 'binaries-pvc': 'Bound', data: 'InUse' })).message).toContain('pod web');
-    await expectIntact(site, claim);
+    await site.expectIntact(claim);
     await stopPod();
     await site.reports({ 'binaries-pvc': 'Bound' });
     expect(await site.claim('data')).toBeUndefined();
@@ -448,7 +453,7 @@ describe('unwanted claims', () => {
     const stopPod = await site.startPod('web', 'binaries-pvc');
     await site.remove();
     await eventually(async () => !(await site.claim('data')));
-    await expectIntact(site, claim);
+    await site.expectIntact(claim);
     await stopPod();
     await eventually(async () => !(await site.claim('binaries-pvc')));
   });
@@ -472,6 +477,6 @@ describe('unwanted claims', () => {
     await site.remove();
     await eventually(async () => !(await site.claim('binaries-pvc')));
     await site.bound('data', ({ metadata }) => UNWANTED in metadata.labels!);
-    await expectIntact(site, claim);
+    await site.expectIntact(claim);
   });
 });

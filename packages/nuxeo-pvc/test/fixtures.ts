@@ -1,3 +1,4 @@
+import { expect } from '@jest/globals';
 import {
   conditionOf,
   Event,
@@ -115,6 +116,13 @@ export class Site {
         throw new Error(`Claim ${name} is ${JSON.stringify(claim)}`);
       return claim;
     });
+  }
+
+  /** The very same claim is there, on the same volume, and is not being deleted. */
+  async expectIntact({ metadata, spec }: PersistentVolumeClaim) {
+    const now = await this.claim(metadata.name);
+    expect(now).toMatchObject({ metadata: { uid: metadata.uid }, spec: { volumeName: spec!.volumeName } });
+    expect(now!.metadata.deletionTimestamp).toBeUndefined();
   }
 
   makeClaim(name: string, metadata = {}) {

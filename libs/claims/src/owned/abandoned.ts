@@ -6,6 +6,7 @@ import {
   indexBy,
   isTerminating,
   keyOf,
+  ownerKeyOf,
   PersistentVolumeClaim,
   ready,
   refOf,
@@ -17,7 +18,7 @@ import {
 } from '@stowage/reconcile';
 import { ClaimUsers } from '../users.ts';
 import { podsUsing } from './in-use.ts';
-import { DELETE_WHEN_UNUSED, ownerKeyOf, UNWANTED } from './marks.ts';
+import { DELETE_WHEN_UNUSED, UNWANTED } from './marks.ts';
 
 /**
  * A controller to run beside the one that calls {@link reconcileClaims}. It labels the claims whose owner is gone,

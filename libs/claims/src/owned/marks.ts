@@ -1,12 +1,14 @@
 import {
+  claimantOf,
   controllerOf,
   keyOf,
+  ownerKeyOf,
+  ownerMarks,
   type Kind,
   type KubeObject,
   type Manifest,
   type Patch,
   type PersistentVolumeClaim,
-  type Ref,
 } from '@stowage/reconcile';
 import { fingerprint, sizeOf } from './spec.ts';
 import type { WantedClaim } from './wanted.ts';
@@ -27,27 +29,6 @@ export type MetadataPatch = Patch<PersistentVolumeClaim['metadata']>;
 export interface ClaimOwner {
   kind: Kind;
   object: KubeObject;
-}
-
-export function ownerMarks(kind: Kind, owner: Ref): { labels: Strings; annotations: Strings } {
-  return {
-    labels: { 'stowage.dev/owner-kind': kind.kind },
-    annotations: { 'stowage.dev/owner': `${kind.kind}${kind.group && '.'}${kind.group}/${keyOf(owner)}` },
-  };
-}
-
-export function ownerKeyOf(claim: KubeObject, kind: Kind): string | undefined {
-  const controller = controllerOf(claim);
-  if (controller) return keyOf({ namespace: claim.metadata.namespace, name: controller.name });
-  const prefix = `${kind.kind}${kind.group && '.'}${kind.group}/`;
-  const mark = claim.metadata.annotations?.['stowage.dev/owner'];
-  return mark?.startsWith(prefix) ? mark.slice(prefix.length) : undefined;
-}
-
-export function claimantOf(claim: KubeObject): string | undefined {
-  const controller = controllerOf(claim);
-  if (!controller) return claim.metadata.annotations?.['stowage.dev/owner'];
-  return `${controller.kind} ${controller.name} (UID ${controller.uid})`;
 }
 
 /** Whether the owner controls the claim, or the claim has no controller and bears the owner's name. */

@@ -1,16 +1,16 @@
-import { controllerOf, isTerminating, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
-import { growClaim, growthOf } from '../grow.ts';
-import { classNameOf, immutableChanges, progressOf } from './assess.ts';
 import {
   claimantOf,
-  isOursIfNamed,
-  manifestFor,
+  controllerOf,
+  isTerminating,
   ownerMarks,
-  wantedMetadata,
-  type ClaimOwner,
-} from './marks.ts';
+  PersistentVolumeClaim,
+  StorageClass,
+} from '@stowage/reconcile';
+import { growClaim, growthOf } from '../grow.ts';
+import { classNameOf, immutableChanges, progressOf } from './assess.ts';
+import { isOursIfNamed, manifestFor, wantedMetadata, type ClaimOwner } from './marks.ts';
 import type { ClaimPolicy } from './policy.ts';
-import { makeRoom, replacing } from './recreate.ts';
+import { awaitRoom, makeRoom } from './recreate.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { announce, cachedClaim, mark, type Scope } from './scope.ts';
 import { sizeOf } from './spec.ts';
@@ -28,7 +28,7 @@ export async function provide(
   const storageClass = scope.cache.get(StorageClass, { name: classNameOf(found) });
   const changes = immutableChanges(found, wanted, storageClass);
   const recreates = changes.length > 0 && onImmutableChange === 'Recreate';
-  if (isTerminating(found)) return recreates ? replacing(found) : terminating(found);
+  if (isTerminating(found)) return recreates ? awaitRoom(scope, found) : terminating(found);
 
   const claim = await mark(scope, found, wantedMetadata(found, wanted, scope.owner));
   if (recreates) {

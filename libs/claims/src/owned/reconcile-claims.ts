@@ -6,6 +6,7 @@ import {
   isTerminating,
   keyOf,
   messageOf,
+  ownerKeyOf,
   PersistentVolume,
   PersistentVolumeClaim,
   StorageClass,
@@ -16,7 +17,7 @@ import {
   type Source,
 } from '@stowage/reconcile';
 import { ClaimUsers } from '../users.ts';
-import { isOurs, isOursIfNamed, ownerKeyOf, ownership, type ClaimOwner } from './marks.ts';
+import { isOurs, isOursIfNamed, ownership, type ClaimOwner } from './marks.ts';
 import type { ClaimPolicy } from './policy.ts';
 import { provide } from './provide.ts';
 import { release } from './release.ts';

@@ -30,16 +30,29 @@ export async function makeRoom(
   await confirmOwner(scope);
   await confirmChange(scope, claim, wanted);
 
-  const volume = await scope.api.get(PersistentVolume, { name: claim.spec?.volumeName ?? '' });
-  const hasVolume = volume && pointsAt(volume, claim);
-  if (hasVolume) await retainVolume(scope.api, volume, { labels: { [RETAINED_BY]: 'Recreate' } });
+  const volume = await keepVolume(scope, claim);
   await scope.api.delete(PersistentVolumeClaim, claim);
-  const data = hasVolume ? `. Its data stays on volume ${volume.metadata.name}` : '';
+  const data = volume ? `. Its data stays on volume ${volume.metadata.name}` : '';
   announce(scope, 'Replacing', `Deleted claim ${name} to re-create it${data}`);
   return replacing(claim);
 }
 
-export function replacing(claim: PersistentVolumeClaim): ClaimReport {
+/** For a claim that is already going. An impatient user may have deleted it before we had kept its volume. */
+export async function awaitRoom(scope: Scope, claim: PersistentVolumeClaim): Promise<ClaimReport> {
+  await keepVolume(scope, claim);
+  return replacing(claim);
+}
+
+async function keepVolume(
+  { api }: Scope,
+  claim: PersistentVolumeClaim,
+): Promise<PersistentVolume | undefined> {
+  const volume = await api.get(PersistentVolume, { name: claim.spec?.volumeName ?? '' });
+  if (!volume || !pointsAt(volume, claim)) return undefined;
+  return retainVolume(api, volume, { labels: { [RETAINED_BY]: 'Recreate' } });
+}
+
+function replacing(claim: PersistentVolumeClaim): ClaimReport {
   return reportOn(claim, 'Replacing', `Claim ${claim.metadata.name} is re-created once the old one is gone`);
 }
 

@@ -10,7 +10,7 @@ const IMMUTABLE: Record<string, (spec: ClaimSpec) => unknown> = {
   storageClassName: (spec) => spec.storageClassName,
   accessModes: (spec) => spec.accessModes && [...new Set(spec.accessModes)].sort(),
   volumeMode: (spec) => spec.volumeMode ?? 'Filesystem',
-  volumeName: (spec) => essence(spec.volumeName),
+  volumeName: (spec) => (spec.volumeName === '' ? undefined : spec.volumeName),
   selector: (spec) => essence(spec.selector),
   dataSource: (spec) => essence(spec.dataSource),
   dataSourceRef: (spec) => essence(spec.dataSourceRef),
@@ -48,12 +48,13 @@ export function fingerprint(spec: ClaimSpec): string {
 
 /** The value with its keys in order, and without the empty parts that the server may add or drop. */
 function essence(value: unknown): unknown {
-  if (value === null || value === '') return undefined;
+  if (value === null) return undefined;
   if (typeof value !== 'object') return value;
   if (Array.isArray(value)) return value.length > 0 ? value.map(essence) : undefined;
   const entries = Object.entries(value)
     .map(([key, part]): [string, unknown] => [key, essence(part)])
-    .filter(([, part]) => part !== undefined)
+    // The core group is spelled both ways, whereas an empty label value means something.
+    .filter(([key, part]) => part !== undefined && !(key === 'apiGroup' && part === ''))
     .sort(([a], [b]) => (a < b ? -1 : 1));
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

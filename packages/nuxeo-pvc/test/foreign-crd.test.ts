@@ -1,0 +1,61 @@
+import { afterAll, expect, test } from '@jest/globals';
+import { eventually, describeRequest, startCluster, startProxy } from '@stowage/testing';
+import { Nuxeo } from '../src/api.ts';
+import { binaries, data, operator, RECREATE, Site } from './fixtures.ts';
+
+// Nothing binds claims here, and nothing gives them back their protecting finalizer.
+const cluster = await startCluster({ controllerManager: false });
+afterAll(() => cluster.stop());
+
+// Like the Nuxeo operator's own, its status has no room for conditions.
+await cluster.apply(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: { name: nuxeos.appzygy.net }
+spec:
+  group: appzygy.net
+  scope: Namespaced
+  names: { kind: Nuxeo, plural: nuxeos }
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources: { status: {} }
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: { type: object, x-kubernetes-preserve-unknown-fields: true }
+            status: { type: object, properties: { desiredNodes: { type: integer } } }
+`);
+await eventually(() => cluster.api.list(Nuxeo));
+const proxy = await startProxy(cluster, (await cluster.accountFor(operator())).token);
+afterAll(() => proxy.close());
+const manager = await cluster.run({ ...operator(), kubeconfig: proxy.kubeconfig });
+
+test('where status has no room, Events tell of each claim and status is never written', async () => {
+  const site = new Site(cluster.api, await cluster.namespace());
+  await site.ask([binaries('10GB'), data()], { 'stowage.dev/on-immutable-change': 'Migrate' });
+  expect(await site.events('Invalid')).toContainEqual(
+    expect.stringMatching(/^Warning: spec.nodeSets\[0\].storage\[0\].size is "10GB"/),
+  );
+  expect(await site.events('Created')).toEqual([expect.stringContaining('claim data')]);
+  expect(await site.events('UnknownPolicy')).toEqual([expect.stringContaining('"Migrate"')]);
+
+  await site.ask([data()]);
+  expect(await site.events('Pending')).toEqual([
+    expect.stringMatching(/^Normal: Claim data waits for a volume/),
+  ]);
+  await eventually(() => manager.idle);
+  expect(proxy.writes.filter(({ resource }) => resource === 'nuxeos').map(describeRequest)).toEqual([]);
+});
+
+test('Recreate goes on by itself when the old claim is gone at once', async () => {
+  const site = new Site(cluster.api, await cluster.namespace());
+  await site.ask([data()], RECREATE);
+  await site.editClaim('data', { metadata: { finalizers: null } });
+  await site.ask([data('1Gi', { accessModes: ['ReadWriteMany'] })], RECREATE);
+  await eventually(async () =>
+    expect((await site.claim('data'))!.spec!.accessModes).toEqual(['ReadWriteMany']),
+  );
+});

@@ -1,0 +1,45 @@
+import { afterAll, expect, test } from '@jest/globals';
+import { PersistentVolumeClaim } from '@stowage/reconcile';
+import { explore, startCluster } from '@stowage/testing';
+import { Nuxeo } from '../src/api.ts';
+import { data, DELETE, provideStorage, RECREATE, Site } from './fixtures.ts';
+import { noVolumeIsLost, scenario } from './scenario.ts';
+
+const cluster = await startCluster({ crds: [Nuxeo] });
+afterAll(() => cluster.stop());
+await provideStorage(cluster);
+
+test('re-creating a claim keeps its old volume through a fault at every write', async () => {
+  const site = new Site(cluster.api, await cluster.namespace());
+  const { passed, writes } = await explore(cluster, {
+    ...scenario,
+    invariants: { noVolumeIsLost },
+    async steps() {
+      await site.ask([data()], RECREATE);
+      await site.reports({ data: 'Bound' });
+      await site.ask([data('1Gi', { storageClassName: 'fast' })], RECREATE);
+      await site.reports({ data: 'Bound' });
+    },
+  });
+  const deletion = writes.findIndex((write) => write.startsWith('delete persistentvolumeclaims')) + 1;
+  expect(passed).toEqual(expect.arrayContaining([`crash:${deletion - 1}`, `crash:${deletion}`]));
+});
+
+test("Delete removes a deleted Nuxeo's claim, and only after it, through a fault at every write", async () => {
+  const site = new Site(cluster.api, await cluster.namespace());
+  const { passed } = await explore(cluster, {
+    ...scenario,
+    invariants: {
+      'no claim goes before its Nuxeo': (world) =>
+        !world.get(Nuxeo, site.ref) ||
+        world.list(PersistentVolumeClaim).every(({ metadata }) => !metadata.deletionTimestamp),
+    },
+    async steps({ until }) {
+      await site.ask([data()], DELETE);
+      await site.reports({ data: 'Bound' });
+      await site.remove();
+      await until(async () => !(await site.claim('data')));
+    },
+  });
+  expect(passed).not.toEqual([]);
+});
