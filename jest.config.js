@@ -15,5 +15,8 @@ export default {
   projects: [
     { ...shared, displayName: 'test', testMatch: ['<rootDir>/**/*.test.ts'] },
     { ...shared, displayName: 'explore', testMatch: ['<rootDir>/**/*.explore.ts'] },
+    // What is shipped: the charts, the package and the workflow. These need more programs than `npm test` installs.
+    { ...shared, displayName: 'check', testMatch: ['<rootDir>/**/*.check.ts'] },
+    { ...shared, displayName: 'e2e', testMatch: ['<rootDir>/e2e/**/*.e2e.ts'] },
   ],
 };

@@ -1,4 +1,7 @@
-export type { Programs } from './programs/catalogue.ts';
+export { execute } from './programs/execute.ts';
+export { CONTROL_PLANE, kubernetesPrograms, type Programs } from './programs/kubernetes.ts';
+export { which } from './programs/search.ts';
+export type { Download, Toolset } from './programs/toolset.ts';
 export { ensurePrograms, type ProgramOptions } from './programs/programs.ts';
 
 export { startCluster, type Cluster, type ClusterSetup } from './control-plane/cluster.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeEach, expect, test } from '@jest/globals';
-import { ensurePrograms } from '@stowage/testing';
+import { CONTROL_PLANE, ensurePrograms } from '@stowage/testing';
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -57,7 +57,7 @@ afterAll(() => {
 });
 
 const ensure = (env: NodeJS.ProcessEnv = {}) =>
-  ensurePrograms({
+  ensurePrograms(CONTROL_PLANE, {
     env: {
       XDG_CACHE_HOME: cache,
       STOWAGE_KUBERNETES_MIRROR: `${origin}/kubernetes`,
@@ -119,6 +119,6 @@ test('where nothing works, one message gives each cause and says what to install
   files = {};
   const PATH = folderOf('broken-conda', { conda: '#!/bin/sh\necho no channel >&2; exit 1\n' });
   await expect(ensure({ PATH })).rejects.toThrow(
-    /^Cannot install .*conda failed: no channel; .*HTTP 404.*install micromamba.*STOWAGE_PROGRAMS names\.$/,
+    /^Cannot install .*conda failed: no channel; .*HTTP 404.*Install micromamba.*STOWAGE_PROGRAMS names\.$/,
   );
 });

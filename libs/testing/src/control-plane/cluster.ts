@@ -14,17 +14,18 @@ import {
 } from '@stowage/reconcile';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
-import type { Programs } from '../programs/catalogue.ts';
+
 import { execute } from '../programs/execute.ts';
+import { CONTROL_PLANE, type Programs } from '../programs/kubernetes.ts';
 import { ensurePrograms } from '../programs/programs.ts';
 import { createAccount } from './accounts.ts';
 import { eventually } from './eventually.ts';
 import { writeKubeconfig, type Login } from './kubeconfig.ts';
-import { Servers } from './servers.ts';
+import { Servers, type ServerSetup } from './servers.ts';
 import { startTethered, tetheredFolder, type Tethered } from './tethered.ts';
 
 /** What `startCluster` takes. */
-export interface ClusterSetup {
+export interface ClusterSetup extends ServerSetup {
   /** Kinds to install. Prefer this to `install`: the garbage collector takes up to 30 s to notice a later CRD. */
   crds?: readonly Kind[];
   /** `false` leaves out kube-controller-manager, and so binding, garbage collection and ReplicaSets. It starts faster. */
@@ -42,10 +43,11 @@ export interface ClusterSetup {
 export async function startCluster({
   crds = [],
   controllerManager = true,
+  ...setup
 }: ClusterSetup = {}): Promise<Cluster> {
-  const programs = await ensurePrograms();
+  const programs = await ensurePrograms(CONTROL_PLANE);
   const folder = await tetheredFolder();
-  const servers = await Servers.prepare(programs, folder.path);
+  const servers = await Servers.prepare(programs, folder.path, setup);
   const cluster = new Cluster(programs, servers, folder);
   try {
     await servers.startApiServer();

@@ -3,7 +3,7 @@ import { generateKeyPairSync, randomInt, randomUUID } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { get } from 'node:https';
 import { join } from 'node:path';
-import type { Programs } from '../programs/catalogue.ts';
+import type { Programs } from '../programs/kubernetes.ts';
 import { eventually } from './eventually.ts';
 import { writeKubeconfig, type Login } from './kubeconfig.ts';
 import { startTethered, type Tethered } from './tethered.ts';
@@ -16,6 +16,14 @@ const CONTROLLERS =
 
 type Server = Exclude<keyof Programs, 'kubectl'>;
 
+/** How to depart from the servers' defaults. */
+export interface ServerSetup {
+  /** Flags to add or replace, without their dashes: `{ 'kube-apiserver': { 'feature-gates': 'X=true' } }`. */
+  flags?: Partial<Record<Server, Record<string, string | number | boolean>>>;
+  /** Where the API server listens. Default: a free port on loopback. */
+  address?: { host: string; port: number };
+}
+
 /** The processes of one control plane. Each can be stopped and started again on the same ports and data. */
 export class Servers {
   readonly admin: Required<Login>;
@@ -23,27 +31,34 @@ export class Servers {
   readonly etcdFolder: string;
   readonly #programs: Programs;
   readonly #folder: string;
-  readonly #ports: number[];
+  readonly #setup: Required<ServerSetup>;
+  readonly #etcdPorts: number[];
   readonly #running = new Map<Server, Tethered>();
 
-  private constructor(programs: Programs, folder: string, ports: number[]) {
+  private constructor(programs: Programs, folder: string, setup: Required<ServerSetup>, etcdPorts: number[]) {
     this.#programs = programs;
     this.#folder = folder;
-    this.#ports = ports;
+    this.#setup = setup;
+    this.#etcdPorts = etcdPorts;
     this.kubeconfig = join(folder, 'kubeconfig');
     this.etcdFolder = join(folder, 'etcd');
     this.admin = {
-      server: `https://${HOST}:${String(ports[0])}`,
+      server: `https://${setup.address.host}:${setup.address.port}`,
       token: randomUUID(),
       certificateAuthority: join(folder, 'apiserver.crt'),
     };
   }
 
-  static async prepare(programs: Programs, folder: string): Promise<Servers> {
+  static async prepare(
+    programs: Programs,
+    folder: string,
+    { flags = {}, address }: ServerSetup,
+  ): Promise<Servers> {
     // Below the ephemeral range, where any outgoing connection could take a port before we bind it.
     const freePort = (): Promise<number> =>
       getPort({ host: HOST, port: Array.from({ length: 20 }, () => randomInt(10_000, 32_000)) });
-    const servers = new Servers(programs, folder, [await freePort(), await freePort(), await freePort()]);
+    const setup = { flags, address: address ?? { host: HOST, port: await freePort() } };
+    const servers = new Servers(programs, folder, setup, [await freePort(), await freePort()]);
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     await writeFile(join(folder, 'accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
     await writeFile(join(folder, 'tokens.csv'), `${servers.admin.token},admin,admin,system:masters\n`);
@@ -52,7 +67,8 @@ export class Servers {
   }
 
   async startApiServer(): Promise<void> {
-    const [port, clientPort, peerPort] = this.#ports.map(String);
+    const { host, port } = this.#setup.address;
+    const [clientPort, peerPort] = this.#etcdPorts;
     const etcd = `http://${HOST}:${String(clientPort)}`;
     const key = join(this.#folder, 'accounts.key');
     this.#start('etcd', {
@@ -68,9 +84,9 @@ export class Servers {
     this.#start('kube-apiserver', {
       'etcd-servers': etcd,
       'cert-dir': this.#folder,
-      'bind-address': HOST,
-      'advertise-address': HOST,
-      'secure-port': String(port),
+      'bind-address': host,
+      'advertise-address': host,
+      'secure-port': port,
       'endpoint-reconciler-type': 'none',
       'service-cluster-ip-range': '10.96.0.0/16',
       'token-auth-file': join(this.#folder, 'tokens.csv'),
@@ -127,7 +143,9 @@ export class Servers {
   }
 
   #start(server: Server, flags: Record<string, string | number | boolean>): void {
-    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${String(value)}`);
+    const args = Object.entries({ ...flags, ...this.#setup.flags[server] }).map(
+      ([flag, value]) => `--${flag}=${String(value)}`,
+    );
     const logFile = join(this.#folder, `${server}.log`);
     // The user's own ETCD_* and proxy variables must not steer it. Rarer garbage collection trades memory for CPU.
     const env = { GOGC: '300', ETCD_UNSUPPORTED_ARCH: process.arch };

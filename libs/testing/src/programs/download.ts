@@ -1,41 +1,27 @@
 import { messageOf } from '@stowage/reconcile';
 import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { ETCD_DOWNLOAD_VERSION, KUBERNETES_VERSION, PROGRAMS, type Installation } from './catalogue.ts';
 import { execute } from './execute.ts';
+import type { Installation } from './toolset.ts';
 
 const PROGRESS_EVERY_BYTES = 25 * 2 ** 20;
 
-/** From the Kubernetes and etcd projects' own releases, checked against the checksums that they publish. */
-export async function installByDownload({ prefix, env, progress }: Installation): Promise<void> {
-  if (process.platform !== 'linux') throw new Error('Kubernetes publishes its servers for Linux only');
-  const arch = process.arch === 'x64' ? 'amd64' : process.arch;
-  const kubernetes = `${env['STOWAGE_KUBERNETES_MIRROR'] ?? 'https://dl.k8s.io/release'}/v${KUBERNETES_VERSION}`;
-  const etcd = `${env['STOWAGE_ETCD_MIRROR'] ?? 'https://github.com/etcd-io/etcd/releases/download'}/v${ETCD_DOWNLOAD_VERSION}`;
-  const bin = join(prefix, 'bin');
-  await mkdir(bin, { recursive: true });
+/** From the projects' own releases, checked against the checksums that they publish. */
+export async function installByDownload({ toolset, prefix, env, progress }: Installation): Promise<void> {
+  const platform = { os: process.platform, arch: process.arch === 'x64' ? 'amd64' : process.arch, env };
+  const [bin, scratch] = [join(prefix, 'bin'), join(prefix, 'scratch')];
+  for (const folder of [bin, scratch]) await mkdir(folder, { recursive: true });
 
-  for (const program of PROGRAMS.filter((name) => name !== 'etcd')) {
-    const url = `${kubernetes}/bin/linux/${arch}/${program}`;
-    await download(url, `${url}.sha256`, join(bin, program), progress);
+  for (const { url, checksums, program, member } of toolset.downloads(platform)) {
+    const file = join(scratch, basename(url));
+    await download(url, checksums, file, progress);
+    if (member) await execute('tar', ['-xzf', file, '-C', scratch, '--no-same-owner', member]);
+    await rename(member ? join(scratch, member) : file, join(bin, program));
   }
-
-  const release = `etcd-v${ETCD_DOWNLOAD_VERSION}-linux-${arch}`;
-  const archive = join(prefix, `${release}.tar.gz`);
-  await download(`${etcd}/${release}.tar.gz`, `${etcd}/SHA256SUMS`, archive, progress);
-  await execute('tar', [
-    '-xzf',
-    archive,
-    '-C',
-    bin,
-    '--no-same-owner',
-    '--strip-components=1',
-    `${release}/etcd`,
-  ]);
-  await rm(archive);
+  await rm(scratch, { recursive: true });
 }
 
 async function download(

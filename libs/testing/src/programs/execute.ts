@@ -5,15 +5,18 @@ import { basename } from 'node:path';
 export function execute(
   program: string,
   args: readonly string[],
-  options: { input?: string; env?: NodeJS.ProcessEnv } = {},
+  options: { input?: string; env?: NodeJS.ProcessEnv; cwd?: string } = {},
 ): Promise<string> {
   return new Promise((resolve, reject) => {
     const child = execFile(
       program,
       args,
-      { env: options.env, maxBuffer: 2 ** 28 },
+      { env: options.env, cwd: options.cwd, maxBuffer: 2 ** 28 },
       (error, stdout, stderr) => {
-        if (error) reject(new Error(`${basename(program)} failed: ${stderr.trim() || error.message}`));
+        if (error)
+          reject(
+            new Error(`${basename(program)} failed: ${stderr.trim() || stdout.trim() || error.message}`),
+          );
         else resolve(stdout);
       },
     );

@@ -2,10 +2,10 @@ import { messageOf } from '@stowage/reconcile';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { KUBERNETES_VERSION, PROGRAMS, type Installation, type Programs } from './catalogue.ts';
 import { installWithConda } from './conda.ts';
 import { installByDownload } from './download.ts';
 import { pathFolders, which } from './search.ts';
+import type { Installation, Toolset } from './toolset.ts';
 
 /** Options of {@link ensurePrograms}. */
 export interface ProgramOptions {
@@ -16,27 +16,29 @@ export interface ProgramOptions {
 }
 
 /**
- * Finds etcd, kube-apiserver, kube-controller-manager and kubectl, and installs them into the user's cache if
- * need be. All four come from one place, so that their versions fit: the folder in `$STOWAGE_PROGRAMS` if that is
- * set, else `PATH`, else the cache. `startCluster` calls this for you.
+ * Finds a toolset's programs, and installs them into the user's cache if need be. Resolves to their paths. All
+ * come from one place, so that their versions fit: the folder that the toolset's variable names if that is set,
+ * else `PATH`, else the cache.
  */
-export async function ensurePrograms({
-  env = process.env,
-  progress = toStderr,
-}: ProgramOptions = {}): Promise<Programs> {
-  const chosen = env['STOWAGE_PROGRAMS'];
-  if (chosen) return required(chosen, `STOWAGE_PROGRAMS names ${chosen}, which`);
+export async function ensurePrograms<Name extends string>(
+  toolset: Toolset<Name>,
+  { env = process.env, progress = toStderr }: ProgramOptions = {},
+): Promise<Record<Name, string>> {
+  const chosen = env[toolset.variable];
+  if (chosen) return required(toolset, chosen, `${toolset.variable} names ${chosen}, which`);
 
   const home = env['XDG_CACHE_HOME'] ?? join(env['HOME'] ?? homedir(), '.cache');
-  const cache = join(home, 'stowage', `kubernetes-${KUBERNETES_VERSION}-${process.arch}`);
-  const found = allIn(pathFolders(env)) ?? allIn([join(cache, 'bin')]);
+  const cache = join(home, 'stowage', `${toolset.name}-${process.arch}`);
+  const found =
+    allIn(toolset, toolset.ignorePath ? [] : pathFolders(env)) ?? allIn(toolset, [join(cache, 'bin')]);
   if (found) return found;
 
-  await install(cache, { env, progress });
-  return required(join(cache, 'bin'), `Remove ${cache} and try again: it`);
+  await install(cache, { toolset, env, progress });
+  return required(toolset, join(cache, 'bin'), `Remove ${cache} and try again: it`);
 }
 
 async function install(cache: string, options: Omit<Installation, 'prefix'>): Promise<void> {
+  const { toolset, progress } = options;
   const failures: string[] = [];
   await mkdir(dirname(cache), { recursive: true });
   for (const installer of [installWithConda, installByDownload]) {
@@ -45,11 +47,11 @@ async function install(cache: string, options: Omit<Installation, 'prefix'>): Pr
     const prefix = join(stage, 'prefix');
     try {
       await installer({ ...options, prefix });
-      required(join(prefix, 'bin'), 'the result');
+      required(toolset, join(prefix, 'bin'), 'the result');
       await rename(prefix, cache).catch((error: unknown) => {
         if ((error as NodeJS.ErrnoException).code !== 'ENOTEMPTY') throw error;
       });
-      options.progress(`Installed into ${cache}`);
+      progress(`Installed into ${cache}`);
       return;
     } catch (error) {
       failures.push(messageOf(error).split('\n').slice(0, 3).join(' '));
@@ -58,20 +60,29 @@ async function install(cache: string, options: Omit<Installation, 'prefix'>): Pr
     }
   }
   throw new Error(
-    `Cannot install a Kubernetes control plane (${failures.join('; ')}). On Linux, install micromamba and try ` +
-      `again, or put ${PROGRAMS.join(', ')} on PATH or in a folder that STOWAGE_PROGRAMS names.`,
+    `Cannot install ${toolset.name} (${failures.join('; ')}). Install micromamba and try again, ` +
+      `or put ${toolset.programs.join(', ')} in a folder that ${toolset.variable} names.`,
   );
 }
 
-function allIn(folders: readonly string[]): Programs | undefined {
-  const paths = PROGRAMS.map((program) => [program, which(program, folders)] as const);
-  return paths.every(([, path]) => path) ? (Object.fromEntries(paths) as Programs) : undefined;
+function allIn<Name extends string>(
+  { programs }: Toolset<Name>,
+  folders: readonly string[],
+): Record<Name, string> | undefined {
+  const paths = programs.map((program) => [program, which(program, folders)] as const);
+  return paths.every(([, path]) => path) ? (Object.fromEntries(paths) as Record<Name, string>) : undefined;
 }
 
-function required(folder: string, subject: string): Programs {
-  const programs = allIn([folder]);
+function required<Name extends string>(
+  toolset: Toolset<Name>,
+  folder: string,
+  subject: string,
+): Record<Name, string> {
+  const programs = allIn(toolset, [folder]);
   if (programs) return programs;
-  throw new Error(`${subject} lacks ${PROGRAMS.filter((program) => !which(program, [folder])).join(', ')}`);
+  throw new Error(
+    `${subject} lacks ${toolset.programs.filter((program) => !which(program, [folder])).join(', ')}`,
+  );
 }
 
 function toStderr(line: string): void {

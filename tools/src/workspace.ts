@@ -1,0 +1,22 @@
+import { fileURLToPath } from 'node:url';
+
+/** The checkout. `tools/src` and `tools/dist` are equally deep in it. */
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+/** Each controller's folder in `packages/`, with the arguments that choose its mode in the demo and the tests. */
+export const CONTROLLERS = {
+  'userdata-volumes': [],
+  'nuxeo-pvc': [],
+  'kubevirt-csi-tenant': [],
+  'volume-decorator': [],
+  'dws-clientmount': ['acknowledge'],
+} as const;
+
+export type ControllerName = keyof typeof CONTROLLERS;
+
+export const CONTROLLER_NAMES = Object.keys(CONTROLLERS) as ControllerName[];
+
+/** The controller's bundle, once `npm run build` has run. */
+export function binOf(controller: ControllerName): string {
+  return `${ROOT}packages/${controller}/dist/stowage-${controller}.js`;
+}
