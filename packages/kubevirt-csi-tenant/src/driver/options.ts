@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { PluginOptions } from '../api.ts';
 import { checkChoice, quoted } from '../wording.ts';
 
@@ -27,7 +28,7 @@ export function problemsOf(options: PluginOptions): string[] {
   });
   return [
     ...checkChoice('imagePullPolicy', imagePullPolicy, ['Always', 'IfNotPresent', 'Never']),
-    ...(kubeletDir && !/^\/+[^/]/.test(kubeletDir)
+    ...(kubeletDir && !/^\/[^/]/.test(posix.normalize(kubeletDir))
       ? [`kubeletDir must be an absolute path below /, not ${quoted(kubeletDir)}`]
       : []),
     ...containers,
