@@ -4,9 +4,10 @@ import {
   claimsNeeds,
   outcomeOfClaims,
   reconcileClaims,
+  type ClaimReport,
   type ClaimsRequest,
 } from '@stowage/claims';
-import { defineController, PersistentVolumeClaim, type Controller } from '@stowage/reconcile';
+import { defineController, PersistentVolumeClaim, type Controller, type Notice } from '@stowage/reconcile';
 import { Nuxeo } from './api.ts';
 import { entriesOf } from './entries.ts';
 import { warningsFor } from './warnings.ts';
@@ -22,7 +23,7 @@ const nuxeos = defineController({
       nuxeo,
       (name) => context.cache.get(PersistentVolumeClaim, { namespace, name })?.spec?.accessModes,
     );
-    for (const notice of notices) context.event(Nuxeo, nuxeo, notice);
+    for (const notice of [...notices, ...boundNotices(nuxeo, claims)]) context.event(Nuxeo, nuxeo, notice);
     const warnings = notices.length > 0 ? notices.map(({ message }) => message) : undefined;
     return outcomeOfClaims(claims, { status: { claims, warnings } });
   },
@@ -49,4 +50,16 @@ function requestFor(nuxeo: Nuxeo): ClaimsRequest {
     keep: entries.flatMap(({ type, claim }) => (type === 'mounted' ? claim.name : [])),
     policy: claimPolicyOf(nuxeo).policy,
   };
+}
+
+/** On a CRD with no room for our status, the last Event would otherwise say for ever that a claim is waiting. */
+function boundNotices({ status }: Nuxeo, claims: readonly ClaimReport[]): Notice[] {
+  if (status?.observedGeneration !== undefined) return [];
+  return claims
+    .filter(({ state }) => state === 'Bound')
+    .map(({ name = '', capacity = '', volumeName = '' }) => ({
+      type: 'Normal',
+      reason: 'Bound',
+      message: `Claim ${name} has ${capacity} on volume ${volumeName}`,
+    }));
 }

@@ -374,6 +374,13 @@ describe('ownership', () => {
     for (const claim of claims) await site.expectIntact(claim);
   });
 
+  it("a claim is adopted even if the server refuses its template's labels", async (site) => {
+    const nuxeo = await site.ask([data('1Gi', {}, { labels: { tier: 'not a label' } })]);
+    await site.makeClaim('data', { ownerReferences: [referenceTo(nuxeo)] });
+    await site.bound('data', ({ metadata }) => !metadata.ownerReferences);
+    expect((await site.reports({ data: 'Refused' })).message).toContain('not a label');
+  });
+
   it("a third party's claim that lists the Nuxeo as an owner is untouched, even under Delete", async (site) => {
     const nuxeo = await site.ask([], DELETE);
     const backup = await api.create(ConfigMap, { metadata: site.ref });

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from '@jest/globals';
-import { eventually, describeRequest, startCluster, startProxy } from '@stowage/testing';
+import { PersistentVolumeClaim } from '@stowage/reconcile';
+import { describeRequest, eventually, startCluster, startProxy } from '@stowage/testing';
 import { Nuxeo } from '../src/api.ts';
 import { binaries, data, operator, RECREATE, Site } from './fixtures.ts';
 
@@ -46,6 +47,9 @@ test('where status has no room, Events tell of each claim and status is never wr
   expect(await site.events('Pending')).toEqual([
     expect.stringMatching(/^Normal: Claim data waits for a volume/),
   ]);
+  const claim = await site.editClaim('data', { spec: { volumeName: 'disk' } });
+  await cluster.api.setStatus(PersistentVolumeClaim, claim, { phase: 'Bound', capacity: { storage: '1Gi' } });
+  expect(await site.events('Bound')).toEqual(['Normal: Claim data has 1Gi on volume disk']);
   await eventually(() => manager.idle);
   expect(proxy.writes.filter(({ resource }) => resource === 'nuxeos').map(describeRequest)).toEqual([]);
 });

@@ -37,7 +37,9 @@ export function progressOf(
     return reportOn(claim, 'Lost', `Claim ${name} has lost its volume ${String(claim.spec?.volumeName)}`);
   if (claim.status?.phase !== 'Bound') {
     const then = growth === 'unbound' ? `; only then can it grow to ${size}` : '';
-    return reportOn(claim, 'Pending', `Claim ${name} waits for ${awaitedBy(claim, storageClass)}${then}`);
+    // Nothing here follows the binder's steps, each of which would cost a write of the owner's status.
+    const awaited = spec.volumeName ? `volume ${spec.volumeName}` : awaitedBy(claim, storageClass);
+    return { name, state: 'Pending', message: `Claim ${name} waits for ${awaited}${then}` };
   }
   if (growth === 'enough') return reportOn(claim, 'Bound');
   // These tell, for example, that the file system grows only once a pod mounts it.
@@ -46,7 +48,6 @@ export function progressOf(
 }
 
 function awaitedBy(claim: PersistentVolumeClaim, storageClass: StorageClass | undefined): string {
-  if (claim.spec?.volumeName) return `volume ${claim.spec.volumeName}`;
   if (storageClass?.volumeBindingMode === 'WaitForFirstConsumer') return 'its first pod';
   if (storageClass) return 'a volume';
   const name = classNameOf(claim);

@@ -80,14 +80,13 @@ export function ownership(claim: KubeObject, owner: ClaimOwner, standing: Standi
   };
 }
 
-/** {@link ownership}, and the wanted labels and annotations. Those that others set stay. */
+/** The wanted labels and annotations. Those that others set stay. */
 export function wantedMetadata(claim: KubeObject, wanted: WantedClaim, owner: ClaimOwner): MetadataPatch {
-  const [copied, marks] = [copiedFrom(wanted), ownership(claim, owner, 'wanted')];
+  const [copied, marks] = [copiedFrom(wanted), ownerMarks(owner.kind, owner.object.metadata)];
   const dropped = (record: string): Record<string, null> =>
     Object.fromEntries((claim.metadata.annotations?.[record]?.split(',') ?? []).map((key) => [key, null]));
   const records = { [COPIED.labels]: null, [COPIED.annotations]: null };
   return {
-    ...marks,
     labels: { ...dropped(COPIED.labels), ...copied.labels, ...marks.labels },
     annotations: { ...dropped(COPIED.annotations), ...records, ...copied.annotations, ...marks.annotations },
   };

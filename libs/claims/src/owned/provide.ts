@@ -8,7 +8,7 @@ import {
 } from '@stowage/reconcile';
 import { growClaim, growthOf } from '../grow.ts';
 import { classNameOf, immutableChanges, progressOf } from './assess.ts';
-import { isOursIfNamed, manifestFor, wantedMetadata, type ClaimOwner } from './marks.ts';
+import { isOursIfNamed, manifestFor, ownership, wantedMetadata, type ClaimOwner } from './marks.ts';
 import type { ClaimPolicy } from './policy.ts';
 import { awaitRoom, makeRoom } from './recreate.ts';
 import { reportOn, type ClaimReport } from './report.ts';
@@ -30,7 +30,9 @@ export async function provide(
   const recreates = changes.length > 0 && onImmutableChange === 'Recreate';
   if (isTerminating(found)) return recreates ? awaitRoom(scope, found) : terminating(found);
 
-  const claim = await mark(scope, found, wantedMetadata(found, wanted, scope.owner));
+  // On its own, so that a label which the server refuses cannot leave the claim to the garbage collector.
+  const ours = await mark(scope, found, ownership(found, scope.owner, 'wanted'));
+  const claim = await mark(scope, ours, wantedMetadata(ours, wanted, scope.owner));
   if (recreates) {
     const report = await makeRoom(scope, claim, wanted);
     // Without finalizers the claim is gone at once, and our own deletion would not wake us.

@@ -114,7 +114,7 @@ async function runAll(tasks: readonly Task[]): Promise<ClaimReport[]> {
       if (error instanceof TypeError) throw error;
       if (error instanceof ConflictError) conflict ??= error;
       const state = hasCode(error, 400) || hasCode(error, 422) ? 'Refused' : 'Error';
-      reports.push({ name, state, message: `Cannot write ${subject}: ${messageOf(error)}` });
+      reports.push({ name, state, message: `Cannot reconcile ${subject}: ${messageOf(error)}` });
     }
   }
   if (conflict) throw conflict;
