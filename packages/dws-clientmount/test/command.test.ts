@@ -1,0 +1,23 @@
+import { expect, test } from '@jest/globals';
+import { spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { acknowledge } from '../src/acknowledge.ts';
+
+test('acknowledging is never the default: without a mode the command prints its help', () => {
+  const main = fileURLToPath(new URL('../src/main.ts', import.meta.url));
+  const { stdout, stderr } = spawnSync(
+    process.execPath,
+    ['--conditions=@stowage/source', '--import=tsx', main],
+    {
+      encoding: 'utf8',
+      env: { KUBECONFIG: '/nonexistent' },
+    },
+  );
+  expect(stdout + stderr).toMatch(/^Usage: stowage-dws-clientmount[^]*acknowledge/);
+});
+
+test('a prefix that would match every namespace, or none, is refused', () => {
+  const parse = (text: string) => acknowledge.flags['namespacePrefix']!.parse!(text, undefined);
+  expect(parse('node-')).toBe('node-');
+  for (const text of ['', 'Compute', 'compute*']) expect(() => parse(text)).toThrow("namespace's name");
+});
