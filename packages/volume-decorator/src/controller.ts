@@ -3,9 +3,7 @@ import {
   defineKeyedController,
   hasCode,
   indexBy,
-  isTerminating,
   keyOf,
-  messageOf,
   PersistentVolumeClaim,
   ready,
   refOf,
@@ -24,6 +22,9 @@ import { asClaim, type Claim } from './facts/claim.ts';
 import { essentialsOf } from './facts/metadata.ts';
 import { observe, observed } from './observe.ts';
 
+/** While a claim has one of these finalizers, the garbage collector deletes or disowns its dependents. */
+const COLLECTING = ['foregroundDeletion', 'orphan'];
+
 const Claims = view(PersistentVolumeClaim, { project: asClaim });
 const Runtimes = view(Runtime, {
   project: (runtime): Runtime => ({ metadata: essentialsOf(runtime), status: runtime.status }),
@@ -41,12 +42,19 @@ export const decorator = defineKeyedController({
     const claim = cache.get(Claims, ref);
     const existing = cache.get(Runtimes, ref);
     if (existing && claim && belongsTo(existing, claim)) return publish(existing, claim, context);
+    if (!existing && !claim) return ready();
 
-    if (existing && !(await discard(existing, context))) {
-      return waiting('Replacing', 'The runtime object of another claim of this name is still there');
-    }
-    const runtime = claim && (await create(claim, api));
-    return runtime ? publish(runtime, claim, context) : ready();
+    // On a stale claim, a deletion would lose history, and the garbage collector would undo each creation.
+    const live = await api.get(PersistentVolumeClaim, ref);
+    if (live?.metadata.uid !== claim?.metadata.uid)
+      return waiting('CacheBehind', 'The claim has come or gone');
+
+    // A namesake must inherit nothing.
+    if (existing) await api.delete(Runtime, existing);
+    if (cache.get(Runtimes, ref))
+      return waiting('Replacing', "Another claim's runtime object is still there");
+    const runtime = live && (await create(live, api));
+    return runtime && claim ? publish(runtime, claim, context) : ready();
   },
 });
 
@@ -68,24 +76,15 @@ function belongsTo({ metadata }: Runtime, claim: KubeObject): boolean {
   return metadata.ownerReferences?.some(({ uid }) => uid === claim.metadata.uid) ?? false;
 }
 
-/** Deletes a runtime object whose claim is gone, so that no namesake inherits its history. True once it is gone. */
-async function discard(runtime: Runtime, { api, cache }: Context): Promise<boolean> {
-  if (isTerminating(runtime)) return false;
-  const claim = await api.get(PersistentVolumeClaim, runtime.metadata);
-  if (claim && belongsTo(runtime, claim)) return false;
-  await api.delete(Runtime, runtime);
-  return cache.get(Runtimes, runtime.metadata) === undefined;
-}
-
 /** Resolves to nothing where Kubernetes is clearing such objects away. */
-async function create({ metadata, awaitedFinalizers }: Claim, api: Api): Promise<Runtime | undefined> {
-  if (awaitedFinalizers?.some((name) => name === 'foregroundDeletion' || name === 'orphan')) return undefined;
-  const { namespace, name, uid } = metadata;
+async function create({ metadata }: KubeObject, api: Api): Promise<Runtime | undefined> {
+  const { namespace, name, uid, deletionTimestamp, finalizers = [] } = metadata;
+  if (deletionTimestamp && finalizers.some((finalizer) => COLLECTING.includes(finalizer))) return undefined;
   const ownerReferences = [{ apiVersion: 'v1', kind: PersistentVolumeClaim.kind, name, uid }];
   try {
     return await api.create(Runtime, { metadata: { namespace, name, ownerReferences } });
   } catch (error) {
-    if (hasCode(error, 403) && messageOf(error).includes('being terminated')) return undefined;
+    if (hasCode(error, 403) && error.causes.includes('NamespaceTerminating')) return undefined;
     throw error;
   }
 }

@@ -1,7 +1,7 @@
-import { printable } from '@stowage/reconcile';
+import { clipped, printable } from '@stowage/reconcile';
 
 const MOST_NAMES = 3;
-const LONGEST_QUOTE = 300;
+const QUOTE_BYTES = 300;
 
 /** `pod a`, `pods a, b`, or `pods a, b, c and 7 more`. */
 export function some(noun: string, names: readonly string[]): string {
@@ -16,8 +16,5 @@ export function cell([first = '<none>', ...others]: readonly string[]): string {
 
 /** Another program's words, short and safe for a terminal. */
 export function quoted(words: string): string {
-  const start = Array.from(words.slice(0, 2 * LONGEST_QUOTE))
-    .slice(0, LONGEST_QUOTE)
-    .join('');
-  return `"${printable(start)}${start === words ? '' : '...'}"`;
+  return `"${clipped(printable(words), QUOTE_BYTES)}"`;
 }

@@ -1,0 +1,53 @@
+import { expect } from '@jest/globals';
+import {
+  PersistentVolumeClaim,
+  ServiceAccount,
+  type Kind,
+  type KubeObject,
+  type Ref,
+} from '@stowage/reconcile';
+import { eventually, type Cluster, type Stage } from '@stowage/testing';
+import { PersistentVolumeClaimRuntime as Runtime } from '../src/api.ts';
+import { decorator } from '../src/controller.ts';
+import { claimSpec } from './manifests.ts';
+
+export const operator = { name: 'volume-decorator', controllers: [decorator] };
+
+export function helpersFor(cluster: Cluster, until: Stage['until'] = eventually) {
+  const { api } = cluster;
+
+  /** Waits for a runtime object whose status has these fields. */
+  const shows = (ref: Ref, status: Record<string, unknown>) =>
+    until(async () => {
+      const runtime = await api.get(Runtime, ref);
+      expect(runtime?.status).toMatchObject(status);
+      return runtime!;
+    });
+
+  return {
+    shows,
+
+    /** A namespace that accepts pods. */
+    async newNamespace() {
+      const namespace = await cluster.namespace();
+      await until(async () => (await api.get(ServiceAccount, { namespace, name: 'default' })) !== undefined);
+      return namespace;
+    },
+
+    createClaim: (ref: Ref, spec: PersistentVolumeClaim['spec'] = {}) =>
+      api.create(PersistentVolumeClaim, { metadata: ref, spec: claimSpec(spec) }),
+
+    /** Changes the newest version of an object that Kubernetes' own controllers write too. */
+    change: <T extends KubeObject>(kind: Kind<T>, ref: Ref, write: (object: T) => Promise<unknown>) =>
+      until(async () => write((await api.get(kind, ref))!)),
+
+    /** With no grace, since no kubelet will confirm that a pod has stopped. */
+    remove: (kind: Kind, ref: Ref) =>
+      until(async () => {
+        const object = await api.get(kind, ref);
+        if (object) await api.delete(kind, object, { gracePeriodSeconds: 0 });
+      }),
+
+    gone: (kind: Kind, ref: Ref) => until(async () => (await api.get(kind, ref)) === undefined),
+  };
+}
