@@ -50,7 +50,15 @@ export {
   type ObjectControllerOptions,
   type OutcomeFor,
 } from './controller/object-controller.ts';
-export { failed, ready, stalled, waiting, type Outcome, type OutcomeDetails } from './controller/outcome.ts';
+export {
+  failed,
+  outcomeOfError,
+  ready,
+  stalled,
+  waiting,
+  type Outcome,
+  type OutcomeDetails,
+} from './controller/outcome.ts';
 
 // Running
 export type { ElectionOptions } from './manager/election.ts';

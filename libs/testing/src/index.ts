@@ -6,8 +6,9 @@ export { ensurePrograms, type ProgramOptions } from './programs/programs.ts';
 
 export { startCluster, type Cluster, type ClusterSetup } from './control-plane/cluster.ts';
 export { eventually, type EventuallyOptions } from './control-plane/eventually.ts';
-export type { Tethered } from './control-plane/tethered.ts';
+export { tetheredFolder, type Tethered } from './control-plane/tethered.ts';
 
+export type { Disks } from './provisioner/disks.ts';
 export { LOCAL_PROVISIONER, startProvisioner } from './provisioner/provisioner.ts';
 
 export { startProxy, type Fault, type FaultProxy, type RequestFilter } from './faults/proxy.ts';

@@ -54,6 +54,7 @@ export function failed<const Status = never>(
   return { ...details, state: 'failed', reason, message };
 }
 
+/** What throwing the error would mean. With it, one entry's failure can be noted while the others go on. */
 export function outcomeOfError(error: unknown): Outcome<never> {
   if (error instanceof TerminalError) return stalled(error.reason, error.message);
   return failed(error instanceof ConflictError ? CONFLICT : 'Error', messageOf(error));

@@ -109,7 +109,11 @@ export class Cluster {
 
   /** Installs or updates the kinds' CRDs, and waits until they are served. */
   async install(...kinds: readonly Kind[]): Promise<void> {
-    for (const kind of kinds) await this.api.apply(CustomResourceDefinition, crdFor(kind));
+    // Without this, the server refuses a stand-in for a kind in one of Kubernetes' own groups.
+    const annotations = { 'api-approved.kubernetes.io': 'unapproved, for tests' };
+    for (const crd of kinds.map(crdFor)) {
+      await this.api.apply(CustomResourceDefinition, { ...crd, metadata: { ...crd.metadata, annotations } });
+    }
     for (const kind of kinds) await eventually(() => this.api.list(kind));
   }
 
@@ -144,10 +148,16 @@ export class Cluster {
     return manager;
   }
 
-  /** Starts a program, such as a controller's bin, that ends with the cluster. `$KUBECONFIG` is the administrator's. */
-  spawn(command: readonly string[], env: NodeJS.ProcessEnv = {}): Tethered {
+  /**
+   * Starts a program, such as a controller's bin, that ends with the cluster. `$KUBECONFIG` is the administrator's.
+   * Its output is added to `NAME.log` in the cluster's folder.
+   */
+  spawn(
+    command: readonly string[],
+    { name, env }: { name?: string; env?: NodeJS.ProcessEnv } = {},
+  ): Tethered {
     const program = startTethered(command, {
-      logFile: this.#file('log'),
+      logFile: name ? join(this.folder, `${name}.log`) : this.#file('log'),
       env: { ...process.env, KUBECONFIG: this.kubeconfig, ...env },
     });
     this.#guests.push(program);

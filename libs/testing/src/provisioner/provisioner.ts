@@ -1,4 +1,4 @@
-import { isLarger } from '@stowage/claims';
+import { bytesOf, isLarger } from '@stowage/claims';
 import {
   can,
   defineController,
@@ -12,9 +12,10 @@ import {
   type Manager,
   type Manifest,
 } from '@stowage/reconcile';
-import { mkdir, rm } from 'node:fs/promises';
+
 import { join } from 'node:path';
 import type { Cluster } from '../control-plane/cluster.ts';
+import { folders, type Disks } from './disks.ts';
 
 /** The `provisioner` of a StorageClass whose volumes {@link startProvisioner} should make. */
 export const LOCAL_PROVISIONER = 'stowage.dev/local';
@@ -23,20 +24,22 @@ const ASKED_OF = 'volume.kubernetes.io/storage-provisioner';
 const MADE_BY = 'pv.kubernetes.io/provisioned-by';
 
 /**
- * Gives the cluster dynamic volumes: a `hostPath` folder each, which can grow, and is removed with its volume.
- * Sizes are recorded, not enforced. It creates the default class `local`; make more with {@link LOCAL_PROVISIONER}.
+ * Gives the cluster dynamic volumes that can grow: by default a `hostPath` folder each, whose size is recorded but
+ * not enforced. It creates the default class `local`; make more with {@link LOCAL_PROVISIONER}.
  */
-export async function startProvisioner(cluster: Cluster): Promise<Manager> {
-  const root = join(cluster.folder, 'volumes');
+export async function startProvisioner(
+  cluster: Pick<Cluster, 'api' | 'run' | 'folder'>,
+  disks: Disks = folders(join(cluster.folder, 'volumes')),
+): Promise<Manager> {
   await cluster.api.apply(StorageClass, {
     metadata: { name: 'local', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
     provisioner: LOCAL_PROVISIONER,
     allowVolumeExpansion: true,
   });
-  return cluster.run({ name: 'local-provisioner', controllers: [provisioning(root), reclaiming(root)] });
+  return cluster.run({ name: 'local-provisioner', controllers: [provisioning(disks), reclaiming(disks)] });
 }
 
-function provisioning(root: string): Controller {
+function provisioning(disks: Disks): Controller {
   return defineController({
     for: PersistentVolumeClaim,
     watches: [StorageClass, PersistentVolume],
@@ -51,17 +54,18 @@ function provisioning(root: string): Controller {
       // Kubernetes sets the annotation when a claim is due, which may be only after its pod is scheduled.
       const due = !claim.spec?.volumeName && claim.metadata.annotations?.[ASKED_OF] === LOCAL_PROVISIONER;
 
-      if (volume && isOurs(volume) && claim.status?.phase === 'Bound') await expand(api, claim, volume);
+      if (volume && isOurs(volume) && claim.status?.phase === 'Bound')
+        await expand(api, disks, claim, volume);
       if (!volume && due && storageClass) {
-        await mkdir(join(root, name), { recursive: true });
-        await api.create(PersistentVolume, volumeFor(claim, storageClass, name, join(root, name)));
+        const place = await disks.create(name, bytesOf(sizeOf(claim)) ?? 0n);
+        await api.create(PersistentVolume, volumeFor(claim, storageClass, name, place));
       }
       return ready();
     },
   });
 }
 
-function reclaiming(root: string): Controller {
+function reclaiming(disks: Disks): Controller {
   return defineController({
     for: PersistentVolume,
     access: [can(PersistentVolume, ['delete'])],
@@ -71,7 +75,7 @@ function reclaiming(root: string): Controller {
       if (doomed && isOurs(volume)) {
         // First, since it fails if the volume has been rescued in the meantime.
         await api.delete(PersistentVolume, volume);
-        await rm(join(root, volume.metadata.name), { recursive: true, force: true });
+        await disks.remove?.(volume.metadata.name);
       }
       return ready();
     },
@@ -82,9 +86,19 @@ function isOurs(volume: PersistentVolume): boolean {
   return volume.metadata.annotations?.[MADE_BY] === LOCAL_PROVISIONER && !isTerminating(volume);
 }
 
-async function expand(api: Api, claim: PersistentVolumeClaim, volume: PersistentVolume): Promise<void> {
-  const storage = claim.spec?.resources?.requests?.['storage'];
-  if (storage === undefined || !isLarger(storage, claim.status?.capacity?.['storage'])) return;
+function sizeOf(claim: PersistentVolumeClaim): string {
+  return claim.spec?.resources?.requests?.['storage'] ?? '';
+}
+
+async function expand(
+  api: Api,
+  disks: Disks,
+  claim: PersistentVolumeClaim,
+  volume: PersistentVolume,
+): Promise<void> {
+  const storage = sizeOf(claim);
+  if (!isLarger(storage, claim.status?.capacity?.['storage'])) return;
+  await disks.grow?.(volume.metadata.name, bytesOf(storage) ?? 0n);
   await api.patch(PersistentVolume, volume, { spec: { capacity: { storage } } });
   await api.setStatus(PersistentVolumeClaim, claim, { capacity: { storage } });
 }
@@ -93,13 +107,13 @@ function volumeFor(
   claim: PersistentVolumeClaim,
   storageClass: StorageClass,
   name: string,
-  path: string,
+  place: PersistentVolume['spec'],
 ): Manifest<PersistentVolume> {
   const { namespace, uid } = claim.metadata;
   return {
     metadata: { name, annotations: { [MADE_BY]: LOCAL_PROVISIONER } },
     spec: {
-      capacity: { storage: claim.spec?.resources?.requests?.['storage'] ?? '' },
+      capacity: { storage: sizeOf(claim) },
       accessModes: claim.spec?.accessModes,
       volumeMode: claim.spec?.volumeMode,
       storageClassName: storageClass.metadata.name,
@@ -111,7 +125,7 @@ function volumeFor(
         name: claim.metadata.name,
         uid,
       },
-      hostPath: { path },
+      ...place,
     },
   };
 }
