@@ -13,7 +13,7 @@ import {
 } from '@stowage/reconcile';
 import { asksFor, type Asker, type Facts } from './facts.ts';
 import { FIRST_VOLUME, markedKey, ownerAt } from './marks.ts';
-import { followsTemplate, poolProblem, sizeProblemIn } from './pool.ts';
+import { bringsItsOwn, poolProblem, sizeProblemIn } from './pool.ts';
 
 /** The facts, and what follows from them. */
 export interface Home extends Facts {
@@ -70,7 +70,7 @@ export function isFirstClaim(facts: Facts, claim: PersistentVolumeClaim): boolea
   if (markedKey(claim) !== facts.key || !hasFinalizer(claim, FIRST_VOLUME)) return false;
   if (volume && markedKey(volume) !== undefined) return false;
   // A crash may have come between making the claim and noting its UID.
-  const plausible = facts.pool !== undefined && followsTemplate(claim, facts.pool);
+  const plausible = !bringsItsOwn(claim, facts.pool);
   return facts.askers.some(
     (asker) =>
       asker.claimUID === claim.metadata.uid ||

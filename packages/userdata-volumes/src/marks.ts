@@ -13,14 +13,14 @@ export interface Owner {
   user: string;
 }
 
-/** Both parts are quoted, so that no two owners share a key. */
+/** A pool's name has no slash, so no two owners share a key. */
 export function keyFor({ pool, user }: Owner): string {
-  return JSON.stringify([pool, user]);
+  return `${pool}/${user}`;
 }
 
 export function ownerAt(key: string): Owner {
-  const [pool, user] = JSON.parse(key) as [string, string];
-  return { pool, user };
+  const slash = key.indexOf('/');
+  return { pool: key.slice(0, slash), user: key.slice(slash + 1) };
 }
 
 /** On a volume, these annotations are the record. On a claim they prove nothing: any editor can write them. */

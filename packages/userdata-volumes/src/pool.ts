@@ -16,7 +16,14 @@ export function defaultSize({ claimTemplate }: Pool): string {
 
 /** Why the pool can serve nobody, with the field's name. */
 export function poolProblem(pool: Pool): string | undefined {
-  const { claimTemplate, maxSize } = pool;
+  const { claimTemplate, namespaceSelector, maxSize } = pool;
+  // An empty `NotIn` would admit every namespace.
+  if (
+    namespaceSelector.matchExpressions?.some(
+      ({ operator, values }) => operator.endsWith('In') && !values?.length,
+    )
+  )
+    return 'spec.namespaceSelector.matchExpressions needs values for In and NotIn';
   if (claimTemplate.volumeName) return 'spec.claimTemplate.volumeName would give every user the same volume';
   if (!claimTemplate.accessModes?.length) return 'spec.claimTemplate.accessModes is required';
   const limit = maxSize === undefined ? undefined : sizeProblem(maxSize);
@@ -39,23 +46,24 @@ export function firstClaimSpec({ claimTemplate }: Pool, storage: string): ClaimS
   } as ClaimSpec;
 }
 
-/** Whether the claim leaves the choice of its volume and contents to the pool. */
-export function followsTemplate(
+/** Whether the claim chooses a volume or its contents in a way that the pool, if there is one, does not. */
+export function bringsItsOwn(
   { metadata, spec = {} }: PersistentVolumeClaim,
-  { claimTemplate }: Pool,
+  pool: Pool | undefined,
 ): boolean {
-  const choseVolume = spec.volumeName && !metadata.annotations?.['pv.kubernetes.io/bound-by-controller'];
-  const { storageClassName = spec.storageClassName } = claimTemplate;
+  const template = pool?.claimTemplate ?? {};
+  const differs = (own: unknown, pools: unknown): boolean =>
+    own !== undefined && !isDeepStrictEqual(own, pools);
+  const boundForIt = metadata.annotations?.['pv.kubernetes.io/bound-by-controller'] !== undefined;
   return (
-    !choseVolume &&
-    spec.storageClassName === storageClassName &&
-    isDeepStrictEqual(spec.selector, claimTemplate.selector) &&
-    isDeepStrictEqual(sourceOf(spec), sourceOf(claimTemplate))
+    (spec.volumeName !== undefined && !boundForIt) ||
+    differs(spec.selector, template.selector) ||
+    differs(sourceOf(spec), sourceOf(template))
   );
 }
 
 /** The server copies either field into the other. */
-function sourceOf({ dataSource, dataSourceRef }: Pick<ClaimSpec, 'dataSource' | 'dataSourceRef'>): unknown[] {
+function sourceOf({ dataSource, dataSourceRef }: Pick<ClaimSpec, 'dataSource' | 'dataSourceRef'>): unknown {
   const source: ClaimSpec['dataSourceRef'] = dataSourceRef ?? dataSource;
-  return [source?.apiGroup ?? '', source?.kind, source?.namespace, source?.name];
+  return source && [source.apiGroup ?? '', source.kind, source.namespace, source.name];
 }

@@ -84,7 +84,6 @@ function unguard(home: Home): Step | undefined {
 }
 
 function giveUp(home: Home): Step | undefined {
-  if (recordedVolumes(home).length > 1) return undefined;
   const claim = home.claims.find(
     (claim) =>
       isOurs(home, claim) &&
@@ -97,8 +96,11 @@ function giveUp(home: Home): Step | undefined {
 
 function isNeeded(home: Home, claim: PersistentVolumeClaim): boolean {
   const { volume, pool, queue } = home;
+  const askedFor = keepersOf(home, claim.metadata).length > 0;
+  // Until a person has chosen among the volumes, none of their claims is surplus.
+  if (recordedVolumes(home).length > 1) return askedFor;
   if (claim !== home.claim || isReplaceable(home, claim)) return false;
-  if (keepersOf(home, claim.metadata).length > 0) return true;
+  if (askedFor) return true;
   const holdsVolume = volume !== undefined && pointsAt(volume, claim);
   return pool?.retainClaims === true && holdsVolume && queue.length === 0 && mayEnter(home, claim.metadata);
 }

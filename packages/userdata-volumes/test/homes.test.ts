@@ -71,11 +71,12 @@ describe('a home', () => {
     async () => {
       const { here, ana } = await setUp();
       const request = await ask(here, ana);
-      const { metadata } = await claim(await served(request).then(() => request));
+      const home = await served(request);
+      const { metadata } = await claim(request);
       expect(metadata.finalizers).toEqual(['kubernetes.io/pvc-protection']);
       expect(metadata.ownerReferences).toBeUndefined();
       expect((await api.get(UserVolumeRequest, request))?.metadata.finalizers).toBeUndefined();
-      expect(await volume(await served(request))).toMatchObject({
+      expect(await volume(home)).toMatchObject({
         metadata: { annotations: { 'stowage.dev/pool': ana.pool, 'stowage.dev/user': 'ana' } },
         spec: { persistentVolumeReclaimPolicy: 'Retain', claimRef: { uid: metadata.uid } },
       });
@@ -117,7 +118,7 @@ describe('a home', () => {
     const { here, there, ana } = await setUp();
     const first = await ask(here, ana);
     const second = await ask(here, { ...ana, claimName: 'home' }, 'second');
-    const { claimUID, volumeName } = await told(first, 'Ready');
+    const { claimUID, volumeName } = await told(second, 'Ready');
     await remove(UserVolumeRequest, first);
     const other = await ask(there, ana);
     await told(other, 'HeldElsewhere', `${here}/home, held by UserVolumeRequest second`);
@@ -222,11 +223,13 @@ describe('a first claim that waits for its pod', () => {
   test.concurrent(
     'is offered before it binds, and survives the request that made it and a new template',
     async () => {
-      const { here, pool, ana } = await setUp(late);
+      const { here, pool, ana } = await setUp({
+        claimTemplate: { ...late.claimTemplate, selector: { matchLabels: { disk: 'old' } } },
+      });
       const first = await ask(here, ana);
       const { claimName, claimUID } = await told(first, 'Binding');
       expect(claimName).toBe('home');
-      await edit(UserVolumePool, pool, { spec: { claimTemplate: { storageClassName: 'local' } } });
+      await edit(UserVolumePool, pool, { spec: { claimTemplate: { selector: null } } });
       const second = await ask(here, { ...ana, claimName }, 'second');
       await told(second, 'Binding');
       await remove(UserVolumeRequest, first);

@@ -1,0 +1,85 @@
+import { expect, test } from '@jest/globals';
+import type { ObjectMeta, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
+import { zoneOf } from '../src/answer.ts';
+import { UserVolumeRequest } from '../src/api.ts';
+import type { Facts } from '../src/facts.ts';
+import { homeOf } from '../src/home.ts';
+import { FIRST_VOLUME, keyFor, marksFor, receiptName } from '../src/marks.ts';
+import { poolProblem, type Pool } from '../src/pool.ts';
+import { nextStep } from '../src/steps.ts';
+import { template } from './fixtures.ts';
+
+const ana = { pool: 'homes', user: 'ana' };
+const pool: Pool = { claimTemplate: template, namespaceSelector: {} };
+const snapshot = { apiGroup: 'snapshot.storage.k8s.io', kind: 'VolumeSnapshot', name: 'seed' };
+
+const meta = (name: string, more: Partial<ObjectMeta> = {}) => ({
+  ...{ name, uid: name, resourceVersion: '1', creationTimestamp: '' },
+  ...more,
+});
+
+/** A marked claim has a volume, and its request has the finalizer but has not been told the claim's UID. */
+function afterCrash(spec: PersistentVolumeClaim['spec'], more: Partial<Facts> = {}, volumeMarks = {}) {
+  const claim = { namespace: 'here', name: 'home' };
+  const metadata = meta('home', { ...claim, finalizers: [FIRST_VOLUME], annotations: marksFor(ana) });
+  return homeOf({
+    ...{ key: keyFor(ana), pool, receipt: undefined, pods: [], classes: [] },
+    namespaces: [{ metadata: meta('here') }],
+    askers: [{ kind: UserVolumeRequest, object: { metadata }, claim, size: undefined, claimUID: undefined }],
+    claims: [{ metadata, spec }],
+    volumes: [
+      { metadata: meta('volume', { annotations: volumeMarks }), spec: { claimRef: { uid: 'home' } } },
+    ],
+    ...more,
+  });
+}
+
+test.each([
+  ['a plain claim', afterCrash({})],
+  ['a plain claim whose pool is gone', afterCrash({}, { pool: undefined })],
+  [
+    "a claim with the template's data source",
+    afterCrash(
+      { dataSource: snapshot, dataSourceRef: snapshot },
+      { pool: { ...pool, claimTemplate: { ...template, dataSource: snapshot } } },
+    ),
+  ],
+])('the volume of %s is recorded', (_, home) => {
+  expect(nextStep(home)?.action).toBe('recordVolume');
+});
+
+test.each([
+  ['names it', afterCrash({ volumeName: 'volume' })],
+  ['selects it', afterCrash({ selector: { matchLabels: { disk: 'mine' } } })],
+  ['fills it', afterCrash({ dataSource: snapshot })],
+  ['nobody asked for', afterCrash({}, { askers: [] })],
+  ["got another user's", afterCrash({}, {}, marksFor({ ...ana, user: 'bo' }))],
+])('a volume is not recorded for a claim that %s', (_, home) => {
+  expect(nextStep(home)?.action).toBe('unguardClaim');
+});
+
+test.each<[string, Partial<Pool>]>([
+  ['spec.claimTemplate.accessModes', { claimTemplate: { ...template, accessModes: [] } }],
+  ['storage is required', { claimTemplate: { ...template, resources: {} } }],
+  ['storage is "10GB"', { claimTemplate: { ...template, resources: { requests: { storage: '10GB' } } } }],
+  ['spec.maxSize is "big"', { maxSize: 'big' }],
+  ['spec.maxSize of 1G', { maxSize: '1G' }],
+  ['spec.namespaceSelector', { namespaceSelector: { matchExpressions: [{ key: 'a', operator: 'NotIn' }] } }],
+])('a flawed pool is reported with: %s', (words, flaw) => {
+  expect(poolProblem({ ...pool, ...flaw })).toContain(words);
+});
+
+test("zones are read from a driver's own topology key", () => {
+  const matchExpressions = [
+    { key: 'topology.ebs.csi.aws.com/zone', operator: 'In', values: ['b', 'a'] },
+    { key: 'kubernetes.io/hostname', operator: 'In', values: ['node'] },
+  ];
+  const spec: PersistentVolume['spec'] = {
+    nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } },
+  };
+  expect(zoneOf({ metadata: meta('volume'), spec })).toBe('a,b');
+});
+
+test('receipts keep the names under which they were stored', () => {
+  expect(receiptName(keyFor(ana))).toBe('15ae42103f62e4cd68322a38e33e76c7');
+});

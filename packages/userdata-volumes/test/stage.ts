@@ -1,0 +1,111 @@
+import { expect } from '@jest/globals';
+import {
+  Namespace,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  StorageClass,
+  type Manifest,
+  type Ref,
+} from '@stowage/reconcile';
+import {
+  eventually,
+  LOCAL_PROVISIONER,
+  startProvisioner,
+  type Cluster,
+  type Scenario,
+} from '@stowage/testing';
+import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
+import { keyFor, markedKey, marksFor, receiptName, type Owner } from '../src/marks.ts';
+import { actorsOn, operator, template } from './fixtures.ts';
+
+export const ana = { pool: 'homes', user: 'ana' };
+export const HOME = 'ana';
+export const stranger = { namespace: 'stranger', name: 'anything' };
+
+const spec = { ...template, storageClassName: 'by-hand' };
+
+const invariants: Scenario['invariants'] = {
+  'the home is never Available': (world) =>
+    world.get(PersistentVolume, { name: HOME })?.status?.phase !== 'Available',
+  'the home is never deleted': (world, before) => {
+    const home = world.get(PersistentVolume, { name: HOME });
+    return (
+      !before.get(PersistentVolume, { name: HOME }) ||
+      (home !== undefined && !home.metadata.deletionTimestamp)
+    );
+  },
+  'the home is never bound for anyone else': (world) =>
+    world
+      .list(PersistentVolumeClaim)
+      .every((claim) => claim.spec?.volumeName !== HOME || markedKey(claim) === keyFor(ana)),
+  'the user has one claim at a time': (world) =>
+    world.list(PersistentVolumeClaim).filter(markedKey).length <= 1,
+};
+
+/**
+ * A pool whose volumes only the steps provision, so that a stranger's claim that fits them waits throughout.
+ * The local provisioner still grows and destroys them.
+ */
+export async function setStage(cluster: Cluster) {
+  const { api } = cluster;
+  const actors = actorsOn(api);
+  await startProvisioner(cluster);
+  await api.create(StorageClass, {
+    metadata: { name: 'by-hand' },
+    provisioner: 'example.org/by-hand',
+    allowVolumeExpansion: true,
+  });
+  for (const name of ['here', 'there', 'stranger']) await api.create(Namespace, { metadata: { name } });
+  await api.create(PersistentVolumeClaim, { metadata: stranger, spec });
+  await actors.createPool(ana.pool, { claimTemplate: spec });
+
+  // The pool outlasts the runs, so its status must not be among the writes of the first.
+  const manager = await cluster.run(operator);
+  await eventually(async () =>
+    expect((await api.get(UserVolumePool, { name: ana.pool }))?.status?.observedGeneration).toBe(1),
+  );
+  await manager.stop();
+
+  const volumeFor = (
+    name: string,
+    claim: Ref & { uid: string },
+    owner?: Owner,
+  ): Manifest<PersistentVolume> => ({
+    metadata: {
+      name,
+      annotations: { 'pv.kubernetes.io/provisioned-by': LOCAL_PROVISIONER, ...(owner && marksFor(owner)) },
+    },
+    spec: {
+      storageClassName: spec.storageClassName,
+      accessModes: spec.accessModes,
+      capacity: spec.resources.requests,
+      persistentVolumeReclaimPolicy: owner ? 'Retain' : 'Delete',
+      claimRef: { namespace: claim.namespace, name: claim.name, uid: claim.uid },
+      hostPath: { path: `${cluster.folder}/${name}` },
+    },
+  });
+
+  return {
+    ...actors,
+    scenario: (steps: Scenario['steps']): Scenario => ({
+      operator: () => operator,
+      observe: [UserVolumeRequest, UserVolumeReceipt, PersistentVolumeClaim, PersistentVolume],
+      invariants,
+      steps,
+    }),
+    /** Makes the claim's volume, once there is a claim. */
+    async provision(ref: Ref, name = HOME) {
+      const claim = await eventually(async () => (await actors.claim(ref)).metadata);
+      await api.create(PersistentVolume, volumeFor(name, claim));
+    },
+    /** Starts from a home that was given up, without the writes that lead there. */
+    async startParked(owner = ana, name = HOME) {
+      const metadata = { name: receiptName(keyFor(owner)) };
+      await api.create(UserVolumeReceipt, { metadata, spec: { ...owner, volumeName: name } });
+      await api.create(
+        PersistentVolume,
+        volumeFor(name, { namespace: 'here', name: 'old', uid: 'old' }, owner),
+      );
+    },
+  };
+}
