@@ -2,6 +2,8 @@ import {
   ConflictError,
   failed,
   hasCode,
+  isTerminating,
+  type KubeObject,
   messageOf,
   printable,
   ready,
@@ -19,6 +21,12 @@ export interface Result {
   state: Outcome['state'] | 'kept';
   reason: string;
   message: string;
+}
+
+export function resultOfApplied(object: KubeObject): Result {
+  return isTerminating(object)
+    ? waiting('Terminating', 'It is made again once it has finished deleting')
+    : ready();
 }
 
 const OPERATION_RESULTS: Record<Result['state'], string> = {

@@ -9,7 +9,6 @@ import { administrator, isDefault, NAMESPACE, PARTS, TENANT, volume } from './su
 const cluster = await startCluster({ crds: [Tenant], controllerManager: false });
 afterAll(() => cluster.stop());
 const { api } = cluster;
-const { ask, clear, edit, existing, gone, remove, reported, shows, storageClass } = administrator(api);
 await api.create(Namespace, { metadata: { name: NAMESPACE } });
 
 const fast = { infraStorageClassName: 'fast' };
@@ -18,7 +17,8 @@ const slow = { infraStorageClassName: 'slow' };
 test('an install, and a deletion that waits for a volume, outlast any crash', async () => {
   const { passed } = await explore(cluster, {
     ...everywhere,
-    async steps() {
+    async steps({ until }) {
+      const { ask, clear, existing, gone, remove, reported } = administrator(api, until);
       await ask({ storageClasses: [fast] }, 'RollingOut');
       for (const [kind, ref] of PARTS) await existing(kind, ref);
       await api.create(PersistentVolume, volume('data'));
@@ -36,7 +36,8 @@ test("a replacement that also moves the default keeps other people's marks, and 
   const marks = { labels: { team: 'a' }, annotations: { note: 'mine' } };
   const { passed } = await explore(cluster, {
     ...everywhere,
-    async steps() {
+    async steps({ until }) {
+      const { ask, edit, shows, storageClass } = administrator(api, until);
       await ask({ storageClasses: [fast, { ...slow, isDefaultClass: true }] }, 'RollingOut');
       await edit(StorageClass, { name: 'kubevirt-fast' }, { metadata: marks });
       await ask(

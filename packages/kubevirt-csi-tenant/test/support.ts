@@ -16,7 +16,7 @@ import {
   type KubeObject,
   type Ref,
 } from '@stowage/reconcile';
-import { eventually, type Cluster } from '@stowage/testing';
+import { eventually, type Cluster, type Stage } from '@stowage/testing';
 import { volumeAffinity } from '../src/affinity.ts';
 import { Tenant, VolumeSnapshot, VolumeSnapshotClass, VolumeSnapshotContent } from '../src/api.ts';
 import { tenants } from '../src/controller.ts';
@@ -63,21 +63,19 @@ export async function installSnapshotCrds(cluster: Cluster) {
 }
 
 /** What an administrator does, outlasting conflicts with the controllers. */
-export function administrator(api: Api) {
+export function administrator(api: Api, until: Stage['until'] = eventually) {
   const existing = <T extends KubeObject>(kind: Kind<T>, ref: Ref) =>
-    eventually(async () => (await api.get(kind, ref)) ?? false) as Promise<T>;
-  const gone = (kind: Kind, ref: Ref) =>
-    eventually(async () => expect(await api.get(kind, ref)).toBeUndefined());
+    until(async () => (await api.get(kind, ref)) ?? false) as Promise<T>;
+  const gone = (kind: Kind, ref: Ref) => until(async () => expect(await api.get(kind, ref)).toBeUndefined());
   const edit = (kind: Kind, ref: Ref, patch: object) =>
-    eventually(async () => api.patch(kind, await existing(kind, ref), patch));
-  const remove = (kind: Kind, ref: Ref) =>
-    eventually(async () => api.delete(kind, await existing(kind, ref)));
+    until(async () => api.patch(kind, await existing(kind, ref), patch));
+  const remove = (kind: Kind, ref: Ref) => until(async () => api.delete(kind, await existing(kind, ref)));
   const shows = (kind: Kind, ref: Ref, fields: Record<string, unknown>) =>
-    eventually(async () => expect(await api.get(kind, ref)).toMatchObject(fields));
+    until(async () => expect(await api.get(kind, ref)).toMatchObject(fields));
 
   /** Waits for the Tenant's current spec to be reported with this reason. */
   const reported = (reason = 'Ready', ref = TENANT) =>
-    eventually(async () => {
+    until(async () => {
       const tenant = await existing(Tenant, ref);
       const ready = conditionOf(tenant, 'Ready');
       expect(ready).toMatchObject({ reason, observedGeneration: tenant.metadata.generation });
@@ -86,7 +84,7 @@ export function administrator(api: Api) {
 
   // The server turns a spec that an apply has emptied into null, and then refuses it.
   const setSpec = (spec: object) =>
-    eventually(() => api.apply(Tenant, { metadata: TENANT, spec: { storageClasses: [], ...spec } }));
+    until(() => api.apply(Tenant, { metadata: TENANT, spec: { storageClasses: [], ...spec } }));
 
   return {
     existing,
@@ -103,7 +101,7 @@ export function administrator(api: Api) {
     },
     /** Volumes go without waiting for the controller that protects them. */
     clear: (...kinds: Kind[]) =>
-      eventually(async () => {
+      until(async () => {
         let left = 0;
         for (const kind of kinds) {
           for (const object of await api.list(kind)) {

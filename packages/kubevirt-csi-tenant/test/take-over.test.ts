@@ -18,7 +18,7 @@ import { controlledBy, narrowCrd, upstreamObjects, upstreamSpec } from './upstre
 // These tests are the steps of one take-over, in order.
 const cluster = await startCluster({ controllerManager: false });
 const { api } = cluster;
-const { clear, edit, existing, gone, setSpec, shows, storageClass } = administrator(api);
+const { clear, edit, existing, gone, remove, setSpec, shows, storageClass } = administrator(api);
 await api.apply(CustomResourceDefinition, narrowCrd);
 await api.create(Namespace, { metadata: { name: NAMESPACE } });
 const tenant = await setSpec(upstreamSpec);
@@ -107,6 +107,15 @@ test('the legacy Deployment goes only if the Tenant controls it', async () => {
   await gone(Deployment, LEGACY);
 });
 
+test('a part of the driver that a Tenant of another name had seized is freed from it', async () => {
+  const other = await api.create(Tenant, { metadata: { name: 'other' } });
+  await edit(DaemonSet, PLUGIN, { metadata: { ownerReferences: controlledBy(other) } });
+  await eventually(async () =>
+    expect((await existing(DaemonSet, PLUGIN)).metadata.ownerReferences).toBeUndefined(),
+  );
+  await remove(Tenant, other.metadata);
+});
+
 test('what the former operator wrote on a class goes when the Tenant drops it', async () => {
   await setSpec({ storageClasses: [{ infraStorageClassName: 'sound' }] });
   await eventually(async () => {
@@ -129,13 +138,12 @@ test("other people's marks survive a crash at any point of a class's replacement
   const marks = { labels: { team: 'a' }, annotations: { note: 'mine' } };
   const { passed } = await explore(cluster, {
     ...everywhere,
-    async steps() {
+    async steps({ until }) {
+      const { gone, setSpec, shows } = administrator(api, until);
       await api.create(StorageClass, { metadata: { ...FAST, ...marks }, provisioner: 'csi.kubevirt.io' });
       await setSpec({ storageClasses: [{ infraStorageClassName: 'fast' }] });
       await shows(StorageClass, FAST, { metadata: marks, parameters: { bus: 'scsi' } });
-      await eventually(async () =>
-        expect((await existing(Tenant, TENANT)).metadata.annotations).toBeUndefined(),
-      );
+      await until(async () => expect((await existing(Tenant, TENANT)).metadata.annotations).toBeUndefined());
       await setSpec({});
       await gone(StorageClass, FAST);
     },

@@ -421,7 +421,7 @@ describe('classes', () => {
   });
 });
 
-test('a Tenant of another name is told so, gets nothing, and takes nothing with it', async () => {
+test('a Tenant of another name is told so, and gets nothing', async () => {
   await ask({});
   const other = { name: 'other' };
   await api.create(Tenant, { metadata: other, spec: { storageClasses: [fast] } });

@@ -1,7 +1,7 @@
-import { isTerminating, ready, stalled, waiting, type KubeObject } from '@stowage/reconcile';
+import { stalled, waiting, type KubeObject } from '@stowage/reconcile';
 import { Tenant } from '../api.ts';
 import { dependentsOf } from '../dependents.ts';
-import type { Result } from '../findings.ts';
+import { resultOfApplied, type Result } from '../findings.ts';
 import type { Pass } from '../pass.ts';
 import { someOf } from '../wording.ts';
 import { arbitrate } from './arbitrate.ts';
@@ -77,9 +77,8 @@ async function converge<T extends KubeObject>(entry: Entry<T>, pass: ClassPass<T
     adopt: family.isOfDriver,
     replace: family.replaceable && replace,
   });
-  if (isTerminating(object)) return waiting('Terminating', 'It is made again once it has finished deleting');
   await handover?.deliver(kind, object);
-  return ready();
+  return resultOfApplied(object);
 }
 
 /** Takes the title from those of our classes that a bad entry or a failed step has left with it. */
