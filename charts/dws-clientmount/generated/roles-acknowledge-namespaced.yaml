@@ -1,0 +1,52 @@
+# stowage-dws-clientmount rbac acknowledge --leader-elect --leader-election-namespace=lease-namespace --namespace=watched-namespace
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: stowage-dws-clientmount
+  namespace: lease-namespace
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - create
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    resourceNames:
+      - stowage-dws-clientmount
+    verbs:
+      - get
+      - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: stowage-dws-clientmount
+  namespace: watched-namespace
+rules:
+  - apiGroups:
+      - dataworkflowservices.github.io
+    resources:
+      - clientmounts
+    verbs:
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
+      - dataworkflowservices.github.io
+    resources:
+      - clientmounts/status
+    verbs:
+      - patch
+  - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
+      - get

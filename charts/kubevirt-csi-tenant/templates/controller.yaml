@@ -1,0 +1,3 @@
+{{- $args := list }}
+{{- with .Values.overwriteRegistry }}{{ $args = list (print "--overwrite-registry=" .) }}{{ end }}
+{{ include "stowage-library.controller" (dict "root" . "args" $args) }}

@@ -1,0 +1,30 @@
+{{/*
+All that one controller needs. Takes a dict:
+  root      the chart's context
+  args      arguments that go before the common flags
+  roles     which file in generated/ holds the roles, without ".yaml" (default "roles")
+  editable  plurals of the kinds that a namespace's editors may write
+*/}}
+{{- define "stowage-library.controller" -}}
+{{ include "stowage-library.crds" .root }}
+{{ include "stowage-library.serviceAccount" .root }}
+{{ include "stowage-library.roles" . }}
+{{ include "stowage-library.userRoles" . }}
+{{ include "stowage-library.deployment" . }}
+{{ include "stowage-library.podDisruptionBudget" .root }}
+{{ include "stowage-library.networkPolicy" .root }}
+{{ include "stowage-library.serviceMonitor" .root }}
+{{ include "stowage-library.prometheusRule" .root }}
+{{- range .root.Values.extraObjects }}
+---
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{- define "stowage-library.notes" -}}
+{{ .Chart.Name }} runs the image {{ include "stowage-library.image" . }}. Its log:
+  kubectl logs --namespace {{ .Release.Namespace }} deployment/{{ include "stowage-library.fullname" . }}
+{{- if and .Values.crds.enabled (not .Values.crds.keep) }}
+  WARNING: crds.keep is off, so uninstalling deletes its CRDs and every object of their kinds.
+{{- end }}
+{{- end }}

@@ -1,0 +1,417 @@
+# stowage-userdata-volumes crds
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: uservolumepools.stowage.dev
+spec:
+  group: stowage.dev
+  scope: Cluster
+  names:
+    kind: UserVolumePool
+    listKind: UserVolumePoolList
+    plural: uservolumepools
+    singular: uservolumepool
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Class
+          type: string
+          jsonPath: .spec.claimTemplate.storageClassName
+        - name: Size
+          type: string
+          jsonPath: .spec.claimTemplate.resources.requests.storage
+        - name: Max
+          type: string
+          jsonPath: .spec.maxSize
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          required:
+            - spec
+          properties:
+            spec:
+              type: object
+              required:
+                - claimTemplate
+                - namespaceSelector
+              properties:
+                claimTemplate:
+                  type: object
+                  description: The spec of each user's first claim.
+                  properties:
+                    accessModes:
+                      type: array
+                      items:
+                        enum:
+                          - ReadWriteOnce
+                          - ReadWriteOncePod
+                          - ReadWriteMany
+                          - ReadOnlyMany
+                        type: string
+                    resources:
+                      type: object
+                      properties:
+                        requests:
+                          type: object
+                          additionalProperties:
+                            description: A quantity, such as 10Gi.
+                            x-kubernetes-int-or-string: true
+                        limits:
+                          type: object
+                          additionalProperties:
+                            description: A quantity, such as 10Gi.
+                            x-kubernetes-int-or-string: true
+                    storageClassName:
+                      type: string
+                    volumeAttributesClassName:
+                      type: string
+                    volumeMode:
+                      enum:
+                        - Filesystem
+                        - Block
+                      type: string
+                    selector:
+                      type: object
+                      properties:
+                        matchLabels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        matchExpressions:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - operator
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                type: string
+                              values:
+                                type: array
+                                items:
+                                  type: string
+                    dataSource:
+                      type: object
+                      required:
+                        - kind
+                        - name
+                      properties:
+                        apiGroup:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                    dataSourceRef:
+                      type: object
+                      required:
+                        - kind
+                        - name
+                      properties:
+                        apiGroup:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                    volumeName:
+                      type: string
+                      description: Refused, since it would give every user the same volume.
+                namespaceSelector:
+                  type: object
+                  description: The namespaces that homes may enter. {} means all.
+                  properties:
+                    matchLabels:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    matchExpressions:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - key
+                          - operator
+                        properties:
+                          key:
+                            type: string
+                          operator:
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            type: string
+                          values:
+                            type: array
+                            items:
+                              type: string
+                maxSize:
+                  description: "The most that a request may ask for. Default: no limit."
+                  x-kubernetes-int-or-string: true
+                retainClaims:
+                  type: boolean
+                  default: false
+                  description: Keep an idle claim until its user asks elsewhere.
+                onVolumeLost:
+                  enum:
+                    - Block
+                    - StartEmpty
+                  default: Block
+                  description: What a user gets whose PersistentVolume has vanished.
+                  type: string
+            status:
+              type: object
+              default: {}
+              properties:
+                observedGeneration:
+                  type: integer
+                  format: int64
+                  default: -1
+                conditions:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                        format: int64
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: uservolumerequests.stowage.dev
+spec:
+  group: stowage.dev
+  scope: Namespaced
+  names:
+    kind: UserVolumeRequest
+    listKind: UserVolumeRequestList
+    plural: uservolumerequests
+    singular: uservolumerequest
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Pool
+          type: string
+          jsonPath: .spec.pool
+        - name: User
+          type: string
+          jsonPath: .spec.user
+        - name: Claim
+          type: string
+          jsonPath: .status.claimName
+        - name: Volume
+          type: string
+          jsonPath: .status.volumeName
+        - name: Zone
+          type: string
+          jsonPath: .status.zone
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          required:
+            - spec
+          properties:
+            spec:
+              type: object
+              required:
+                - pool
+                - user
+              x-kubernetes-validations:
+                - rule: self == oldSelf
+                  message: spec is immutable
+              properties:
+                pool:
+                  type: string
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  description: The name of a UserVolumePool.
+                user:
+                  type: string
+                  minLength: 1
+                  maxLength: 253
+                  description: Any text, compared exactly.
+                claimName:
+                  type: string
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  description: "Default: the request's own name."
+                size:
+                  description: "The least size of the home. Default: that of the pool's template."
+                  x-kubernetes-int-or-string: true
+            status:
+              type: object
+              default: {}
+              properties:
+                claimName:
+                  type: string
+                  description: The claim to mount. It is set as soon as the claim exists.
+                claimUID:
+                  type: string
+                  description: Tells that claim from a namesake.
+                volumeName:
+                  type: string
+                  description: The user's PersistentVolume.
+                zone:
+                  type: string
+                  description: The volume's zone. Several are joined by commas.
+                observedGeneration:
+                  type: integer
+                  format: int64
+                  default: -1
+                conditions:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        type: integer
+                        format: int64
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: uservolumereceipts.stowage.dev
+spec:
+  group: stowage.dev
+  scope: Cluster
+  names:
+    kind: UserVolumeReceipt
+    listKind: UserVolumeReceiptList
+    plural: uservolumereceipts
+    singular: uservolumereceipt
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Pool
+          type: string
+          jsonPath: .spec.pool
+        - name: User
+          type: string
+          jsonPath: .spec.user
+        - name: Volume
+          type: string
+          jsonPath: .spec.volumeName
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          required:
+            - spec
+          properties:
+            spec:
+              type: object
+              required:
+                - pool
+                - user
+                - volumeName
+              properties:
+                pool:
+                  type: string
+                user:
+                  type: string
+                volumeName:
+                  type: string
+                formerVolumeNames:
+                  type: array
+                  description: Oldest first.
+                  items:
+                    type: string

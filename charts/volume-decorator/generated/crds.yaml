@@ -1,0 +1,200 @@
+# stowage-volume-decorator crds
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: persistentvolumeclaimruntimes.storage.tkestack.io
+spec:
+  group: storage.tkestack.io
+  scope: Namespaced
+  names:
+    kind: PersistentVolumeClaimRuntime
+    listKind: PersistentVolumeClaimRuntimeList
+    plural: persistentvolumeclaimruntimes
+    singular: persistentvolumeclaimruntime
+    shortNames:
+      - pvcr
+      - pvcrs
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: State
+          type: string
+          jsonPath: .status.summary.state
+        - name: Workloads
+          type: string
+          jsonPath: .status.summary.workloads
+        - name: Nodes
+          type: string
+          jsonPath: .status.summary.nodes
+        - name: Idle
+          type: date
+          jsonPath: .status.idleSince
+        - name: Findings
+          type: string
+          jsonPath: .status.summary.findings
+        - name: Last used by
+          type: string
+          jsonPath: .status.lastUsedBy.name
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            status:
+              type: object
+              required:
+                - statuses
+                - use
+                - workloads
+                - mountedNodes
+                - idleAttachments
+                - totals
+                - findings
+                - summary
+              properties:
+                statuses:
+                  type: array
+                  items:
+                    enum:
+                      - Creating
+                      - Available
+                      - InUse
+                      - Expanding
+                      - Lost
+                      - Deleting
+                    type: string
+                use:
+                  enum:
+                    - InUse
+                    - Idle
+                    - Leftover
+                    - Unreferenced
+                  description: "InUse: a pod uses the claim. Idle: only a template names it. Leftover: its StatefulSet was scaled down. Unreferenced: none of these."
+                  type: string
+                idleSince:
+                  type: string
+                  format: date-time
+                  description: No pod is known to have used the claim since.
+                lastUsedBy:
+                  type: object
+                  required:
+                    - apiVersion
+                    - kind
+                    - name
+                    - uid
+                  properties:
+                    apiVersion:
+                      type: string
+                    kind:
+                      type: string
+                    namespace:
+                      type: string
+                    name:
+                      type: string
+                    uid:
+                      type: string
+                workloads:
+                  type: array
+                  description: Top-level workloads, those with pods first.
+                  items:
+                    type: object
+                    required:
+                      - apiVersion
+                      - kind
+                      - name
+                      - uid
+                      - readOnly
+                      - timestamp
+                    properties:
+                      apiVersion:
+                        type: string
+                      kind:
+                        type: string
+                      namespace:
+                        type: string
+                      name:
+                        type: string
+                      uid:
+                        type: string
+                      readOnly:
+                        type: boolean
+                      replicas:
+                        type: integer
+                        format: int32
+                      timestamp:
+                        type: string
+                        format: date-time
+                        description: When the workload was first listed here.
+                mountedNodes:
+                  type: array
+                  description: The nodes of the pods that use the claim.
+                  items:
+                    type: string
+                idleAttachments:
+                  type: array
+                  description: Nodes to which the volume is attached though no pod there uses it.
+                  items:
+                    type: object
+                    required:
+                      - node
+                      - since
+                    properties:
+                      node:
+                        type: string
+                      since:
+                        type: string
+                        format: date-time
+                        description: When it was first seen idle.
+                totals:
+                  type: object
+                  required:
+                    - workloads
+                    - mountedNodes
+                    - idleAttachments
+                  description: The lengths of the lists before they were cut to 20 entries.
+                  properties:
+                    workloads:
+                      type: integer
+                    mountedNodes:
+                      type: integer
+                    idleAttachments:
+                      type: integer
+                findings:
+                  type: array
+                  description: What is wrong, with at most one entry for each reason.
+                  items:
+                    type: object
+                    required:
+                      - reason
+                      - message
+                    properties:
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                summary:
+                  type: object
+                  required:
+                    - state
+                    - workloads
+                    - nodes
+                    - findings
+                  description: Text for the columns of kubectl get. Programs should read the other fields.
+                  properties:
+                    state:
+                      type: string
+                    workloads:
+                      type: string
+                    nodes:
+                      type: string
+                    findings:
+                      type: string
