@@ -16,12 +16,15 @@ const lockfile = createHash('sha256')
   .digest('hex');
 
 if (process.argv[2] === '--done') {
-  writeFileSync(stamp, lockfile);
+  // `npm pack` and `npx` run `prepare` too, and install nothing.
+  if (['ci', 'install'].includes(process.env.npm_command ?? 'ci')) writeFileSync(stamp, lockfile);
 } else if (!existsSync(stamp) || readFileSync(stamp, 'utf8') !== lockfile) {
   process.stderr.write('Installing dependencies\n');
-  const { status } = spawnSync('npm', ['ci', '--include=dev', '--loglevel=error'], {
+  // No dependency needs its install script, and `prepare` builds more than the checkout's own commands use.
+  const { status } = spawnSync('npm', ['ci', '--include=dev', '--ignore-scripts', '--loglevel=error'], {
     cwd: root,
     stdio: 'inherit',
   });
-  process.exit(status ?? 1);
+  if (status !== 0) process.exit(status ?? 1);
+  writeFileSync(stamp, lockfile);
 }
