@@ -4,11 +4,10 @@ import {
   hasCode,
   isTerminating,
   type KubeObject,
-  messageOf,
+  outcomeOfError,
   printable,
   ready,
   stalled,
-  TerminalError,
   timestamp,
   waiting,
   type Outcome,
@@ -87,8 +86,7 @@ export class Findings {
 }
 
 function resultOfError(error: unknown): Result {
-  if (error instanceof TerminalError) return stalled(error.reason, error.message);
-  return hasCode(error, 422) ? stalled('Refused', error.message) : failed('Error', messageOf(error));
+  return hasCode(error, 422) ? stalled('Refused', error.message) : outcomeOfError(error);
 }
 
 function conditionFor(

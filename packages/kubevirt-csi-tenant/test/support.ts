@@ -3,9 +3,7 @@ import {
   ClusterRole,
   ClusterRoleBinding,
   conditionOf,
-  crdFor,
   CSIDriver,
-  CustomResourceDefinition,
   DaemonSet,
   isTerminating,
   PersistentVolume,
@@ -16,9 +14,9 @@ import {
   type KubeObject,
   type Ref,
 } from '@stowage/reconcile';
-import { eventually, type Cluster, type Stage } from '@stowage/testing';
+import { eventually, type Stage } from '@stowage/testing';
 import { volumeAffinity } from '../src/affinity.ts';
-import { Tenant, VolumeSnapshot, VolumeSnapshotClass, VolumeSnapshotContent } from '../src/api.ts';
+import { Tenant } from '../src/api.ts';
 import { tenants } from '../src/controller.ts';
 
 export const NAMESPACE = 'kubevirt-csi-driver';
@@ -49,18 +47,6 @@ export const volume = (name: string, spec = {}) => ({
 });
 
 export const isDefault = (object?: KubeObject) => object?.metadata.annotations?.[DEFAULT] === 'true';
-
-export async function installSnapshotCrds(cluster: Cluster) {
-  for (const kind of [VolumeSnapshot, VolumeSnapshotContent, VolumeSnapshotClass]) {
-    const crd = crdFor(kind);
-    const annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in for tests' };
-    await cluster.api.create(CustomResourceDefinition, {
-      ...crd,
-      metadata: { ...crd.metadata, annotations },
-    });
-    await eventually(() => cluster.api.list(kind));
-  }
-}
 
 /** What an administrator does, outlasting conflicts with the controllers. */
 export function administrator(api: Api, until: Stage['until'] = eventually) {

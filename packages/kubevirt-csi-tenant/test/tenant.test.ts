@@ -15,11 +15,10 @@ import {
   VolumeAttachment,
 } from '@stowage/reconcile';
 import { describeRequest, eventually, startCluster, startProxy } from '@stowage/testing';
-import { Tenant, VolumeSnapshot, VolumeSnapshotClass } from '../src/api.ts';
+import { Tenant, VolumeSnapshot, VolumeSnapshotClass, VolumeSnapshotContent } from '../src/api.ts';
 import {
   administrator,
   DEFAULT,
-  installSnapshotCrds,
   isDefault,
   NAMESPACE,
   operator,
@@ -69,7 +68,7 @@ test('a missing namespace and missing snapshot CRDs are named, hold up nothing e
 
   await api.create(Namespace, { metadata: { name: NAMESPACE } });
   await reported('CRDMissing');
-  await installSnapshotCrds(cluster);
+  await cluster.install(VolumeSnapshot, VolumeSnapshotContent, VolumeSnapshotClass);
   await reported();
   await shows(
     VolumeSnapshotClass,
