@@ -227,6 +227,7 @@ describe('changes in place', () => {
       status: 'False',
       claims: [{ capacity: '1Gi' }],
     });
+    expect((await site.claim('data'))!.spec!.resources!.requests).toEqual({ storage: '2Gi' });
 
     await cluster.kubectl('delete', 'pv', 'manual', '--wait=false');
     await cluster.kubectl('patch', 'pv', 'manual', '-p', '{"metadata":{"finalizers":null}}');

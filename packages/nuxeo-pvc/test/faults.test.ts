@@ -24,7 +24,8 @@ test('creating and growing a claim survives a fault at every write', async () =>
   const { passed } = await explore(cluster, {
     ...scenario,
     invariants: { noVolumeIsLost },
-    async steps() {
+    async steps({ until }) {
+      site.until = until;
       await site.ask([binaries('1Gi')]);
       await site.reports({ 'binaries-pvc': 'Bound' });
       await site.ask([binaries('2Gi')]);

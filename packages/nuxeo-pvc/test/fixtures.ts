@@ -8,7 +8,7 @@ import {
   StorageClass,
   type Api,
 } from '@stowage/reconcile';
-import { eventually, LOCAL_PROVISIONER, startProvisioner, type Cluster } from '@stowage/testing';
+import { eventually, LOCAL_PROVISIONER, startProvisioner, type Cluster, type Stage } from '@stowage/testing';
 import { Nuxeo, type StorageEntry } from '../src/api.ts';
 import { controllers } from '../src/controller.ts';
 
@@ -56,6 +56,8 @@ export const mounted = (claimName: string): StorageEntry => ({
 export class Site {
   readonly api: Api;
   readonly ref: { namespace: string; name: string };
+  /** How it waits. An exploration must know when its steps are blocked, and so puts its own here. */
+  until: Stage['until'] = eventually;
 
   constructor(api: Api, namespace: string, name = 'archive') {
     this.api = api;
@@ -68,15 +70,15 @@ export class Site {
   }
 
   askFor(nodeSets: Nuxeo['spec']['nodeSets'], annotations: Record<string, string> = {}) {
-    return eventually(() =>
+    return this.until(() =>
       this.api.apply(Nuxeo, { metadata: { ...this.ref, annotations }, spec: { nodeSets } }),
     );
   }
 
   /** Deletes the Nuxeo, and waits until it is gone. */
   async remove() {
-    await eventually(async () => this.api.delete(Nuxeo, (await this.nuxeo())!));
-    await eventually(async () => !(await this.nuxeo()));
+    await this.until(async () => this.api.delete(Nuxeo, (await this.nuxeo())!));
+    await this.until(async () => !(await this.nuxeo()));
   }
 
   nuxeo() {
@@ -90,7 +92,7 @@ export class Site {
         .map((pair) => pair.join('='))
         .sort()
         .join();
-    return eventually(async () => {
+    return this.until(async () => {
       const { metadata, status = {} } = (await this.nuxeo())!;
       const claims = status.claims ?? [];
       const seen = text(claims.map(({ name = '', state }) => [name, state]));
@@ -110,7 +112,7 @@ export class Site {
 
   /** Waits until the claim is bound and passes the check. */
   bound(name: string, check: (claim: PersistentVolumeClaim) => boolean = () => true) {
-    return eventually(async () => {
+    return this.until(async () => {
       const claim = await this.claim(name);
       if (claim?.status?.phase !== 'Bound' || !check(claim))
         throw new Error(`Claim ${name} is ${JSON.stringify(claim)}`);
@@ -133,11 +135,11 @@ export class Site {
   }
 
   editClaim(name: string, patch: object) {
-    return eventually(async () => this.api.patch(PersistentVolumeClaim, (await this.claim(name))!, patch));
+    return this.until(async () => this.api.patch(PersistentVolumeClaim, (await this.claim(name))!, patch));
   }
 
   deleteClaim(name: string) {
-    return eventually(async () => this.api.delete(PersistentVolumeClaim, (await this.claim(name))!));
+    return this.until(async () => this.api.delete(PersistentVolumeClaim, (await this.claim(name))!));
   }
 
   volumeOf(claim: PersistentVolumeClaim) {
@@ -146,7 +148,7 @@ export class Site {
 
   /** Starts a pod on the claim, and resolves to a function that removes it. */
   async startPod(name: string, claimName: string, { scheduled = true } = {}) {
-    const pod = await eventually(() =>
+    const pod = await this.until(() =>
       this.api.create(Pod, {
         metadata: { ...this.ref, name },
         spec: {
@@ -161,7 +163,7 @@ export class Site {
 
   /** Waits for this many Events of a reason, and resolves to them as `Type: text`. */
   events(reason: string, count = 1) {
-    return eventually(async () => {
+    return this.until(async () => {
       const all = await this.api.list(Event, { namespace: this.ref.namespace });
       const ours = all.filter((event) => event.regarding?.name === this.ref.name && event.reason === reason);
       if (ours.length < count)

@@ -57,7 +57,9 @@ test('where status has no room, Events tell of each claim and status is never wr
 test('Recreate goes on by itself when the old claim is gone at once', async () => {
   const site = new Site(cluster.api, await cluster.namespace());
   await site.ask([data()], RECREATE);
-  await site.editClaim('data', { metadata: { finalizers: null } });
+  // The labels' return shows that this edit has been dealt with, so that it cannot wake a later pass.
+  await site.editClaim('data', { metadata: { finalizers: null, labels: null } });
+  await eventually(async () => (await site.claim('data'))!.metadata.labels !== undefined && manager.idle);
   await site.ask([data('1Gi', { accessModes: ['ReadWriteMany'] })], RECREATE);
   await eventually(async () =>
     expect((await site.claim('data'))!.spec!.accessModes).toEqual(['ReadWriteMany']),

@@ -14,7 +14,8 @@ test('re-creating a claim keeps its old volume through a fault at every write', 
   const { passed, writes } = await explore(cluster, {
     ...scenario,
     invariants: { noVolumeIsLost },
-    async steps() {
+    async steps({ until }) {
+      site.until = until;
       await site.ask([data()], RECREATE);
       await site.reports({ data: 'Bound' });
       await site.ask([data('1Gi', { storageClassName: 'fast' })], RECREATE);
@@ -35,6 +36,7 @@ test("Delete removes a deleted Nuxeo's claim, and only after it, through a fault
         world.list(PersistentVolumeClaim).every(({ metadata }) => !metadata.deletionTimestamp),
     },
     async steps({ until }) {
+      site.until = until;
       await site.ask([data()], DELETE);
       await site.reports({ data: 'Bound' });
       await site.remove();
