@@ -10,8 +10,8 @@ global:
 # Required. `acknowledge` reports mounts as ready without making them.
 mode: ''
 
-# Serve the namespaces whose names start with this. Empty means the bin's default.
-namespacePrefix: ''
+# Serve the namespaces whose names start with this.
+namespacePrefix: compute
 
 # Serve only these namespaces, which must exist, and have rights in no others. Empty means all.
 watchNamespaces: []

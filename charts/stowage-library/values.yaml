@@ -6,7 +6,7 @@ exports:
     # The controller's image.
     image:
       # Its name, without a tag.
-      repository: stowage/CONTROLLER
+      repository: ''
       # Its tag. Empty means the chart's `appVersion`.
       tag: ''
       # Pins it, as in `sha256:...`.

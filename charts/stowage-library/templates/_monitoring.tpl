@@ -62,7 +62,8 @@ spec:
         - alert: ControllerKeepsFailing
           expr: |-
             sum by (job, namespace, controller) (increase(controller_runtime_reconcile_errors_total{{ $ours }}[20m]))
-            > sum by (job, namespace, controller) (increase(controller_runtime_terminal_reconcile_errors_total{{ $ours }}[20m]))
+            - sum by (job, namespace, controller) (increase(controller_runtime_terminal_reconcile_errors_total{{ $ours }}[20m]))
+            > 0.5
           for: 30m
           labels: { severity: warning }
           annotations:

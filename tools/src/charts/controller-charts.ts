@@ -32,9 +32,7 @@ export const CONTROLLER_CHARTS: Record<ControllerName, ControllerChart> = {
       mode: text('Required. `acknowledge` reports mounts as ready without making them.', '', {
         enum: ['', 'acknowledge'],
       }),
-      namespacePrefix: text(
-        "Serve the namespaces whose names start with this. Empty means the bin's default.",
-      ),
+      namespacePrefix: text('Serve the namespaces whose names start with this.', 'compute', { minLength: 1 }),
       watchNamespaces: WATCH_NAMESPACES,
     },
     roles: { acknowledge: ['acknowledge'] },

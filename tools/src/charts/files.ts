@@ -1,5 +1,6 @@
 import { execute } from '@stowage/testing';
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { stringify } from 'yaml';
 import { binOf, CONTROLLER_NAMES, ROOT, type ControllerName } from '../workspace.ts';
@@ -24,13 +25,12 @@ type Files = Record<string, string>;
 /** All that is generated in `charts/`, as it should be. The bins must have been built. */
 export async function generatedFiles(): Promise<Files> {
   const { version, description } = await packageIn(ROOT);
-  const anyOperator = commonValues({
-    repository: 'stowage/CONTROLLER',
-    requests: REQUESTS['dws-clientmount'],
-  });
+  // The smallest controller costs little more than the runtime does.
+  const requests = REQUESTS['dws-clientmount'];
+  const documented = commonValues({ repository: 'stowage/NAME', requests });
   const charts: Record<string, Files> = {
-    '.': { 'README.md': await readmeWith('.', { global: GLOBAL, ...anyOperator }) },
-    [LIBRARY]: libraryFiles(version, anyOperator),
+    '.': { 'README.md': await readmeWith('.', { global: GLOBAL, ...documented }) },
+    [LIBRARY]: libraryFiles(version, commonValues({ repository: '', requests })),
     stowage: await umbrellaFiles(version, description),
   };
   for (const name of CONTROLLER_NAMES) charts[name] = await controllerFiles(name, version);
@@ -39,7 +39,7 @@ export async function generatedFiles(): Promise<Files> {
   const files: Files = {};
   for (const [folder, chart] of Object.entries(charts))
     for (const [filepath, text] of Object.entries(chart))
-      files[`${folder}/${filepath}`] = filepath.startsWith('generated/')
+      files[join(folder, filepath)] = filepath.startsWith('generated/')
         ? text
         : await format(text, { ...style, filepath });
   return files;
