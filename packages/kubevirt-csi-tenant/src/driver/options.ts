@@ -21,7 +21,7 @@ export function problemsOf(options: PluginOptions): string[] {
     const { image = '', resources = {} } = options[container] ?? {};
     const quantities = (['requests', 'limits'] as const).flatMap((part) =>
       Object.entries(resources[part] ?? {})
-        .filter(([, value]) => typeof value === 'object' || !QUANTITY.test(String(value as string)))
+        .filter(([, value]) => !isQuantity(value))
         .map(([name, value]) => `${container}.resources.${part}.${name} is not a quantity: ${quoted(value)}`),
     );
     return [...(/\s/.test(image) ? [`${container}.image must not contain white space`] : []), ...quantities];
@@ -33,4 +33,8 @@ export function problemsOf(options: PluginOptions): string[] {
       : []),
     ...containers,
   ].map((problem) => `spec.nodePlugin.${problem}`);
+}
+
+function isQuantity(value: unknown): boolean {
+  return (typeof value === 'string' || typeof value === 'number') && QUANTITY.test(String(value));
 }
