@@ -42,6 +42,13 @@ test.each(['SIGKILL', 'Ctrl-C', 'an uncaught error'])(
   },
 );
 
+test('kubectl refuses to run once its cluster is gone, and tries no other address', async () => {
+  const brief = await startCluster({ controllerManager: false });
+  await brief.stop();
+  // This command only reads the kubeconfig, and would succeed on the default one.
+  await expect(brief.kubectl('config', 'view')).rejects.toThrow(/no such file/);
+});
+
 test('the servers listen on loopback only', () => {
   const sockets = processesNaming(cluster.folder).flatMap(
     (pid) =>

@@ -181,8 +181,9 @@ export class Cluster {
 
   #kubectl(args: string[], input?: string): Promise<string> {
     // Neither the user's cache nor their preferences are touched.
-    const env = { PATH: process.env['PATH'], HOME: this.folder, KUBECONFIG: this.kubeconfig };
-    return execute(this.programs.kubectl, args, { input, env });
+    const env = { PATH: process.env['PATH'], HOME: this.folder };
+    // As a flag, since a missing $KUBECONFIG, as after a stop, would send kubectl to localhost:8080.
+    return execute(this.programs.kubectl, [`--kubeconfig=${this.kubeconfig}`, ...args], { input, env });
   }
 
   #file(extension: string): string {
