@@ -1,0 +1,64 @@
+import { expect } from '@jest/globals';
+import { defineKind, Lease, Pod, Type } from '@stowage/reconcile';
+import { eventually } from '@stowage/testing';
+import { BUSYBOX } from '../tools/src/cluster/real-cluster.ts';
+import { api, kubectl } from './support.ts';
+
+const ClientMount = defineKind({
+  group: 'dataworkflowservices.github.io',
+  version: 'v1alpha7',
+  kind: 'ClientMount',
+  plural: 'clientmounts',
+  scope: 'Namespaced',
+  schema: Type.Object({
+    spec: Type.Unknown(),
+    status: Type.Optional(Type.Object({ allReady: Type.Boolean() })),
+  }),
+});
+
+// The process of that pod, among those that run a controller.
+const FIND_PROCESS =
+  'for pid in $(pgrep -f ^node./app/main.mjs); do grep -qF "HOSTNAME=$0" /proc/$pid/environ && echo $pid; done; true';
+
+/** Keeps dws-clientmount busy, kills its leader with SIGKILL, and waits until all the work is done. */
+export async function killLeaderInMidWork(releaseNamespace: string) {
+  const namespace = 'compute-01';
+  const holder = async () =>
+    (await api.get(Lease, { namespace: releaseNamespace, name: 'stowage-dws-clientmount' }))!.spec!
+      .holderIdentity!;
+  const unfinished = async () =>
+    (await api.list(ClientMount, { namespace })).filter(({ status }) => !status?.allReady).length;
+  const first = await holder();
+  const onNode = await shellOnNode();
+  const pid = (await onNode('sh', '-c', FIND_PROCESS, first.split('_')[0]!)).trim();
+  expect(pid).toMatch(/^\d+$/);
+
+  const { spec } = (await api.get(ClientMount, { namespace, name: 'job-scratch' }))!;
+  let [made, dead] = [0, false];
+  const make = () => api.create(ClientMount, { metadata: { namespace, name: `load-${made++}` }, spec });
+  const load = (async () => {
+    while (!dead && made < 2000) await Promise.all([make(), make(), make(), make()]);
+    await make();
+  })();
+  await eventually(async () => made - (await unfinished()) > 20);
+  await onNode('kill', '-9', pid).finally(() => (dead = true));
+  await load;
+
+  const unfinishedAtDeath = await unfinished();
+  await eventually(async () => expect(await unfinished()).toBe(0), { withinMs: 120_000 });
+  return { unfinishedAtDeath, holders: [first, await holder()] };
+}
+
+/** A container's first process can be killed only from outside. This pod is there, as the controllers' user. */
+async function shellOnNode() {
+  await api.create(Pod, {
+    metadata: { namespace: 'default', name: 'on-node' },
+    spec: {
+      hostPID: true,
+      securityContext: { runAsUser: 65532, runAsGroup: 65532 },
+      containers: [{ name: 'shell', image: BUSYBOX, command: ['sleep', '3600'] }],
+    },
+  });
+  await kubectl('wait', '--for=condition=Ready', 'pod/on-node', '--timeout=2m');
+  return (...command: string[]) => kubectl('exec', 'on-node', '--', ...command);
+}

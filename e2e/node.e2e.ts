@@ -1,0 +1,26 @@
+import { expect, test } from '@jest/globals';
+import { PersistentVolumeClaim } from '@stowage/reconcile';
+import { eventually } from '@stowage/testing';
+import { Narrator } from '../tools/src/stories/narrator.ts';
+import { api, kubectl } from './support.ts';
+
+test('a volume keeps its files when it grows, and its new size is real', async () => {
+  const story = new Narrator('nuxeo-pvc', { kubectl, hasNode: true, print: () => undefined });
+  const metadata = { namespace: 'default', name: 'growing' };
+  const size = (storage: string) => ({ resources: { requests: { storage } } });
+  await api.create(PersistentVolumeClaim, {
+    metadata,
+    spec: { accessModes: ['ReadWriteOnce'], ...size('300Mi') },
+  });
+  await story.inPod('default', 'growing', 'echo kept >/data/file');
+
+  await eventually(async () =>
+    api.patch(PersistentVolumeClaim, (await api.get(PersistentVolumeClaim, metadata))!, {
+      spec: size('1Gi'),
+    }),
+  );
+  await story.read('pvc/growing', '{.status.capacity.storage}', '1Gi');
+  expect(await story.inPod('default', 'growing', 'fallocate -l 600M /data/large; cat /data/file')).toBe(
+    'kept',
+  );
+});

@@ -1,0 +1,82 @@
+import { connect, createLog, startManager } from '@stowage/reconcile';
+import {
+  ensurePrograms,
+  execute,
+  startProvisioner,
+  tetheredFolder,
+  which,
+  type Disks,
+} from '@stowage/testing';
+import { basename, join } from 'node:path';
+import { buildImage } from '../images/build.ts';
+import { attend, say } from '../process.ts';
+import { KIND } from '../toolsets.ts';
+import { CONTROLLER_NAMES } from '../workspace.ts';
+
+type ContainerEngine = 'docker' | 'podman';
+
+/** kind's own class cannot grow a volume. The kubelet makes these folders, and they go with the cluster. */
+const nodeFolders: Disks = {
+  create: (name) =>
+    Promise.resolve({ hostPath: { path: `/var/local/stowage/${name}`, type: 'DirectoryOrCreate' } }),
+};
+
+/** The first engine that can start containers. A client alone is not enough. */
+export async function runningEngine(): Promise<ContainerEngine | undefined> {
+  for (const engine of ['docker', 'podman'] as const) {
+    if (
+      which(engine) &&
+      (await execute(engine, ['info']).then(
+        () => true,
+        () => false,
+      ))
+    )
+      return engine;
+  }
+  return undefined;
+}
+
+/** Runs a command beside a new kind cluster that holds the controllers' images, and deletes the cluster. */
+export async function onKind(
+  engine: ContainerEngine,
+  command: readonly string[],
+  signal: AbortSignal,
+): Promise<number> {
+  const folder = await tetheredFolder();
+  const kubeconfig = join(folder.path, 'kubeconfig');
+  // kind writes to $KUBECONFIG, which must not be the user's own.
+  const env = {
+    ...process.env,
+    KUBECONFIG: kubeconfig,
+    STOWAGE_KUBECONFIG: kubeconfig,
+    KIND_EXPERIMENTAL_PROVIDER: engine,
+  };
+  const programs = await ensurePrograms(KIND);
+  const kind = (...args: string[]): Promise<string> =>
+    execute(programs.kind, [...args, `--name=${basename(folder.path).toLowerCase()}`], { env });
+
+  try {
+    say('Creating a kind cluster');
+    await kind('create', 'cluster', '--wait=5m');
+    say('Building the images');
+    for (const controller of CONTROLLER_NAMES) {
+      signal.throwIfAborted();
+      const archive = join(folder.path, `${controller}.tar`);
+      await buildImage(controller, { engine, archive });
+      await kind('load', 'image-archive', archive);
+    }
+    const log = createLog({ level: 'error' });
+    const provisioner = await startProvisioner(
+      {
+        api: connect({ kubeconfig }),
+        folder: folder.path,
+        run: (options) => startManager({ ...options, kubeconfig, log }),
+      },
+      nodeFolders,
+    );
+    return await attend(command, { env, signal }).finally(() => provisioner.stop());
+  } finally {
+    await kind('delete', 'cluster');
+    await folder.remove();
+  }
+}

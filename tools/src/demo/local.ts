@@ -1,0 +1,74 @@
+import { execute, startCluster, startProvisioner, type Cluster, type Tethered } from '@stowage/testing';
+import { once } from 'node:events';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { say } from '../process.ts';
+import { tellAllStories } from '../stories/stories.ts';
+import { binOf, CONTROLLER_NAMES, CONTROLLERS, type ControllerName } from '../workspace.ts';
+import { quoted, stayUp } from './ending.ts';
+
+/** The demo on a local control plane, with the five bins as plain processes. Resolves to the exit status. */
+export async function localDemo(onlyOnce: boolean, signal: AbortSignal): Promise<number> {
+  const interrupted = once(signal, 'abort').then(() => 130);
+  say('Starting etcd, kube-apiserver and kube-controller-manager on loopback');
+  const cluster = await Promise.race([startCluster(), interrupted]);
+  if (typeof cluster === 'number') return cluster;
+  try {
+    return await Promise.race([play(cluster, onlyOnce, signal), interrupted]);
+  } finally {
+    await cluster.stop();
+  }
+}
+
+async function play(cluster: Cluster, onlyOnce: boolean, signal: AbortSignal): Promise<number> {
+  say('Starting a provisioner and the five controllers, each under its own permissions');
+  await startProvisioner(cluster);
+  const bins = await Promise.all(CONTROLLER_NAMES.map((name) => startController(cluster, name)));
+  const crashes = bins.map(async (bin, i) => {
+    const status = await bin.exited;
+    throw new Error(`${String(CONTROLLER_NAMES[i])} ended with ${status}:\n${bin.output().slice(-2000)}`);
+  });
+
+  const stories = async (): Promise<number> => {
+    const print = (line: string): void => {
+      if (!signal.aborted) say(line);
+    };
+    const untrue = await tellAllStories({
+      kubectl: (...args) => cluster.kubectl(...args),
+      hasNode: false,
+      print,
+    });
+    for (const name of untrue)
+      say(`\nThe log of ${name}:\n${String(bins[CONTROLLER_NAMES.indexOf(name)]?.output())}`);
+    if (onlyOnce) return untrue.length === 0 ? 0 : 1;
+    return stayUp(
+      `${quoted(cluster.programs.kubectl)} --kubeconfig ${quoted(cluster.kubeconfig)}`,
+      'It has no scheduler or kubelet, so pods do not run. For real pods: npm start -- --node',
+      `The logs are in ${cluster.folder}.`,
+    );
+  };
+  return Promise.race([stories(), ...crashes]);
+}
+
+/** As a user would: install what the bin prints for `crds` and `rbac`, then run it with that account's token. */
+async function startController(cluster: Cluster, name: ControllerName): Promise<Tethered> {
+  const print = (...args: string[]): Promise<string> => execute(process.execPath, [binOf(name), ...args]);
+  await cluster.apply(
+    (await print('crds')) + (await print('rbac', ...CONTROLLERS[name], `--service-account=default/${name}`)),
+  );
+  await cluster.kubectl('create', 'serviceaccount', name);
+  const token = (await cluster.kubectl('create', 'token', name, '--duration=8760h')).trim();
+  const kubeconfig = join(cluster.folder, `${name}.kubeconfig`);
+  await writeFile(
+    kubeconfig,
+    (await readFile(cluster.kubeconfig, 'utf8')).replace(cluster.admin.token, token),
+  );
+
+  const flags = [
+    '--metrics-bind-address=0',
+    '--health-probe-bind-address=0',
+    '--log-format=text',
+    `--kubeconfig=${kubeconfig}`,
+  ];
+  return cluster.spawn([process.execPath, binOf(name), ...CONTROLLERS[name], ...flags], { name });
+}

@@ -1,0 +1,28 @@
+// The demo through the umbrella chart. It runs beside a cluster that `onRealCluster` has made.
+import { EVERY_CONTROLLER, realCluster } from '../cluster/real-cluster.ts';
+import { exitAfter, say } from '../process.ts';
+import { tellAllStories } from '../stories/stories.ts';
+import { HELM_4 } from '../toolsets.ts';
+import { quoted, stayUp } from './ending.ts';
+
+await exitAfter(async () => {
+  const cluster = await realCluster();
+  const helm = await cluster.helm(HELM_4);
+  const install = [
+    'install',
+    'stowage',
+    'charts/stowage',
+    '--namespace=stowage',
+    '--create-namespace',
+    '--wait',
+  ];
+  say(`\n  $ helm ${[...install, ...EVERY_CONTROLLER].join(' ')}`);
+  await helm('dependency', 'build', 'charts/stowage');
+  await helm(...install, ...EVERY_CONTROLLER);
+  say((await cluster.kubectl('get', 'pods', '--namespace=stowage')).trimEnd().replace(/^/gm, '    '));
+
+  const untrue = await tellAllStories({ kubectl: cluster.kubectl, hasNode: true, print: say });
+  if (process.argv.includes('--once')) return untrue.length === 0 ? 0 : 1;
+  const kubectl = `${quoted(cluster.kubectlPath)} --kubeconfig ${quoted(cluster.kubeconfig)}`;
+  return stayUp([process.env['STOWAGE_ENTER'], kubectl].filter(Boolean).join(' '));
+});

@@ -1,0 +1,78 @@
+import { which } from '@stowage/testing';
+import { readFileSync } from 'node:fs';
+import { ROOT, type ControllerName } from '../workspace.ts';
+
+export const ENGINES = ['docker', 'podman', 'buildah'] as const;
+export type Engine = (typeof ENGINES)[number];
+
+export const VERSION = (JSON.parse(readFileSync(`${ROOT}package.json`, 'utf8')) as { version: string })
+  .version;
+
+export interface ImageOptions {
+  engine: Engine;
+  registry?: string;
+  tag?: string;
+  base?: string;
+  platforms?: readonly string[];
+  push?: boolean;
+  /** Also save the image to this file. */
+  archive?: string;
+}
+
+export interface Step {
+  command: string[];
+  mayFail?: boolean;
+}
+
+export function installedEngine(): Engine {
+  const engine = ENGINES.find((name) => which(name));
+  if (!engine) throw new Error(`To build images, install one of ${ENGINES.join(', ')}`);
+  return engine;
+}
+
+export function imageName(
+  controller: ControllerName,
+  { registry, tag = VERSION }: Partial<ImageOptions> = {},
+): string {
+  return `${registry ? `${registry.replace(/\/+$/, '')}/` : ''}stowage/${controller}:${tag}`;
+}
+
+/** The commands that build one controller's image from the root Dockerfile, and deliver it. */
+export function imageSteps(controller: ControllerName, options: ImageOptions): Step[] {
+  const { engine, registry, base, platforms = [], push, archive } = options;
+  const several = platforms.length > 1;
+  if (push && !registry) throw new Error('--push needs --registry');
+  if (several && archive) throw new Error('An image for several platforms cannot be loaded into kind');
+
+  const image = imageName(controller, options);
+  const inputs = [
+    `--build-arg=CONTROLLER=${controller}`,
+    ...(base ? [`--build-arg=BASE=${base}`] : []),
+    ...(platforms.length > 0 ? [`--platform=${platforms.join(',')}`] : []),
+    '.',
+  ];
+  const step = (...args: string[]): Step => ({ command: [engine, ...args] });
+
+  if (several && engine === 'docker')
+    return [step('buildx', 'build', `--tag=${image}`, ...(push ? ['--push'] : []), ...inputs)];
+  if (several) {
+    return [
+      // A build adds to a list that is already there.
+      { ...step('manifest', 'rm', image), mayFail: true },
+      step('build', `--manifest=${image}`, ...inputs),
+      ...(push ? [step('manifest', 'push', '--all', image, `docker://${image}`)] : []),
+    ];
+  }
+  return [
+    step('build', `--tag=${image}`, ...inputs),
+    ...(push ? [step('push', image)] : []),
+    ...(archive ? [{ command: saveCommand(engine, image, archive) }] : []),
+  ];
+}
+
+/** The name is given twice, or podman and buildah would save it under `localhost/`, where no kubelet looks. */
+export function saveCommand(engine: Engine, image: string, archive: string): string[] {
+  return engine === 'docker'
+    ? [engine, 'save', `--output=${archive}`, image]
+    : [engine, 'push', image, `docker-archive:${archive}:${image}`];
+}
