@@ -1,0 +1,1 @@
+{{ include "stowage-library.controller" (dict "root" . "editable" (list "sandboxes")) }}

@@ -1,0 +1,2 @@
+image:
+  repository: sandbox-operator
