@@ -9,7 +9,7 @@ import { poolProblem, type Pool } from '../src/pool.ts';
 import { nextStep } from '../src/steps.ts';
 import { template } from './fixtures.ts';
 
-const ana = { pool: 'homes', user: 'ana' };
+const alpha = { pool: 'homes', user: 'alpha' };
 const pool: Pool = { claimTemplate: template, namespaceSelector: {} };
 const snapshot = { apiGroup: 'snapshot.storage.k8s.io', kind: 'VolumeSnapshot', name: 'seed' };
 
@@ -21,9 +21,9 @@ const meta = (name: string, more: Partial<ObjectMeta> = {}) => ({
 /** A marked claim has a volume, and its request has the finalizer but has not been told the claim's UID. */
 function afterCrash(spec: PersistentVolumeClaim['spec'], more: Partial<Facts> = {}, volumeMarks = {}) {
   const claim = { namespace: 'here', name: 'home' };
-  const metadata = meta('home', { ...claim, finalizers: [FIRST_VOLUME], annotations: marksFor(ana) });
+  const metadata = meta('home', { ...claim, finalizers: [FIRST_VOLUME], annotations: marksFor(alpha) });
   return homeOf({
-    ...{ key: keyFor(ana), pool, receipt: undefined, pods: [], classes: [] },
+    ...{ key: keyFor(alpha), pool, receipt: undefined, pods: [], classes: [] },
     namespaces: [{ metadata: meta('here') }],
     askers: [{ kind: UserVolumeRequest, object: { metadata }, claim, size: undefined, claimUID: undefined }],
     claims: [{ metadata, spec }],
@@ -53,7 +53,7 @@ test.each([
   ['selects it', afterCrash({ selector: { matchLabels: { disk: 'mine' } } })],
   ['fills it', afterCrash({ dataSource: snapshot })],
   ['nobody asked for', afterCrash({}, { askers: [] })],
-  ["got another user's", afterCrash({}, {}, marksFor({ ...ana, user: 'bo' }))],
+  ["got another user's", afterCrash({}, {}, marksFor({ ...alpha, user: 'beta' }))],
 ])('a volume is not recorded for a claim that %s', (_, home) => {
   expect(nextStep(home)?.action).toBe('unguardClaim');
 });
@@ -81,5 +81,5 @@ test("zones are read from a driver's own topology key", () => {
 });
 
 test('receipts keep the names under which they were stored', () => {
-  expect(receiptName(keyFor(ana))).toBe('15ae42103f62e4cd68322a38e33e76c7');
+  expect(receiptName(keyFor(alpha))).toBe('15ae42103f62e4cd68322a38e33e76c7');
 });

@@ -3,7 +3,7 @@ import { isTerminating, Namespace, PersistentVolumeClaim, Pod, type Manager } fr
 import { eventually, explore, startCluster, startProxy, type FaultProxy } from '@stowage/testing';
 import { crds, UserVolumePool, UserVolumeRequest } from '../src/api.ts';
 import { operator, template } from './fixtures.ts';
-import { ana, HOME, setStage } from './stage.ts';
+import { alpha, HOME, setStage } from './stage.ts';
 
 const cluster = await startCluster({ crds });
 afterAll(() => cluster.stop());
@@ -34,7 +34,7 @@ test('a parked home reaches its user, and no stranger, whatever befalls each wri
     cluster,
     stage.scenario(async () => {
       await stage.startParked();
-      expect(await served(await ask('there', ana))).toBe(HOME);
+      expect(await served(await ask('there', alpha))).toBe(HOME);
     }),
   );
   expect(passed).not.toEqual([]);
@@ -44,7 +44,7 @@ test('a first volume survives a crash, and the deletion of its namespace and poo
   const namespace = await cluster.namespace();
   const pool = (await createPool('doomed', { claimTemplate: { ...template, storageClassName: 'by-hand' } }))
     .metadata;
-  const owner = { pool: pool.name, user: 'ana' };
+  const owner = { pool: pool.name, user: 'alpha' };
   const { proxy } = await start();
   proxy.inject({ resource: 'uservolumerequests', subresource: 'status' }, 'drop', Infinity);
   const request = await ask(namespace, owner);
@@ -64,7 +64,7 @@ test('a first volume survives a crash, and the deletion of its namespace and poo
 test('a claim stays for a pod that the cache has not seen', async () => {
   const { proxy } = await start();
   const [here, there] = [await cluster.namespace(), await cluster.namespace()];
-  const owner = { pool: (await createPool('unseen-pod')).metadata.name, user: 'ana' };
+  const owner = { pool: (await createPool('unseen-pod')).metadata.name, user: 'alpha' };
   const request = await ask(here, owner);
   const home = await served(request);
   const resume = proxy.stallWatches({ resource: 'pods' });
@@ -83,7 +83,7 @@ test('a volume that the cache has missed, or that cannot be read, is not taken f
   const here = await cluster.namespace();
   const owner = {
     pool: (await createPool('unseen-volume', { onVolumeLost: 'StartEmpty' })).metadata.name,
-    user: 'ana',
+    user: 'alpha',
   };
   await told(await ask(here, { ...owner, pool: 'none' }, 'cached'), 'PoolNotFound');
   proxy.stallWatches(({ resource }) => ['persistentvolumes', 'uservolumereceipts'].includes(resource));
@@ -98,7 +98,7 @@ test('a first claim whose reply was lost is not made twice, and goes with its re
   const [here, there, owner] = [
     await cluster.namespace(),
     await cluster.namespace(),
-    { ...ana, user: 'unsure' },
+    { ...alpha, user: 'unsure' },
   ];
   await told(await ask(here, { ...owner, pool: 'none' }, 'cached'), 'PoolNotFound');
   const resume = proxy.stallWatches({ resource: 'persistentvolumeclaims' });
@@ -119,8 +119,8 @@ test('nothing is written at rest, after a restart too', async () => {
   const [here, there] = [await cluster.namespace(), await cluster.namespace()];
   const pool = (await createPool('resting')).metadata.name;
   await parkedHome(here, { pool, user: 'away' });
-  await served(await ask(there, { pool, user: 'ana' }));
-  await told(await ask(here, { pool, user: 'ana' }), 'HeldElsewhere');
+  await served(await ask(there, { pool, user: 'alpha' }));
+  await told(await ask(here, { pool, user: 'alpha' }), 'HeldElsewhere');
   await eventually(() => before.manager.idle);
   await stop();
 

@@ -40,8 +40,8 @@ async function setUp(spec: Partial<UserVolumePool['spec']> = {}) {
     here,
     there,
     pool: { name: here },
-    ana: { pool: here, user: 'ana' },
-    bo: { pool: here, user: 'bo' },
+    alpha: { pool: here, user: 'alpha' },
+    beta: { pool: here, user: 'beta' },
   };
 }
 
@@ -58,10 +58,10 @@ const warned = (namespace: string, reason: string) =>
 
 describe('a home', () => {
   test.concurrent('follows its user to another namespace, and never reaches another user', async () => {
-    const { here, there, ana, bo } = await setUp();
-    const home = await parkedHome(here, ana);
-    expect(await served(await ask(here, bo))).not.toBe(home);
-    const request = await ask(there, { ...ana, claimName: 'files' });
+    const { here, there, alpha, beta } = await setUp();
+    const home = await parkedHome(here, alpha);
+    expect(await served(await ask(here, beta))).not.toBe(home);
+    const request = await ask(there, { ...alpha, claimName: 'files' });
     expect(await told(request, 'Ready')).toMatchObject({ claimName: 'files', volumeName: home });
     expect((await claim({ namespace: there, name: 'files' })).spec?.volumeName).toBe(home);
   });
@@ -69,36 +69,36 @@ describe('a home', () => {
   test.concurrent(
     'is retained and recorded at first use, after which no finalizer or owner is left',
     async () => {
-      const { here, ana } = await setUp();
-      const request = await ask(here, ana);
+      const { here, alpha } = await setUp();
+      const request = await ask(here, alpha);
       const home = await served(request);
       const { metadata } = await claim(request);
       expect(metadata.finalizers).toEqual(['kubernetes.io/pvc-protection']);
       expect(metadata.ownerReferences).toBeUndefined();
       expect((await api.get(UserVolumeRequest, request))?.metadata.finalizers).toBeUndefined();
       expect(await volume(home)).toMatchObject({
-        metadata: { annotations: { 'stowage.dev/pool': ana.pool, 'stowage.dev/user': 'ana' } },
+        metadata: { annotations: { 'stowage.dev/pool': alpha.pool, 'stowage.dev/user': 'alpha' } },
         spec: { persistentVolumeReclaimPolicy: 'Retain', claimRef: { uid: metadata.uid } },
       });
     },
   );
 
   test.concurrent('is apart for names that look alike, and for one name in two pools', async () => {
-    const { here, ana } = await setUp();
+    const { here, alpha } = await setUp();
     await createPool(`${here}-b`);
-    const users = ['ana', 'Ana', 'b-c', 'Ana.Pérez@example.org', 'a/b "c"\n', 'é'.repeat(253)];
+    const users = ['alpha', 'Alpha', 'b-c', 'Étudiant.1@example.org', 'a/b "c"\n', 'é'.repeat(253)];
     const owners = [
-      ...users.map((user) => ({ ...ana, user })),
+      ...users.map((user) => ({ ...alpha, user })),
       { pool: `${here}-b`, user: 'c' },
-      { pool: `${here}-b`, user: 'ana' },
+      { pool: `${here}-b`, user: 'alpha' },
     ];
     const requests = await Promise.all(owners.map((owner, i) => ask(here, owner, `home-${i}`)));
     expect(new Set(await Promise.all(requests.map(served))).size).toBe(owners.length);
   });
 
   test.concurrent('shows its zone in kubectl get', async () => {
-    const { here, ana } = await setUp();
-    const request = await ask(here, ana);
+    const { here, alpha } = await setUp();
+    const request = await ask(here, alpha);
     const name = await served(request);
     await edit(
       PersistentVolume,
@@ -108,19 +108,19 @@ describe('a home', () => {
     await eventually(async () =>
       expect(await cluster.kubectl('get', 'uservolumerequests', '--namespace', here)).toMatch(
         new RegExp(
-          `POOL +USER +CLAIM +VOLUME +ZONE +READY +REASON.*\\nhome +${here} +ana +home +${name} +north +True`,
+          `POOL +USER +CLAIM +VOLUME +ZONE +READY +REASON.*\\nhome +${here} +alpha +home +${name} +north +True`,
         ),
       ),
     );
   });
 
   test.concurrent('is shared by the requests for one claim, until the last one ends', async () => {
-    const { here, there, ana } = await setUp();
-    const first = await ask(here, ana);
-    const second = await ask(here, { ...ana, claimName: 'home' }, 'second');
+    const { here, there, alpha } = await setUp();
+    const first = await ask(here, alpha);
+    const second = await ask(here, { ...alpha, claimName: 'home' }, 'second');
     const { claimUID, volumeName } = await told(second, 'Ready');
     await remove(UserVolumeRequest, first);
-    const other = await ask(there, ana);
+    const other = await ask(there, alpha);
     await told(other, 'HeldElsewhere', `${here}/home, held by UserVolumeRequest second`);
     expect(await told(second, 'Ready')).toMatchObject({ claimUID, volumeName });
     await remove(UserVolumeRequest, second);
@@ -128,8 +128,8 @@ describe('a home', () => {
   });
 
   test.concurrent('is made once for a new user who asks in two namespaces at once', async () => {
-    const { here, there, ana } = await setUp();
-    const requests = await Promise.all([ask(here, ana), ask(there, ana)]);
+    const { here, there, alpha } = await setUp();
+    const requests = await Promise.all([ask(here, alpha), ask(there, alpha)]);
     await eventually(async () => {
       const all = await Promise.all(requests.map((request) => api.get(UserVolumeRequest, request)));
       expect(all.map((request) => conditionOf(request, 'Ready')?.reason).sort()).toEqual([
@@ -141,13 +141,13 @@ describe('a home', () => {
   });
 
   test.concurrent('stays for a scheduled pod, which is named, but not for an unscheduled one', async () => {
-    const { here, there, ana } = await setUp();
-    const request = await ask(here, ana);
+    const { here, there, alpha } = await setUp();
+    const request = await ask(here, alpha);
     const home = await served(request);
     await runPod(request, 'pending');
     const pod = await runPod(request, 'desktop', 'node');
     await remove(UserVolumeRequest, request);
-    const next = await ask(there, ana);
+    const next = await ask(there, alpha);
     await told(next, 'HeldElsewhere', 'held by Pod desktop');
     expect(isTerminating(await claim(request))).toBe(false);
     await remove(Pod, pod.metadata);
@@ -155,8 +155,8 @@ describe('a home', () => {
   });
 
   test.concurrent('comes back in a new claim when someone deletes its claim', async () => {
-    const { here, ana } = await setUp();
-    const request = await ask(here, ana);
+    const { here, alpha } = await setUp();
+    const request = await ask(here, alpha);
     const before = await told(request, 'Ready');
     const pod = await runPod(request, 'desktop', 'node');
     await remove(PersistentVolumeClaim, request);
@@ -168,22 +168,22 @@ describe('a home', () => {
   });
 
   test.concurrent('outlives its namespace and its pool, and a re-created pool finds it', async () => {
-    const { here, pool, ana } = await setUp();
-    const home = await served(await ask(here, ana));
+    const { here, pool, alpha } = await setUp();
+    const home = await served(await ask(here, alpha));
     await remove(UserVolumePool, pool);
     await remove(Namespace, { name: here });
     await gone(Namespace, { name: here });
     await parked(home);
     await api.create(Namespace, { metadata: { name: here } });
-    const request = await ask(here, ana);
+    const request = await ask(here, alpha);
     await told(request, 'PoolNotFound');
     await createPool(pool.name);
     expect(await served(request)).toBe(home);
   });
 
   test.concurrent('stays with its holder while the pool is missing, and is given up without it', async () => {
-    const { here, pool, ana } = await setUp();
-    const request = await ask(here, ana);
+    const { here, pool, alpha } = await setUp();
+    const request = await ask(here, alpha);
     const { claimUID, volumeName } = await told(request, 'Ready');
     await remove(UserVolumePool, pool);
     expect(await told(request, 'PoolNotFound')).toMatchObject({ claimUID });
@@ -193,23 +193,23 @@ describe('a home', () => {
   });
 
   test.concurrent('keeps its idle claim under retainClaims, until its user asks elsewhere', async () => {
-    const { here, there, ana } = await setUp({ retainClaims: true });
-    const request = await ask(here, ana);
+    const { here, there, alpha } = await setUp({ retainClaims: true });
+    const request = await ask(here, alpha);
     const { claimUID, volumeName } = await told(request, 'Ready');
     await remove(UserVolumeRequest, request);
     // A refused request shows that a pass has run, and moves nothing.
-    await told(await ask(there, { ...ana, size: '10GB' }, 'refused'), 'InvalidSize');
-    expect(await told(await ask(here, ana), 'Ready')).toMatchObject({ claimUID });
+    await told(await ask(there, { ...alpha, size: '10GB' }, 'refused'), 'InvalidSize');
+    expect(await told(await ask(here, alpha), 'Ready')).toMatchObject({ claimUID });
     await remove(UserVolumeRequest, request);
-    expect(await served(await ask(there, ana))).toBe(volumeName);
+    expect(await served(await ask(there, alpha))).toBe(volumeName);
   });
 
   test.concurrent("enters only the pool's namespaces, and leaves one that stops matching", async () => {
-    const { here, ana } = await setUp({
+    const { here, alpha } = await setUp({
       namespaceSelector: { matchLabels: { homes: 'yes' } },
       retainClaims: true,
     });
-    const request = await ask(here, ana);
+    const request = await ask(here, alpha);
     await told(request, 'NamespaceNotAllowed', 'spec.namespaceSelector');
     expect(await claim(request)).toBeUndefined();
     await edit(Namespace, { name: here }, { metadata: { labels: { homes: 'yes' } } });
@@ -223,14 +223,14 @@ describe('a first claim that waits for its pod', () => {
   test.concurrent(
     'is offered before it binds, and survives the request that made it and a new template',
     async () => {
-      const { here, pool, ana } = await setUp({
+      const { here, pool, alpha } = await setUp({
         claimTemplate: { ...late.claimTemplate, selector: { matchLabels: { disk: 'old' } } },
       });
-      const first = await ask(here, ana);
+      const first = await ask(here, alpha);
       const { claimName, claimUID } = await told(first, 'Binding');
       expect(claimName).toBe('home');
       await edit(UserVolumePool, pool, { spec: { claimTemplate: { selector: null } } });
-      const second = await ask(here, { ...ana, claimName }, 'second');
+      const second = await ask(here, { ...alpha, claimName }, 'second');
       await told(second, 'Binding');
       await remove(UserVolumeRequest, first);
       await gone(UserVolumeRequest, first);
@@ -240,8 +240,8 @@ describe('a first claim that waits for its pod', () => {
   );
 
   test.concurrent('goes with its request, which waits for no pod', async () => {
-    const { here, ana } = await setUp(late);
-    const request = await ask(here, ana);
+    const { here, alpha } = await setUp(late);
+    const request = await ask(here, alpha);
     await told(request, 'Binding');
     expect((await claim(request)).metadata.finalizers).toContain(FIRST_VOLUME);
     const pod = await runPod(request, 'desktop', 'node');
@@ -254,39 +254,39 @@ describe('a first claim that waits for its pod', () => {
 
 describe('size', () => {
   test.concurrent('grows for a larger request or template, and never shrinks', async () => {
-    const { here, there, pool, ana } = await setUp();
-    const home = await parkedHome(here, ana);
-    const larger = await ask(there, { ...ana, size: '2Gi' });
+    const { here, there, pool, alpha } = await setUp();
+    const home = await parkedHome(here, alpha);
+    const larger = await ask(there, { ...alpha, size: '2Gi' });
     expect(await served(larger)).toBe(home);
     expect(await capacity(larger)).toBe('2Gi');
-    await served(await ask(there, { ...ana, claimName: 'home' }, 'default'));
+    await served(await ask(there, { ...alpha, claimName: 'home' }, 'default'));
     await edit(UserVolumePool, pool, {
       spec: { claimTemplate: { resources: { requests: { storage: '3Gi' } } } },
     });
     await eventually(async () => expect(await capacity(larger)).toBe('3Gi'));
-    await served(await ask(there, { ...ana, claimName: 'home', size: 1024 }, 'smaller'));
+    await served(await ask(there, { ...alpha, claimName: 'home', size: 1024 }, 'smaller'));
     expect((await claim(larger)).spec?.resources?.requests).toEqual({ storage: '3Gi' });
   });
 
   test.concurrent('a template that no longer fits locks nobody out', async () => {
-    const { here, pool, ana } = await setUp({ claimTemplate: { ...template, storageClassName: 'fixed' } });
-    const home = await parkedHome(here, ana);
+    const { here, pool, alpha } = await setUp({ claimTemplate: { ...template, storageClassName: 'fixed' } });
+    const home = await parkedHome(here, alpha);
     const resources = { requests: { storage: '5Gi' } };
     await edit(UserVolumePool, pool, {
       spec: { claimTemplate: { storageClassName: 'local', accessModes: ['ReadWriteMany'], resources } },
     });
-    expect(await served(await ask(here, ana))).toBe(home);
-    const larger = await ask(here, { ...ana, claimName: 'home', size: '2Gi' }, 'larger');
+    expect(await served(await ask(here, alpha))).toBe(home);
+    const larger = await ask(here, { ...alpha, claimName: 'home', size: '2Gi' }, 'larger');
     await told(larger, 'CannotGrow', 'has 1Gi and spec.size is 2Gi');
   });
 
   test.concurrent('a nonsensical or excessive one is named, delays nobody, and can be deleted', async () => {
-    const { here, ana } = await setUp({ maxSize: '2Gi' });
-    const nonsense = await ask(here, { ...ana, size: '10GB' }, 'nonsense');
-    const excess = await ask(here, { ...ana, size: '2049Mi' }, 'excess');
+    const { here, alpha } = await setUp({ maxSize: '2Gi' });
+    const nonsense = await ask(here, { ...alpha, size: '10GB' }, 'nonsense');
+    const excess = await ask(here, { ...alpha, size: '2049Mi' }, 'excess');
     await told(nonsense, 'InvalidSize', 'spec.size is "10GB"');
     await told(excess, 'InvalidSize', 'spec.maxSize of 2Gi');
-    const most = await ask(here, { ...ana, size: '2048Mi' });
+    const most = await ask(here, { ...alpha, size: '2048Mi' });
     await served(most);
     expect(await capacity(most)).toBe('2Gi');
     await remove(UserVolumeRequest, nonsense);
@@ -298,8 +298,8 @@ describe('bad input', () => {
   test.concurrent(
     'an invalid template is reported on the pool and the request, and makes nothing',
     async () => {
-      const { here, pool, ana } = await setUp({ claimTemplate: { ...template, volumeName: 'shared' } });
-      const request = await ask(here, ana);
+      const { here, pool, alpha } = await setUp({ claimTemplate: { ...template, volumeName: 'shared' } });
+      const request = await ask(here, alpha);
       await told(request, 'InvalidPool', 'spec.claimTemplate.volumeName');
       await eventually(async () =>
         expect(conditionOf(await api.get(UserVolumePool, pool), 'Stalled')?.message).toContain('volumeName'),
@@ -311,8 +311,8 @@ describe('bad input', () => {
   );
 
   test.concurrent("a claim that the server refuses is reported in the server's words", async () => {
-    const { here, ana } = await setUp({ claimTemplate: { ...template, storageClassName: 'No Class' } });
-    const request = await ask(here, ana);
+    const { here, alpha } = await setUp({ claimTemplate: { ...template, storageClassName: 'No Class' } });
+    const request = await ask(here, alpha);
     await told(request, 'Error', 'spec.storageClassName');
     await remove(UserVolumeRequest, request);
     await gone(UserVolumeRequest, request);
@@ -321,18 +321,18 @@ describe('bad input', () => {
   test.concurrent(
     'the server refuses a changed user, an overlong one, and a pool with no selector',
     async () => {
-      const { here, ana } = await setUp();
-      await ask(here, ana);
+      const { here, alpha } = await setUp();
+      await ask(here, alpha);
       const patch = [
         'patch',
         'uservolumerequest/home',
         '-n',
         here,
         '--type=merge',
-        '-p={"spec":{"user":"bo"}}',
+        '-p={"spec":{"user":"beta"}}',
       ];
       await expect(cluster.kubectl(...patch)).rejects.toThrow('spec is immutable');
-      await expect(ask(here, { ...ana, user: 'a'.repeat(254) }, 'long')).rejects.toThrow('spec.user');
+      await expect(ask(here, { ...alpha, user: 'a'.repeat(254) }, 'long')).rejects.toThrow('spec.user');
       await expect(createPool('open', { namespaceSelector: undefined })).rejects.toThrow(
         'spec.namespaceSelector',
       );
@@ -342,26 +342,26 @@ describe('bad input', () => {
 
 describe('a claim that is not ours', () => {
   test.concurrent("is left alone when it has the name, be it a stranger's or another user's", async () => {
-    const { here, there, ana, bo } = await setUp();
+    const { here, there, alpha, beta } = await setUp();
     const stranger = await api.create(PersistentVolumeClaim, {
       metadata: { namespace: here, name: 'home' },
       spec: template,
     });
-    const request = await ask(here, ana);
+    const request = await ask(here, alpha);
     expect(await told(request, 'ClaimNameTaken', `${here}/home`)).not.toHaveProperty('claimName');
-    const home = await served(await ask(there, ana));
-    await told(await ask(there, { ...bo, claimName: 'home' }, 'bo'), 'ClaimNameTaken');
-    expect(await volumesOf(ana)).toEqual([home]);
-    expect(await volumesOf(bo)).toEqual([]);
+    const home = await served(await ask(there, alpha));
+    await told(await ask(there, { ...beta, claimName: 'home' }, 'beta'), 'ClaimNameTaken');
+    expect(await volumesOf(alpha)).toEqual([home]);
+    expect(await volumesOf(beta)).toEqual([]);
     expect(isTerminating(await claim(stranger.metadata))).toBe(false);
   });
 
   test.concurrent('does not draw a parked home with forged marks', async () => {
-    const { here, there, ana } = await setUp();
-    const home = await parkedHome(here, ana);
+    const { here, there, alpha } = await setUp();
+    const home = await parkedHome(here, alpha);
     const { claimRef } = (await volume(home)).spec!;
     const forged = await api.create(PersistentVolumeClaim, {
-      metadata: { namespace: there, name: 'home', annotations: marksFor(ana), finalizers: [FIRST_VOLUME] },
+      metadata: { namespace: there, name: 'home', annotations: marksFor(alpha), finalizers: [FIRST_VOLUME] },
       spec: { ...template, volumeName: home },
     });
     await gone(PersistentVolumeClaim, forged.metadata);
@@ -369,27 +369,27 @@ describe('a claim that is not ours', () => {
   });
 
   test.concurrent("does not become a new user's home with forged marks", async () => {
-    const { here, ana } = await setUp();
+    const { here, alpha } = await setUp();
     const { metadata } = await api.create(PersistentVolumeClaim, {
-      metadata: { namespace: here, name: 'home', annotations: marksFor(ana), finalizers: [FIRST_VOLUME] },
+      metadata: { namespace: here, name: 'home', annotations: marksFor(alpha), finalizers: [FIRST_VOLUME] },
       spec: template,
     });
-    await told(await ask(here, ana), 'ClaimNameTaken');
+    await told(await ask(here, alpha), 'ClaimNameTaken');
     await warned(here, 'NotAHome');
     await eventually(async () => expect((await claim(metadata)).status?.phase).toBe('Bound'));
-    await served(await ask(here, ana, 'other'));
-    expect(await volumesOf(ana)).not.toContain((await claim(metadata)).spec?.volumeName);
+    await served(await ask(here, alpha, 'other'));
+    expect(await volumesOf(alpha)).not.toContain((await claim(metadata)).spec?.volumeName);
     expect((await claim(metadata)).metadata.finalizers).not.toContain(FIRST_VOLUME);
   });
 
   test.concurrent('keeps a home that it is bound to, which goes to nobody until it ends', async () => {
-    const { here, there, ana } = await setUp();
-    const request = await ask(here, ana);
+    const { here, there, alpha } = await setUp();
+    const request = await ask(here, alpha);
     const home = await served(request);
     await edit(PersistentVolumeClaim, request, { metadata: { annotations: { 'stowage.dev/user': null } } });
     await told(request, 'ClaimNameTaken');
     await remove(UserVolumeRequest, request);
-    const next = await ask(there, ana);
+    const next = await ask(there, alpha);
     await told(next, 'VolumeTaken', `${here}/home`);
     expect(isTerminating(await claim(request))).toBe(false);
     await remove(PersistentVolumeClaim, request);
@@ -412,62 +412,64 @@ describe('a volume that someone has changed', () => {
     });
 
   test.concurrent('is retained again when its policy is set to Delete', async () => {
-    const { here, ana } = await setUp();
-    const name = await served(await ask(here, ana));
+    const { here, alpha } = await setUp();
+    const name = await served(await ask(here, alpha));
     await edit(PersistentVolume, { name }, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
     await eventually(async () => (await volume(name)).spec?.persistentVolumeReclaimPolicy === 'Retain');
   });
 
   test.concurrent('has its receipt rebuilt', async () => {
-    const { here, ana } = await setUp();
-    const home = await parkedHome(here, ana);
-    await remove(UserVolumeReceipt, (await receiptOf(ana)).metadata);
-    await eventually(async () => expect((await receiptOf(ana)).spec).toEqual({ ...ana, volumeName: home }));
+    const { here, alpha } = await setUp();
+    const home = await parkedHome(here, alpha);
+    await remove(UserVolumeReceipt, (await receiptOf(alpha)).metadata);
+    await eventually(async () =>
+      expect((await receiptOf(alpha)).spec).toEqual({ ...alpha, volumeName: home }),
+    );
   });
 
   test.concurrent(
     'blocks its user once it is lost, and is parked and served when it is restored',
     async () => {
-      const { here, ana } = await setUp();
-      const name = await parkedHome(here, ana);
+      const { here, alpha } = await setUp();
+      const name = await parkedHome(here, alpha);
       await remove(PersistentVolume, { name });
-      const request = await ask(here, ana);
+      const request = await ask(here, alpha);
       await told(request, 'VolumeLost', name);
       expect(await claim(request)).toBeUndefined();
       await remove(UserVolumeRequest, request);
-      await freeVolume(name, marksFor(ana));
+      await freeVolume(name, marksFor(alpha));
       await parked(name);
-      expect(await served(await ask(here, ana))).toBe(name);
+      expect(await served(await ask(here, alpha))).toBe(name);
     },
   );
 
   test.concurrent('lets a blocked user start again when their receipt is deleted', async () => {
-    const { here, ana } = await setUp();
-    const request = await ask(here, ana);
+    const { here, alpha } = await setUp();
+    const request = await ask(here, alpha);
     const name = await served(request);
     await remove(PersistentVolume, { name });
     await edit(PersistentVolume, { name }, { metadata: { finalizers: null } });
-    const { metadata } = await receiptOf(ana);
+    const { metadata } = await receiptOf(alpha);
     await told(request, 'VolumeLost', `delete UserVolumeReceipt ${metadata.name}`);
     await remove(UserVolumeReceipt, metadata);
     expect(await served(request)).not.toBe(name);
   });
 
   test.concurrent('is replaced under StartEmpty, with a warning and its name kept', async () => {
-    const { here, ana } = await setUp({ onVolumeLost: 'StartEmpty' });
-    const name = await parkedHome(here, ana);
+    const { here, alpha } = await setUp({ onVolumeLost: 'StartEmpty' });
+    const name = await parkedHome(here, alpha);
     await remove(PersistentVolume, { name });
-    const volumeName = await served(await ask(here, ana));
-    expect((await receiptOf(ana)).spec).toEqual({ ...ana, volumeName, formerVolumeNames: [name] });
+    const volumeName = await served(await ask(here, alpha));
+    expect((await receiptOf(alpha)).spec).toEqual({ ...alpha, volumeName, formerVolumeNames: [name] });
     await warned(here, 'StartedEmpty');
   });
 
   test.concurrent('is not chosen over a twin that has the same record', async () => {
-    const { here, ana } = await setUp();
-    const home = await parkedHome(here, ana);
-    await freeVolume(`${here}-twin`, marksFor(ana));
+    const { here, alpha } = await setUp();
+    const home = await parkedHome(here, alpha);
+    await freeVolume(`${here}-twin`, marksFor(alpha));
     await parked(`${here}-twin`);
-    const request = await ask(here, ana);
+    const request = await ask(here, alpha);
     await told(request, 'VolumeAmbiguous', `${here}-twin`);
     expect(await claim(request)).toBeUndefined();
     await edit(PersistentVolume, { name: `${here}-twin` }, { metadata: { annotations: null } });

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { crds, UserVolumePool, UserVolumeRequest } from '../src/api.ts';
 import { keyFor, markedKey } from '../src/marks.ts';
 import { operator } from './fixtures.ts';
-import { ana, HOME, setStage, stranger } from './stage.ts';
+import { alpha, HOME, setStage, stranger } from './stage.ts';
 
 const cluster = await startCluster({ crds });
 afterAll(() => cluster.stop());
@@ -17,7 +17,7 @@ test('first use and giving up, with the request withdrawn as soon as its volume 
   const { passed, writes } = await explore(
     cluster,
     scenario(async () => {
-      const request = await ask('here', ana);
+      const request = await ask('here', alpha);
       await provision(request);
       await eventually(async () => (await claim(request)).status?.phase === 'Bound');
       await remove(UserVolumeRequest, request);
@@ -33,9 +33,9 @@ test('moving to a request that waits in another namespace, and growing there', a
     cluster,
     scenario(async () => {
       await startParked();
-      const first = await ask('here', ana);
+      const first = await ask('here', alpha);
       await eventually(async () => (await claim(first)).metadata);
-      const second = await ask('there', { ...ana, size: '2Gi' });
+      const second = await ask('there', { ...alpha, size: '2Gi' });
       await remove(UserVolumeRequest, first);
       expect(await served(second)).toBe(HOME);
       expect((await claim(second)).status?.capacity).toEqual({ storage: '2Gi' });
@@ -48,7 +48,7 @@ test('moving to a request that waits in another namespace, and growing there', a
 test('users keep their own volumes through seeded random asking, deleting and restarting', async () => {
   const { api } = cluster;
   const pool = (await createPool('random')).metadata.name;
-  const users = ['ana', 'Ana', 'bo', 'cy'];
+  const users = ['alpha', 'Alpha', 'beta', 'gamma'];
   const namespaces = [await cluster.namespace(), await cluster.namespace(), await cluster.namespace()];
   const history: PersistentVolume[] = [];
   const watching = new AbortController();
@@ -61,7 +61,7 @@ test('users keep their own volumes through seeded random asking, deleting and re
   const { kubeconfig } = await cluster.accountFor(operator);
   const start = () => cluster.run({ ...operator, kubeconfig });
   let manager = await start();
-  await served(await ask(namespaces[0]!, { pool, user: 'ana' }, 'a'));
+  await served(await ask(namespaces[0]!, { pool, user: 'alpha' }, 'a'));
   const moves = fc.record({
     action: fc.constantFrom('ask', 'ask', 'ask', 'withdraw', 'withdraw', 'delete claim', 'restart'),
     user: fc.constantFrom(...users),

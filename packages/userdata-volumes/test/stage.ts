@@ -18,8 +18,8 @@ import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api
 import { keyFor, markedKey, marksFor, receiptName, type Owner } from '../src/marks.ts';
 import { actorsOn, operator, template } from './fixtures.ts';
 
-export const ana = { pool: 'homes', user: 'ana' };
-export const HOME = 'ana';
+export const alpha = { pool: 'homes', user: 'alpha' };
+export const HOME = 'alpha';
 export const stranger = { namespace: 'stranger', name: 'anything' };
 
 const spec = { ...template, storageClassName: 'by-hand' };
@@ -37,7 +37,7 @@ const invariants: Scenario['invariants'] = {
   'the home is never bound for anyone else': (world) =>
     world
       .list(PersistentVolumeClaim)
-      .every((claim) => claim.spec?.volumeName !== HOME || markedKey(claim) === keyFor(ana)),
+      .every((claim) => claim.spec?.volumeName !== HOME || markedKey(claim) === keyFor(alpha)),
   'the user has one claim at a time': (world) =>
     world.list(PersistentVolumeClaim).filter(markedKey).length <= 1,
 };
@@ -57,12 +57,12 @@ export async function setStage(cluster: Cluster) {
   });
   for (const name of ['here', 'there', 'stranger']) await api.create(Namespace, { metadata: { name } });
   await api.create(PersistentVolumeClaim, { metadata: stranger, spec });
-  await actors.createPool(ana.pool, { claimTemplate: spec });
+  await actors.createPool(alpha.pool, { claimTemplate: spec });
 
   // The pool outlasts the runs, so its status must not be among the writes of the first.
   const manager = await cluster.run(operator);
   await eventually(async () =>
-    expect((await api.get(UserVolumePool, { name: ana.pool }))?.status?.observedGeneration).toBe(1),
+    expect((await api.get(UserVolumePool, { name: alpha.pool }))?.status?.observedGeneration).toBe(1),
   );
   await manager.stop();
 
@@ -99,7 +99,7 @@ export async function setStage(cluster: Cluster) {
       await api.create(PersistentVolume, volumeFor(name, claim));
     },
     /** Starts from a home that was given up, without the writes that lead there. */
-    async startParked(owner = ana, name = HOME) {
+    async startParked(owner = alpha, name = HOME) {
       const metadata = { name: receiptName(keyFor(owner)) };
       await api.create(UserVolumeReceipt, { metadata, spec: { ...owner, volumeName: name } });
       await api.create(

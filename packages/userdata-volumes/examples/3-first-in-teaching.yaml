@@ -1,4 +1,4 @@
-# Ana asks elsewhere. Once she has given up her home in research, the same volume arrives here.
+# The same user asks elsewhere. Once the home in research is given up, the same volume arrives here.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -9,8 +9,8 @@ metadata:
 apiVersion: stowage.dev/v1alpha1
 kind: UserVolumeRequest
 metadata:
-  name: ana-home
+  name: first-home
   namespace: teaching
 spec:
   pool: homes
-  user: Ana.Pérez@example.org
+  user: Étudiant.1@example.org

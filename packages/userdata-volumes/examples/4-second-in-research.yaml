@@ -1,5 +1,4 @@
-# Ana asks for her home, and gets a new volume as the claim research/ana-home.
-# To give it up: kubectl delete uservolumerequest ana-home --namespace research
+# Another user gets another volume, even where the first one's used to be.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -10,8 +9,8 @@ metadata:
 apiVersion: stowage.dev/v1alpha1
 kind: UserVolumeRequest
 metadata:
-  name: ana-home
+  name: second-home
   namespace: research
 spec:
   pool: homes
-  user: Ana.Pérez@example.org
+  user: Étudiant.2@example.org
