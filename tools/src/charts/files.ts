@@ -4,12 +4,11 @@ import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { stringify } from 'yaml';
 import { binOf, CONTROLLER_NAMES, ROOT, type ControllerName } from '../workspace.ts';
+import { CHARTS } from './clone.ts';
 import { commonValues, GLOBAL } from './common-values.ts';
 import { CONTROLLER_CHARTS } from './controller-charts.ts';
 import { REQUESTS } from './requests.ts';
 import { object, toggle, toSchema, toTable, toYaml, type Group, type Values } from './value.ts';
-
-export const CHARTS = `${ROOT}charts/`;
 
 const LIBRARY = 'stowage-library';
 const HEADER = '# Written by `npm run generate`, from tools/src/charts.\n';
