@@ -16,9 +16,8 @@ const ClientMount = defineKind({
   }),
 });
 
-// The process of that pod, among those that run a controller.
-const FIND_PROCESS =
-  'for pid in $(pgrep -f ^node./app/main.mjs); do grep -qF "HOSTNAME=$0" /proc/$pid/environ && echo $pid; done; true';
+// The process whose cgroup is named for that container.
+const FIND_PROCESS = 'grep -lF "$0" /proc/[0-9]*/cgroup | cut -d/ -f3';
 
 /** Keeps dws-clientmount busy, kills its leader with SIGKILL, and waits until all the work is done. */
 export async function killLeaderInMidWork(releaseNamespace: string) {
@@ -30,7 +29,9 @@ export async function killLeaderInMidWork(releaseNamespace: string) {
     (await api.list(ClientMount, { namespace })).filter(({ status }) => !status?.allReady).length;
   const first = await holder();
   const onNode = await shellOnNode();
-  const pid = (await onNode('sh', '-c', FIND_PROCESS, first.split('_')[0]!)).trim();
+  const leader = await api.get(Pod, { namespace: releaseNamespace, name: first.split('_')[0]! });
+  const container = leader!.status!.containerStatuses![0]!.containerID!.split('//')[1]!;
+  const pid = (await onNode('sh', '-c', FIND_PROCESS, container)).trim();
   expect(pid).toMatch(/^\d+$/);
 
   const { spec } = (await api.get(ClientMount, { namespace, name: 'job-scratch' }))!;

@@ -187,8 +187,9 @@ describe('installed from its own crds and rbac', () => {
     const first = await eventually(plan);
     expect(first).toContain(`create ConfigMap ${key}\n  +apiVersion: v1\n`);
     expect(first).toContain('  +volumeBindingMode: Immediate\n');
+    expect(first).toContain(`update Note ${key} (the server checked this without the change above)\n`);
     expect(first).toContain(`event on Note ${key}: Normal Copied`);
-    expect(first).toMatch(/4 changes. Steps that depend on these are not shown. Nothing was written.\n$/);
+    expect(first).toMatch(/5 changes. Steps that depend on these are not shown. Nothing was written.\n$/);
 
     const program = start();
     await edit(api, Note, metadata, { spec: { text: 'two' } });
@@ -207,6 +208,9 @@ describe('installed from its own crds and rbac', () => {
     expect(second).toContain(
       `create StorageClass ${metadata.name} (the server could not check this, since StorageClass ${metadata.name} would first be deleted)`,
     );
+
+    await api.delete(Note, await read(api, Note, metadata));
+    expect(await plan()).toContain(`delete Note ${key}\n`);
     proxy.close();
   });
 });

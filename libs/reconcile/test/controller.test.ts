@@ -110,7 +110,7 @@ describe('status', () => {
     const done = await turn('done', 'Ready');
     expect(typesOf(done)).toEqual(['Theirs=True', 'Ready=True']);
     expect(conditionOf(done, 'Ready')?.lastTransitionTime).not.toBe(longAgo);
-    expect(proxy.writes.filter(({ code }) => code === 200)).toHaveLength(4);
+    await eventually(() => expect(proxy.writes.filter(({ code }) => code === 200)).toHaveLength(4));
   });
 
   test('never reports on a spec that changed during the pass', async () => {
@@ -123,7 +123,7 @@ describe('status', () => {
     await edit(api, Widget, at('a'), { spec: { text: 'second' } });
     open();
     expect((await reported(api, at('a'))).status?.note).toBe('second');
-    expect(proxy.writes.filter(({ code }) => code === 200)).toHaveLength(1);
+    await eventually(() => expect(proxy.writes.map(({ code }) => code)).toEqual([409, 200]));
   });
 
   test('names the field of an invalid object, which can still be deleted and delays no other', async () => {
@@ -473,6 +473,44 @@ describe.each(['reference', 'label'] as const)('children that are owned by %s', 
     await reported(api, at('rival'), 'NotOurs');
   });
 });
+
+test('a child whose name is taken outside the view is made once that object is gone', async () => {
+  const labels = { mine: 'yes' };
+  const { create, at } = await widgets({
+    owns: [view(ConfigMap, { labels: { matchLabels: labels } })],
+    maxBackoffMs: 100,
+    reconcile: (widget, { children }) =>
+      children.apply(ConfigMap, { metadata: { ...sibling(widget), labels } }).then(() => ready()),
+  });
+  await api.create(ConfigMap, { metadata: at('a') });
+  await create('a');
+  await eventually(async () =>
+    expect(conditionOf(await read(api, Widget, at('a')), 'Ready')?.message).toMatch(/made by someone else/),
+  );
+  await remove(api, ConfigMap, at('a'));
+  await reported(api, at('a'));
+});
+
+test('a CRD without a status subresource gets an Event', async () => {
+  const Plain = defineKind({ ...Cramped, version: 'v1', kind: 'Plain', plural: 'plains' });
+  await cluster.install(defineKind({ ...Plain, version: 'v1', schema: Type.Object({}) }));
+  const { at, namespace } = await run({
+    controllers: [defineController({ for: Plain, reconcile: () => stalled('Bad', 'x') })],
+  });
+  await api.create(Plain, { metadata: at('a') });
+  await eventually(async () =>
+    expect(await api.list(Event, { namespace })).toMatchObject([{ reason: 'Bad' }]),
+  );
+});
+
+test.each([0, Infinity, NaN, 40 * 86_400_000])(
+  'a resync of %d ms, which would be a tight loop, is refused',
+  (resyncMs) => {
+    expect(() => defineController({ for: Widget, resyncMs, reconcile: () => ready() })).toThrow(
+      /^resyncMs is/,
+    );
+  },
+);
 
 test('a reference is refused where the garbage collector would delete the child', async () => {
   const { create, at } = await widgets({

@@ -1,4 +1,4 @@
-import { afterAll, afterEach, describe, expect, test } from '@jest/globals';
+import { afterAll, afterEach, describe, expect, jest, test } from '@jest/globals';
 import {
   can,
   ConfigMap,
@@ -9,10 +9,11 @@ import {
   rbacFor,
   ready,
   stalled,
+  view,
   type Manager,
   type ObjectControllerOptions,
 } from '@stowage/reconcile';
-import { eventually, startCluster } from '@stowage/testing';
+import { eventually, startCluster, startProxy } from '@stowage/testing';
 import { atRest, edit, gate, harness, read, recordedLog, remove, reported, Widget } from './support.ts';
 
 const cluster = await startCluster({ crds: [Widget], controllerManager: false });
@@ -147,6 +148,35 @@ describe('leader election', () => {
     expect(await api.get(ConfigMap, leader.at('a'))).toBeUndefined();
   });
 
+  test('a leader that is paused just as it wins exits, and does not stay on unable to write', async () => {
+    const { log } = recordedLog();
+    const pausing: typeof log = {
+      ...log,
+      with: () => pausing,
+      info: (message) =>
+        message === 'Leading' && Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2100),
+    };
+    const leaderElection = { name: 'paused', namespace: 'default', leaseSeconds: 3 };
+    const manager = await cluster.run({ name: 'paused', controllers: [], leaderElection, log: pausing });
+    const ending = jest.fn();
+    manager.done.catch((error) => ending(messageOf(error)));
+    await eventually(() => expect(ending).toHaveBeenCalledWith('Lost the lease default/paused'));
+  });
+
+  test('a process that can never lead is unready, and says why', async () => {
+    const leaderElection = { name: 'lead', namespace: 'absent' };
+    const manager = await cluster.run({
+      name: 'x',
+      controllers: [],
+      leaderElection,
+      kubeconfig: cluster.kubeconfig,
+    });
+    await eventually(() =>
+      expect(manager.problems).toEqual(['Cannot update the lease: namespaces "absent" not found']),
+    );
+    await manager.stop();
+  });
+
   test('a leader gives up as soon as it finds the lease in other hands', async () => {
     const leader = await replica(await cluster.namespace(), 15, signs('leader'));
     await leading(leader);
@@ -211,6 +241,36 @@ describe('what is missing is named, makes the process unready, and heals without
     ]);
   });
 
+  test('the permission to create, where an apply needs it', async () => {
+    const controller = defineController({
+      for: Widget,
+      access: [can(ConfigMap, ['get', 'patch'])],
+      reconcile: ({ metadata: { namespace, name } }, { api: own }) =>
+        own.apply(ConfigMap, { metadata: { namespace, name } }).then(() => ready()),
+    });
+    const { at, manager } = await run({ controllers: [controller] });
+    await create(at('a'));
+    await eventually(() => expect(manager.problems).toEqual(['Missing permission to create configmaps']));
+  });
+
+  test('but not what one object asks for outside the served namespaces, nor an optional kind', async () => {
+    const Maybe = defineKind({ ...Widget, version: 'v1', kind: 'Maybe', plural: 'maybes' });
+    const controller = defineController({
+      for: Widget,
+      watches: [ConfigMap, view(Maybe, { optional: true })],
+      async reconcile({ metadata, spec }, { api: own }) {
+        await (spec.text
+          ? own.get(ConfigMap, { namespace: spec.text, name: 'x' })
+          : own.get(Maybe, metadata));
+        return ready();
+      },
+    });
+    const { at, manager } = await run({ controllers: [controller] });
+    await reported(api, (await create(at('far'), 'kube-system')).metadata, 'Error');
+    await reported(api, (await create(at('maybe'))).metadata, 'Error');
+    expect(manager.problems).toEqual([]);
+  });
+
   test('a permission to list, and then a CRD', async () => {
     const Late = defineKind({ ...Widget, version: 'v1', kind: 'Late', plural: 'lates' });
     let passes = 0;
@@ -234,6 +294,22 @@ describe('what is missing is named, makes the process unready, and heals without
     await eventually(() => passes > 0);
     await manager.stop();
   });
+});
+
+test('a stop does not wait for discovery that gets no answer', async () => {
+  const Either = defineKind({ ...Widget, version: ['v2', 'v1'] });
+  const proxy = await startProxy(cluster);
+  let discoveries = 0;
+  // The first such request only checks the connection.
+  proxy.inject(({ resource }) => resource === '' && ++discoveries > 1, 'stall', Infinity);
+  const controllers = [defineController({ for: Either, reconcile: () => ready() })];
+  const manager = await cluster.run({ name: 'x', controllers, kubeconfig: proxy.kubeconfig });
+  await eventually(() => discoveries > 1);
+  const stopped = jest.fn();
+  void manager.stop().then(stopped);
+  // Less than the request's own deadline.
+  await eventually(() => expect(stopped).toHaveBeenCalled(), { withinMs: 20_000 });
+  proxy.close();
 });
 
 test('metrics have the names and labels of controller-runtime', async () => {

@@ -13,7 +13,9 @@ import {
   Type,
   type Manifest,
 } from '@stowage/reconcile';
-import { describeRequest, startCluster, startProxy } from '@stowage/testing';
+import { describeRequest, eventually, startCluster, startProxy } from '@stowage/testing';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { edit, read, remove, Widget } from './support.ts';
 
 const cluster = await startCluster({ crds: [Widget], controllerManager: false });
@@ -179,6 +181,44 @@ describe('apply', () => {
     expect(replaced.metadata.uid).not.toBe(old.metadata.uid);
   });
 
+  test('does not get round an admission policy by replacing', async () => {
+    const old = await api.apply(ConfigMap, { metadata, data: { a: 'old' } });
+    const header = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: 'frozen' } };
+    const rule = {
+      apiGroups: [''],
+      apiVersions: ['v1'],
+      resources: ['configmaps'],
+      operations: ['UPDATE'],
+      resourceNames: [metadata.name],
+    };
+    await cluster.apply([
+      {
+        ...header,
+        kind: 'ValidatingAdmissionPolicy',
+        spec: { matchConstraints: { resourceRules: [rule] }, validations: [{ expression: 'false' }] },
+      },
+      {
+        ...header,
+        kind: 'ValidatingAdmissionPolicyBinding',
+        spec: { policyName: 'frozen', validationActions: ['Deny'] },
+      },
+    ]);
+    const changed = { metadata, data: { a: 'new' } };
+    await eventually(() => expect(api.dryRun.apply(ConfigMap, changed)).rejects.toThrow(/frozen/));
+    await expect(api.apply(ConfigMap, changed, { replace: true })).rejects.toThrow(/frozen/);
+    expect(await read(other, ConfigMap, metadata)).toEqual(old);
+  });
+
+  test('gives up a field that it shares, so that the field goes when the other party drops it too', async () => {
+    for (const party of [api, other])
+      await party.apply(Secret, {
+        metadata: { ...metadata, labels: { shared: 'x', [party === api ? 'ours' : 'theirs']: 'x' } },
+      });
+    await api.apply(Secret, { metadata: { ...metadata, labels: { ours: 'x' } } });
+    const last = await other.apply(Secret, { metadata: { ...metadata, labels: { theirs: 'x' } } });
+    expect(last.metadata.labels).toEqual({ ours: 'x', theirs: 'x' });
+  });
+
   test('does not delete for a replacement that the server would refuse', async () => {
     const old = await api.apply(StorageClass, storageClass('scsi'));
     await expect(api.apply(StorageClass, storageClass('virtio', 'Shred'), { replace: true })).rejects.toThrow(
@@ -213,6 +253,29 @@ describe('the client', () => {
     }
     expect(await api.list(ConfigMap, { namespace: metadata.namespace })).toHaveLength(520);
     expect(proxy.requests.map(({ verb }) => verb)).toEqual(['list', 'list']);
+  });
+
+  test('takes its token from an exec plugin beside the kubeconfig', async () => {
+    const credential = {
+      apiVersion: 'client.authentication.k8s.io/v1',
+      kind: 'ExecCredential',
+      status: { token: cluster.admin.token },
+    };
+    await writeFile(join(cluster.folder, 'login'), `#!/bin/sh\necho '${JSON.stringify(credential)}'\n`, {
+      mode: 0o755,
+    });
+    const config = JSON.parse(await readFile(cluster.kubeconfig, 'utf8'));
+    config.users[0].user = { exec: { apiVersion: credential.apiVersion, command: './login' } };
+    const kubeconfig = join(cluster.folder, 'with-plugin');
+    await writeFile(kubeconfig, JSON.stringify(config));
+    expect(await connect({ kubeconfig }).list(Widget, { namespace: metadata.namespace })).toEqual([]);
+  });
+
+  test('sets no status on a projection, which would erase what it cannot see', async () => {
+    const { metadata: bare, spec } = await other.create(Widget, { metadata, spec: { text: 'a' } });
+    await expect(api.setStatus(Widget, { metadata: bare, spec }, { conditions: [] })).rejects.toThrow(
+      /read it whole/,
+    );
   });
 
   test('keeps names and selectors as text', async () => {

@@ -181,6 +181,39 @@ describe('an unobserved state', () => {
   });
 });
 
+test('what a controller does wrong only after its restart is caught', async () => {
+  let lives = 0;
+
+  const twinning = () => {
+    const life = ++lives;
+    return defineController({
+      for: Orders,
+      watches: [Secret],
+      access,
+      // The bug: the name depends on something that does not survive a crash.
+      reconcile: (_, context) => ensure(context, life > 3 ? 'twin' : 'first').then(() => ready()),
+    });
+  };
+  const { message } = await failureOf({
+    replay: 'crash:1',
+    operator: () => ({ name: 'subject', controllers: [twinning()], namespaces: [namespace] }),
+    observe: [ConfigMap, Secret],
+    async steps({ api, until }) {
+      await api.create(ConfigMap, { metadata: at('order') });
+      await until(() => exists(api, 'first'));
+    },
+  });
+  expect(message).toContain(`+--- Secret ${namespace}/twin`);
+});
+
+test('an async invariant, which could never fail, is refused', async () => {
+  const idle = defineController({ for: Orders, reconcile: () => ready() });
+  const steps: Scenario['steps'] = async ({ api }) =>
+    void (await api.create(ConfigMap, { metadata: at('order') }));
+  const { message } = await failureOf(scenario(idle, { steps, invariants: { late: async () => false } }));
+  expect(message).toContain('An invariant cannot be async');
+});
+
 test('a lost reply catches a write that is not safe to repeat', async () => {
   const { message, replay } = await failureOf({
     replay: 'lost-reply:1',

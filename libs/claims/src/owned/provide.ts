@@ -33,11 +33,7 @@ export async function provide(
   // On its own, so that a label which the server refuses cannot leave the claim to the garbage collector.
   const ours = await mark(scope, found, ownership(found, scope.owner, 'wanted'));
   const claim = await mark(scope, ours, wantedMetadata(ours, wanted, scope.owner));
-  if (recreates) {
-    const report = await makeRoom(scope, claim, wanted);
-    // Without finalizers the claim is gone at once, and our own deletion would not wake us.
-    return cachedClaim(scope, wanted.name) ? report : provide(scope, wanted, { onImmutableChange: 'Report' });
-  }
+  if (recreates) return makeRoom(scope, claim, wanted);
   if (changes.length > 0) return immutable(claim, wanted, changes);
   return progressOf(await update(scope, claim, wanted, storageClass), wanted, storageClass);
 }

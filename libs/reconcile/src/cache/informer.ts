@@ -82,11 +82,12 @@ export class Informer extends EventEmitter<InformerEvents> {
           kind: view.of,
           namespace,
           metadataOnly: view.metadataOnly,
-          optional: view.optional,
+
           signal,
         },
         replica,
         keep: (object) => this.#keep(object),
+        optional: view.optional ?? false,
         watchMs: this.#options.watchMs,
         onListed: (served) => {
           const news = served || this.#served.get(namespace) !== false;

@@ -1,27 +1,29 @@
-/** A map from a key to a set of values, which keeps no empty set. */
-export class Multimap<Key, Value> {
-  readonly #sets = new Map<Key, Set<Value>>();
+/** A map from a text to a set of texts. Most hold just one, which is kept bare, since a `Set` costs ten times as much. */
+export class Multimap {
+  readonly #entries = new Map<string, string | Set<string>>();
 
-  get(key: Key): Iterable<Value> {
-    return this.#sets.get(key) ?? [];
+  get(key: string): Iterable<string> {
+    const entry = this.#entries.get(key) ?? [];
+    return typeof entry === 'string' ? [entry] : entry;
   }
 
-  has(key: Key): boolean {
-    return this.#sets.has(key);
+  has(key: string): boolean {
+    return this.#entries.has(key);
   }
 
-  keys(): Iterable<Key> {
-    return this.#sets.keys();
+  keys(): Iterable<string> {
+    return this.#entries.keys();
   }
 
-  add(key: Key, value: Value): void {
-    const set = this.#sets.get(key);
-    if (set) set.add(value);
-    else this.#sets.set(key, new Set([value]));
+  add(key: string, value: string): void {
+    const entry = this.#entries.get(key) ?? value;
+    if (typeof entry !== 'string') entry.add(value);
+    else this.#entries.set(key, entry === value ? value : new Set([entry, value]));
   }
 
-  delete(key: Key, value: Value): void {
-    const set = this.#sets.get(key);
-    if (set?.delete(value) && set.size === 0) this.#sets.delete(key);
+  delete(key: string, value: string): void {
+    const entry = this.#entries.get(key);
+    const emptied = typeof entry === 'object' ? entry.delete(value) && entry.size === 0 : entry === value;
+    if (emptied) this.#entries.delete(key);
   }
 }

@@ -13,6 +13,7 @@ export interface ReflectorOptions {
   query: Query & { signal: AbortSignal };
   replica: Replica;
   keep: (object: KubeObject) => KubeObject | undefined;
+  optional: boolean;
   watchMs: number | undefined;
   /** The replica is whole. A kind that is not served counts as empty, if it is optional. */
   onListed: (served: boolean) => void;
@@ -51,7 +52,7 @@ export async function reflect(options: ReflectorOptions): Promise<void> {
     } catch (error) {
       if (stopped()) return;
       if (!hasCode(error, 429)) version = undefined;
-      if (error instanceof NotServedError && query.optional) await awaitKind(options);
+      if (error instanceof NotServedError && options.optional) await awaitKind(options);
       else if (!hasCode(error, 410)) options.onError(error);
     }
     failures = performance.now() - watchBegan >= HEALTHY_WATCH_MS ? 0 : failures + 1;

@@ -5,7 +5,7 @@ import { Multimap } from './multimap.ts';
 /** Objects by key, with indexes that are built when they are first used. */
 export class Store {
   readonly #objects = new Map<string, KubeObject>();
-  readonly #indexes = new Map<Index, Multimap<string, string>>();
+  readonly #indexes = new Map<Index, Multimap>();
   readonly #onError: (error: unknown, key: string) => void;
 
   constructor(onError: (error: unknown, key: string) => void) {
@@ -26,7 +26,7 @@ export class Store {
   }
 
   /** The keys of the objects under each of the index's values. */
-  indexed(index: Index): Multimap<string, string> {
+  indexed(index: Index): Multimap {
     let keys = this.#indexes.get(index);
     if (!keys) {
       this.#indexes.set(index, (keys = new Multimap()));

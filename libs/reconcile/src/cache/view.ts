@@ -25,7 +25,8 @@ export type Source<T extends KubeObject = KubeObject> = Kind<T> | View<T>;
 
 /**
  * Narrows what is cached of a kind. `project` keeps only the fields that you read, and a change to any other
- * field then wakes nobody. `metadataOnly` spares the server from sending the rest at all.
+ * field then wakes nobody; an object on which it throws is logged and left out.
+ * `metadataOnly` spares the server from sending the rest at all.
  *
  * @example
  * const PodsHere = view(Pod, {

@@ -16,8 +16,6 @@ export interface Target {
 
 export interface Call extends Target, Selection, Omit<HttpRequest, 'method' | 'path'> {
   verb: Exclude<Verb, 'update'>;
-  /** The kind's absence is expected, and so no obstacle. */
-  optional?: boolean;
 }
 
 export const METHODS = {

@@ -2,11 +2,11 @@ import { field } from '../kinds/json.ts';
 import { apiVersionOf, type Kind } from '../kinds/kind.ts';
 import type { KubeObject } from '../kinds/object.ts';
 import { selectionQuery, type Selection } from '../kinds/selector.ts';
-import { METHODS, pathOf, type Call, type Target } from './call.ts';
+import { METHODS, pathOf, type Call, type Target, type Verb } from './call.ts';
 import { Discovery, notServed } from './discovery.ts';
 import { ApiError, hasCode, NotServedError } from './errors.ts';
 import { findEndpoint, type ClusterOptions } from './kubeconfig.ts';
-import { jitter } from './pause.ts';
+import { jitter, unlessAborted } from './pause.ts';
 import { Transport, type HttpRequest } from './transport.ts';
 
 const PAGE_SIZE = '500';
@@ -17,7 +17,7 @@ export interface Obstacle extends Target {
   missing: 'permission' | 'CRD';
 }
 
-export interface Query extends Selection, Pick<Call, 'kind' | 'namespace' | 'signal' | 'optional'> {
+export interface Query extends Selection, Pick<Call, 'kind' | 'namespace' | 'signal'> {
   metadataOnly?: boolean;
 }
 
@@ -112,18 +112,17 @@ export class Client {
     // RBAC takes a list's selection by name for the name.
     const name = call.name ?? call.fields?.['metadata.name'];
     try {
-      const path = pathOf(call, await this.discovery.versionOf(kind));
+      const path = pathOf(call, await unlessAborted(this.discovery.versionOf(kind), call.signal));
       return await send({ ...call, method: METHODS[verb], path });
     } catch (error) {
       const target = { verb, kind, namespace, name, subresource };
-      // Quota and admission answer 403 too; only the authorizer words it like this.
-      if (hasCode(error, 403) && / cannot \w+ resource /.test(error.message)) {
-        this.onObstacle({ ...target, missing: 'permission' });
-      }
+      // Quota and admission answer 403 too; only the authorizer words it like this. An apply may lack `create`.
+      const denied = hasCode(error, 403) && / cannot (\w+) resource /.exec(error.message)?.[1];
+      if (denied) this.onObstacle({ ...target, verb: denied as Verb, missing: 'permission' });
       const unserved = error instanceof NotServedError || (hasCode(error, 404) && !error.objectName);
       if (!unserved) throw error;
       this.discovery.forget(kind);
-      if (!call.optional) this.onObstacle({ ...target, missing: 'CRD' });
+      this.onObstacle({ ...target, missing: 'CRD' });
       throw notServed(kind);
     }
   }

@@ -4,8 +4,11 @@ import type { Agent, OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { messageOf } from './errors.ts';
 import type { Endpoint } from './kubeconfig.ts';
+import { unlessAborted } from './pause.ts';
 
 const RELOAD_EVERY_MS = 60_000;
+// An exec plugin may wait for a person to log in.
+const LOADING_MS = 300_000;
 const IDLE_SOCKET_MS = 30_000;
 
 export interface Pass {
@@ -27,7 +30,7 @@ export class Credentials {
 
   get(): Promise<Pass> {
     if (!this.#current || performance.now() > this.#current.expires) {
-      const pass = this.#load().catch((cause: unknown) => {
+      const pass = unlessAborted(this.#load(), AbortSignal.timeout(LOADING_MS)).catch((cause: unknown) => {
         this.#current = undefined;
         throw new Error(`Cannot load the cluster's credentials: ${messageOf(cause)}`, { cause });
       });

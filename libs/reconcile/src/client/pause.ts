@@ -20,3 +20,19 @@ export function backoff(failures: number, first: number, cap: number): number {
 export function jitter(ms: number): number {
   return ms * (1 - Math.random() / 5);
 }
+
+/** Stops waiting for work that others share, and that so cannot itself be aborted. */
+export async function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return work;
+  let onAbort = (): void => undefined;
+  const aborted = new Promise<never>((_, reject) => {
+    onAbort = () => reject(signal.reason as Error);
+  });
+  if (signal.aborted) onAbort();
+  signal.addEventListener('abort', onAbort);
+  try {
+    return await Promise.race([work, aborted]);
+  } finally {
+    signal.removeEventListener('abort', onAbort);
+  }
+}

@@ -4,7 +4,7 @@ import { urlToHttpOptions } from 'node:url';
 import { Credentials, type Pass } from './credentials.ts';
 import { ApiError, messageOf } from './errors.ts';
 import type { Endpoint } from './kubeconfig.ts';
-import { pause } from './pause.ts';
+import { pause, unlessAborted } from './pause.ts';
 
 const DEADLINE_MS = 30_000;
 const MOST_RETRIES = 10;
@@ -47,7 +47,11 @@ export class Transport {
   async open(request: HttpRequest): Promise<IncomingMessage> {
     const deadline = performance.now() + (request.timeoutMs ?? DEADLINE_MS);
     for (let tries = 1; ; tries++) {
-      const reply = await this.#send(request, await this.#credentials.get(), deadline);
+      const reply = await this.#send(
+        request,
+        await unlessAborted(this.#credentials.get(), request.signal),
+        deadline,
+      );
       const code = reply.statusCode ?? 0;
       if (code < 300) return reply;
 
@@ -65,7 +69,7 @@ export class Transport {
     const allowedMs = Math.floor(request.fence?.() ?? Infinity);
     if (allowedMs <= 0) throw new Error('This process does not hold the lease, so it may not write');
     const timeoutMs = Math.max(1, Math.min(allowedMs, Math.floor(deadline - performance.now())));
-    // The server gives up when we do, so a write that was held up on its way cannot land later.
+    // The server gives up too, so that a write which is slow to arrive or to be admitted does not land late.
     const query = method === 'GET' ? request.query : { ...request.query, timeout: `${timeoutMs}ms` };
     const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
 

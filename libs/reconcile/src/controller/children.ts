@@ -54,8 +54,8 @@ export function childrenOf(
     return [first, ...more];
   };
 
-  const list = (kind: Kind): KubeObject[] =>
-    declared(kind)
+  const list = (entries: ChildKind[]): KubeObject[] =>
+    entries
       .flatMap(({ byOwner }) => pass.cache.find(byOwner, keyIn(owner.kind, owner.object.metadata)))
       .filter((child) => isChildOf(child, owner));
 
@@ -63,25 +63,43 @@ export function childrenOf(
     async apply(kind, manifest, options = {}) {
       const [marking] = declared(kind);
       const current = await pass.api.current(kind, manifest.metadata);
-      if (current && !isChildOf(current, owner)) checkAdoptable(kind, current, options);
+      const refusal = current && !isChildOf(current, owner) ? refusalOf(kind, current, options) : undefined;
+      if (refusal) {
+        // Outside a view's selector, no watch would tell us that it has gone.
+        const watched = declared(kind).some(({ byOwner }) => pass.cache.get(byOwner.view, manifest.metadata));
+        throw watched ? new TerminalError('NotOurs', refusal) : new Error(refusal);
+      }
       const apiVersion = await pass.apiVersionOf(owner.kind);
       return pass.api.applyOver(current, kind, marked(manifest, { ...owner, apiVersion }, marking), options);
     },
 
-    list: <T extends KubeObject>(source: Source<T>) => list(viewOf(source).of) as T[],
+    list<T extends KubeObject>(source: Source<T>) {
+      const wanted = viewOf(source);
+      const alike = declared(wanted.of).filter(
+        ({ byOwner: { view } }) =>
+          view.project === wanted.project && view.metadataOnly === wanted.metadataOnly,
+      );
+      if (alike.length === 0)
+        throw new TypeError(`List the children by the view of ${wanted.of.kind} that is in "owns"`);
+      return list(alike) as T[];
+    },
 
     async prune(kind, keep) {
       const kept = new Set(keep.map(({ metadata }) => keyIn(kind, metadata)));
-      for (const child of list(kind)) {
+      for (const child of list(declared(kind))) {
         if (!kept.has(keyIn(kind, child.metadata))) await pass.api.delete(kind, child);
       }
     },
   };
 }
 
-function checkAdoptable<T extends KubeObject>(kind: Kind<T>, object: T, { adopt }: ChildOptions<T>): void {
+function refusalOf<T extends KubeObject>(
+  kind: Kind<T>,
+  object: T,
+  { adopt }: ChildOptions<T>,
+): string | undefined {
   const claimant = claimantOf(object);
-  if (claimant === undefined && (typeof adopt === 'function' ? adopt(object) : adopt)) return;
+  if (claimant === undefined && (typeof adopt === 'function' ? adopt(object) : adopt)) return undefined;
   const whose = claimant === undefined ? 'was made by someone else' : `belongs to ${claimant}`;
-  throw new TerminalError('NotOurs', `${describe(kind, object.metadata)} exists and ${whose}`);
+  return `${describe(kind, object.metadata)} exists and ${whose}`;
 }

@@ -80,8 +80,22 @@ export function controllerFrom(
     views,
     reconcile,
     access: [...views.flatMap(accessToWatch), ...access],
-    deadlineMs: options.deadlineMs ?? 120_000,
-    maxBackoffMs: options.maxBackoffMs ?? 300_000,
-    resyncMs: options.resyncMs ?? 36_000_000,
+    deadlineMs: duration(options, 'deadlineMs', 120_000),
+    maxBackoffMs: duration(options, 'maxBackoffMs', 300_000),
+    resyncMs: duration(options, 'resyncMs', 36_000_000),
   };
+}
+
+/** Node.js fires a timer at once if it is set for longer than this. */
+const LONGEST_MS = 2 ** 31 - 1;
+
+function duration(
+  options: ControllerOptions,
+  name: keyof ControllerOptions & `${string}Ms`,
+  fallback: number,
+): number {
+  const ms = options[name] ?? fallback;
+  if (!(ms >= 1 && ms <= LONGEST_MS))
+    throw new RangeError(`${name} is ${ms}, but must be from 1 ms to 24 days`);
+  return ms;
 }

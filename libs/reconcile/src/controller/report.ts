@@ -3,6 +3,7 @@ import { field, sameJson } from '../kinds/json.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { timestamp, type KubeObject } from '../kinds/object.ts';
 import type { Api } from '../writes/api.ts';
+import { NO_STATUS, TerminalError } from '../writes/errors.ts';
 import type { EventSink } from '../writes/events.ts';
 import { clipped, printable } from '../writes/text.ts';
 import type { Outcome } from './outcome.ts';
@@ -21,9 +22,13 @@ export async function report(
   outcome: Outcome,
 ): Promise<KubeObject> {
   const own = outcome.status as object | undefined;
-  const result = hasConditions(kind)
-    ? await writeConditions(api, kind, object, { ...own, ...conditionsFor(object, outcome) })
-    : await api.setStatus<Reported>(kind, object, { ...own });
+  const writing = hasConditions(kind)
+    ? writeConditions(api, kind, object, { ...own, ...conditionsFor(object, outcome) })
+    : api.setStatus<Reported>(kind, object, { ...own });
+  const result = await writing.catch((error: unknown) => {
+    if (error instanceof TerminalError && error.reason === NO_STATUS) return object;
+    throw error;
+  });
 
   const { state, reason, message } = outcome;
   const visible = hasConditions(kind) && result.status?.conditions !== undefined;

@@ -6,7 +6,7 @@ import type { Informer } from '../cache/informer.ts';
 /** The topic of a whole view. No object has this key. */
 export const EVERYTHING = '*';
 
-type Readers = Multimap<string, string>;
+type Readers = Multimap;
 
 interface Topics {
   objects: Readers;

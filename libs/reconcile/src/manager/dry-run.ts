@@ -3,7 +3,7 @@ import { Client } from '../client/client.ts';
 import { Plan } from '../writes/plan.ts';
 import { assemble, checkConnection } from './assemble.ts';
 import { createLog } from './logger.ts';
-import { describeObstacle } from './obstacles.ts';
+import { concerns, describeObstacle } from './obstacles.ts';
 import type { ManagerOptions } from './options.ts';
 
 const LISTING_MS = 120_000;
@@ -27,7 +27,7 @@ export async function dryRun(options: ManagerOptions, print: (line: string) => v
   };
   const timer = setTimeout(giveUp, LISTING_MS, 'The cluster could not be listed in time');
   client.onObstacle = (obstacle) => {
-    giveUp(describeObstacle(obstacle));
+    if (concerns(options, obstacle)) giveUp(describeObstacle(obstacle));
   };
   const watching = informers.run(signal);
   try {

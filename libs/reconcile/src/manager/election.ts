@@ -22,6 +22,8 @@ export interface ElectionOptions {
 
 /** Lease election, compatible with Go's. All times are taken from this process's own monotonic clock. */
 export class Election {
+  /** Why the last attempt on the Lease failed, if it did. */
+  problem: string | undefined;
   readonly #identity = `${hostname()}_${randomUUID()}`;
   readonly #client: Client;
   readonly #log: Log;
@@ -42,16 +44,17 @@ export class Election {
   /** The milliseconds for which no other process can take the lease, with a margin. */
   readonly fence = (): number => this.#deadline - performance.now();
 
-  /** Resolves when this process leads, or when the signal aborts. */
-  async acquire(signal: AbortSignal): Promise<void> {
+  /** Resolves to `true` when this process leads, or to `false` when the signal aborts. */
+  async acquire(signal: AbortSignal): Promise<boolean> {
     this.#log.info('Waiting for the lease');
     while (!signal.aborted) {
       if ((await this.#claim(signal)) === 'ours') {
         this.#log.info('Leading');
-        return;
+        return true;
       }
       await pause(this.#share(1 / 15), signal);
     }
+    return false;
   }
 
   /** Renews until the signal aborts. Rejects if the lease is lost. */
@@ -120,18 +123,21 @@ export class Election {
     void pause(ms, limit.signal).then(() => {
       limit.abort(new Error('The API server did not answer in time'));
     });
+    const api = new GuardedApi({
+      client: this.#client,
+      fieldManager: 'election',
+      noOps: new Recent(),
+      signal: limit.signal,
+    });
     try {
-      return await action(
-        new GuardedApi({
-          client: this.#client,
-          fieldManager: 'election',
-          noOps: new Recent(),
-          signal: limit.signal,
-        }),
-      );
+      const result = await action(api);
+      this.problem = undefined;
+      return result;
     } catch (error) {
-      if (!(error instanceof ConflictError) && !stop?.aborted)
-        this.#log.warn('Cannot update the lease', { error: messageOf(error) });
+      if (error instanceof ConflictError || stop?.aborted) return undefined;
+      const problem = `Cannot update the lease: ${messageOf(error)}`;
+      if (problem !== this.problem) this.#log.warn(problem);
+      this.problem = problem;
       return undefined;
     } finally {
       limit.abort();

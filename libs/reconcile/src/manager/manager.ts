@@ -12,7 +12,7 @@ import { assemble, checkConnection, type Assembly } from './assemble.ts';
 import { Election } from './election.ts';
 import { serve, type Answer, type Endpoints } from './endpoints.ts';
 import { createLog } from './logger.ts';
-import { Obstacles } from './obstacles.ts';
+import { concerns, Obstacles } from './obstacles.ts';
 import type { ManagerOptions } from './options.ts';
 import { countRequests, showLeadership, standardMetrics } from './process-metrics.ts';
 
@@ -20,9 +20,9 @@ const FLUSH_MS = 1000;
 
 /** Running controllers. */
 export interface Manager {
-  /** Why `/readyz` fails: caches that are not yet whole, and missing permissions and CRDs. */
+  /** Why `/readyz` fails: caches that are not yet whole, missing permissions and CRDs, and a Lease out of reach. */
   readonly problems: string[];
-  /** No reconcile runs or waits in line. Timers and retries may be pending. */
+  /** Every cache is listed, and no reconcile runs or waits in line. Timers and retries may be pending. */
   readonly idle: boolean;
   /** The ports that were bound, for addresses that end in `:0`. */
   readonly ports: { metrics?: number; probes?: number };
@@ -77,7 +77,7 @@ class RunningManager implements Manager {
     this.#assembly = assemble(options, { ...parts, events: this.#events });
 
     client.onObstacle = (obstacle) => {
-      this.#obstacles.add(obstacle);
+      if (concerns(options, obstacle)) this.#obstacles.add(obstacle);
     };
     countRequests(this.#assembly.registry, client);
     if (election) showLeadership(this.#assembly.registry, leaderElection.name, () => election.fence() > 0);
@@ -87,12 +87,14 @@ class RunningManager implements Manager {
     const unsynced = this.#assembly.informers.all.filter(({ synced }) => !synced);
     return [
       ...this.#obstacles.descriptions,
+      ...(this.#election?.problem ? [this.#election.problem] : []),
       ...unsynced.map(({ view }) => `Not yet listed: ${resourceOf(view.of)}`),
     ];
   }
 
   get idle(): boolean {
-    return this.#assembly.runners.every(({ queue }) => queue.idle);
+    const { informers, runners } = this.#assembly;
+    return informers.all.every(({ synced }) => synced) && runners.every(({ queue }) => queue.idle);
   }
 
   async start(): Promise<void> {
@@ -134,13 +136,13 @@ class RunningManager implements Manager {
   }
 
   async #lead(): Promise<void> {
-    await this.#election?.acquire(this.#stopping.signal);
+    const leads = await this.#election?.acquire(this.#stopping.signal);
     const renewing = new AbortController();
     const working = this.#work().finally(() => {
       renewing.abort();
     });
-    const leads = this.#election !== undefined && this.#election.fence() > 0;
-    const [allEnded] = await Promise.all([working, leads && this.#election.hold(renewing.signal)]);
+
+    const [allEnded] = await Promise.all([working, leads && this.#election?.hold(renewing.signal)]);
     if (allEnded) await this.#election?.release();
     else this.#log.warn('Stopping before every reconcile has ended');
   }

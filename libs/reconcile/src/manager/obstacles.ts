@@ -3,7 +3,10 @@ import type { Client, Obstacle } from '../client/client.ts';
 import { notServed } from '../client/discovery.ts';
 import { pause } from '../client/pause.ts';
 import type { Log } from '../controller/log.ts';
+import { Lease } from '../kinds/builtin.ts';
 import { field } from '../kinds/json.ts';
+import { resourceOf } from '../kinds/kind.ts';
+import type { Operator } from './options.ts';
 
 const RECHECK_MS = 2000;
 
@@ -27,7 +30,7 @@ export class Obstacles {
 
   add(obstacle: Obstacle): void {
     const description = describeObstacle(obstacle);
-    if (!this.#open.has(description)) this.#log.error(description);
+    if (!this.#open.has(description)) this.#log.error(description, { namespace: obstacle.namespace });
     this.#open.set(description, obstacle);
   }
 
@@ -65,6 +68,23 @@ export class Obstacles {
     });
     return field(field(review, 'status'), 'allowed') === true;
   }
+}
+
+/** Whether an administrator should mend it. An optional kind may be absent, and other namespaces are off limits. */
+export function concerns(
+  { controllers, namespaces = [], leaderElection }: Operator,
+  obstacle: Obstacle,
+): boolean {
+  const { missing, kind, namespace } = obstacle;
+  if (missing === 'CRD') {
+    const views = controllers
+      .flatMap(({ views }) => views)
+      .filter(({ of }) => resourceOf(of) === resourceOf(kind));
+    return views.length === 0 || views.some(({ optional }) => !optional);
+  }
+  if (namespaces.length === 0 || namespace === undefined || (leaderElection && kind === Lease)) return true;
+  const declared = controllers.flatMap(({ access }) => access).flatMap((access) => access.namespaces ?? []);
+  return [...namespaces, ...declared].includes(namespace);
 }
 
 export function describeObstacle(obstacle: Obstacle): string {

@@ -6,14 +6,19 @@ import type { KubeObject } from '../kinds/object.ts';
  * manifest's fields, and they hold the manifest's values. `false` only means that the server must be asked.
  */
 export function isApplied(manifest: JsonObject, current: KubeObject, fieldManager: string): boolean {
-  const owned = current.metadata.managedFields?.find(
-    ({ manager, operation, subresource }) =>
-      manager === fieldManager && operation === 'Apply' && !subresource,
-  )?.fieldsV1;
+  const owned = ownedFields(current, fieldManager);
   // Nobody owns an object's identity.
   const metadata = omit(manifest['metadata'] as JsonObject, ['name', 'namespace']);
   const fields = omit(manifest, ['apiVersion', 'kind', 'metadata']);
   return agrees(Object.keys(metadata).length > 0 ? { ...fields, metadata } : fields, current, owned);
+}
+
+/** The server's record of the fields that the manager has applied. */
+export function ownedFields({ metadata }: KubeObject, fieldManager: string): unknown {
+  return metadata.managedFields?.find(
+    ({ manager, operation, subresource }) =>
+      manager === fieldManager && operation === 'Apply' && !subresource,
+  )?.fieldsV1;
 }
 
 /** Walks the wanted value, the stored value and the record of ownership (`FieldsV1`) side by side. */

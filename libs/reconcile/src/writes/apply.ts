@@ -3,7 +3,7 @@ import { sameJson, type JsonObject } from '../kinds/json.ts';
 import { describe } from '../kinds/kind.ts';
 import { isTerminating, type KubeObject } from '../kinds/object.ts';
 import type { ApplyOptions } from './api.ts';
-import { isApplied } from './applied-fields.ts';
+import { isApplied, ownedFields } from './applied-fields.ts';
 import { ConflictError } from './errors.ts';
 import { digest, type Recent } from './recent.ts';
 import type { Commit, Write } from './write.ts';
@@ -33,12 +33,20 @@ export async function apply(
   try {
     result = await check(write);
   } catch (error) {
-    if (!replace || !hasCode(error, 422)) throw error;
+    if (!replace || !isInvalidField(error)) throw error;
     return recreate({ ...write, base }, applier, replace);
   }
   if (!result || !sameJson(substance(result), substance(base))) return commit(write);
+  // A field that we share with another party does not change when we give it up, but must go once they do too.
+  const owned = ownedFields(base, fieldManager);
+  if (owned && !sameJson(owned, ownedFields(result, fieldManager))) return commit(write);
   noOps.add(question);
   return base;
+}
+
+/** An admission policy or a webhook that forbids an update is not to be got round by deleting. */
+function isInvalidField(error: unknown): boolean {
+  return hasCode(error, 422) && error.causes.length > 0 && !error.message.startsWith('admission webhook');
 }
 
 /** A manifest that is invalid as an update and valid as a new object differs in something immutable. */

@@ -1,3 +1,6 @@
+/** The reason of the {@link TerminalError} for a CRD that has no status subresource. */
+export const NO_STATUS = 'NoStatus';
+
 /** A write was based on a version of the object that is no longer current. A controller retries by itself. */
 export class ConflictError extends Error {
   override readonly name = 'ConflictError';

@@ -4,11 +4,11 @@ import { hasCode } from '../client/errors.ts';
 import type { ClusterOptions } from '../client/kubeconfig.ts';
 import { pause } from '../client/pause.ts';
 import { asJson, field, sameJson, type JsonObject } from '../kinds/json.ts';
-import type { Kind } from '../kinds/kind.ts';
+import { resourceOf, type Kind } from '../kinds/kind.ts';
 import { isTerminating, type KubeObject, type Manifest, type Ref } from '../kinds/object.ts';
 import type { Api, ApplyOptions, ListOptions, Patch, StatusOf } from './api.ts';
 import { apply } from './apply.ts';
-import { ConflictError } from './errors.ts';
+import { ConflictError, NO_STATUS, TerminalError } from './errors.ts';
 import { difference, merged } from './merge-patch.ts';
 import { Recent } from './recent.ts';
 import { send, type Commit, type SendOptions, type Write } from './write.ts';
@@ -136,13 +136,22 @@ export class GuardedApi implements Api {
     const before = (field(object, 'status') ?? {}) as JsonObject;
     const status = difference(before, { ...before, ...fields });
     if (Object.keys(status).length === 0) return object;
-    return (await this.#commit({
-      action: 'status',
-      kind,
-      ref: object.metadata,
-      base: object,
-      body: { status },
-    })) as T;
+    if (object.kind === undefined)
+      throw new TypeError(`To set the status of a ${kind.kind}, read it whole, not projected`);
+    try {
+      return (await this.#commit({
+        action: 'status',
+        kind,
+        ref: object.metadata,
+        base: object,
+        body: { status },
+      })) as T;
+    } catch (error) {
+      // The server says "not found" for a missing subresource, just as for a missing object.
+      const current = isNotFound(error) ? await this.get(kind, object.metadata) : undefined;
+      if (current?.metadata.uid !== object.metadata.uid) throw error;
+      throw new TerminalError(NO_STATUS, `The CRD ${resourceOf(kind)} has no status subresource`);
+    }
   }
 
   async delete(kind: Kind, object: KubeObject, options: { gracePeriodSeconds?: number } = {}): Promise<void> {
@@ -150,7 +159,11 @@ export class GuardedApi implements Api {
     try {
       await this.#commit({ action: 'delete', kind, ref: object.metadata, base: object, body: options });
     } catch (error) {
-      if (!(error instanceof ConflictError && hasCode(error.cause, 404))) throw error;
+      if (!isNotFound(error)) throw error;
     }
   }
+}
+
+function isNotFound(error: unknown): boolean {
+  return error instanceof ConflictError && hasCode(error.cause, 404);
 }

@@ -7,7 +7,7 @@ import type { KubeObject, Ref } from '../kinds/object.ts';
 import type { EventSink, Notice } from './events.ts';
 import { merged } from './merge-patch.ts';
 import { printable } from './text.ts';
-import type { Commit, Write } from './write.ts';
+import { isGone, type Commit, type Write } from './write.ts';
 
 /** What `--dry-run` does in place of writing: has the server check each write, and prints its effect. */
 export class Plan implements EventSink {
@@ -15,6 +15,8 @@ export class Plan implements EventSink {
   readonly #print: (line: string) => void;
   /** Objects whose existence this plan has changed, which the server knows nothing of. */
   readonly #supposed = new Map<string, 'created' | 'deleted'>();
+
+  readonly #updated = new Set<string>();
 
   constructor(print: (line: string) => void) {
     this.#print = (line) => {
@@ -25,19 +27,22 @@ export class Plan implements EventSink {
   /** @param check A server dry run. @param read A live read, since a cached object may be a projection. */
   commit(check: Commit, read: (kind: Kind, ref: Ref) => Promise<KubeObject | undefined>): Commit {
     return async (write) => {
-      const { action, kind, ref, base } = write;
+      const { kind, ref, base } = write;
       const name = describe(kind, ref);
       const premise = this.#premiseOf(write);
       const result = premise ? suppose(write) : await check(write);
-      const before = base && !premise && action !== 'delete' ? await read(kind, ref) : base;
-      const lines = action === 'delete' ? [] : diff(before, result);
-      if (action === 'delete' || !base) this.#supposed.set(name, base ? 'deleted' : 'created');
-      if (action !== 'delete' && lines.length === 0) return result;
+      const verb = write.action === 'delete' || isGone(write, result) ? 'delete' : base ? 'update' : 'create';
+      const before = verb === 'update' && !premise ? await read(kind, ref) : base;
+      const lines = verb === 'delete' ? [] : diff(before, result);
+      if (verb !== 'delete' && lines.length === 0) return result;
 
+      const caveat = premise
+        ? ` (the server could not check this, since ${premise})`
+        : this.#updated.has(name) && ' (the server checked this without the change above)';
+      if (verb === 'update') this.#updated.add(name);
+      else this.#supposed.set(name, `${verb}d`);
       this.changes++;
-      const verb = action === 'delete' ? 'delete' : base ? 'update' : 'create';
-      const caveat = premise ? ` (the server could not check this, since ${premise})` : '';
-      [`${verb} ${name}${caveat}`, ...lines, ''].forEach(this.#print);
+      [`${verb} ${name}${caveat || ''}`, ...lines, ''].forEach(this.#print);
       return result;
     };
   }

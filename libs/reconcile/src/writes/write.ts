@@ -3,7 +3,7 @@ import type { Call } from '../client/call.ts';
 import { ApiError } from '../client/errors.ts';
 import type { JsonObject } from '../kinds/json.ts';
 import { describe, type Kind } from '../kinds/kind.ts';
-import type { KubeObject, Ref } from '../kinds/object.ts';
+import { isTerminating, type KubeObject, type Ref } from '../kinds/object.ts';
 import { ConflictError } from './errors.ts';
 
 // An apply creates a missing object whatever version it names, and no stored object has this one.
@@ -90,6 +90,13 @@ async function callFor({ action, kind, ref, base, body }: Write, options: SendOp
         },
       };
   }
+}
+
+/** The server answers with the object also when a deletion, or the removal of its last finalizer, ended it. */
+export function isGone({ action }: Write, reply: KubeObject | undefined): boolean {
+  if (!reply || !isTerminating(reply)) return action === 'delete';
+  const { finalizers = [], deletionGracePeriodSeconds } = reply.metadata;
+  return finalizers.length === 0 && deletionGracePeriodSeconds === 0;
 }
 
 function isConflict(error: unknown, { base }: Write): boolean {

@@ -32,13 +32,14 @@ export class History {
   }
 
   static async begin(api: Api, kinds: readonly Kind[]): Promise<History> {
-    const history = new History(api, kinds, await snapshot(api, kinds));
     // A write of our own gives a recent revision of etcd, from which any kind can be watched.
     const namespace = await api.get(Namespace, { name: 'default' });
     if (!namespace) throw new Error('The namespace "default" is missing');
     const annotations = { 'stowage.dev/explored': String(performance.now()) };
     const { resourceVersion } = (await api.patch(Namespace, namespace, { metadata: { annotations } }))
       .metadata;
+    // After that version, so that no change falls between the two.
+    const history = new History(api, kinds, await snapshot(api, kinds));
     for (const kind of kinds) void history.#follow(kind, resourceVersion);
     return history;
   }
@@ -124,7 +125,10 @@ function worldOf(objects: Objects): World {
 
 function complaintOf(check: () => unknown): string | undefined {
   try {
-    return check() === false ? '' : undefined;
+    const verdict = check();
+    if (typeof (verdict as Partial<PromiseLike<unknown>> | undefined)?.then === 'function')
+      return 'An invariant cannot be async';
+    return verdict === false ? '' : undefined;
   } catch (error) {
     return messageOf(error);
   }

@@ -6,7 +6,7 @@ export interface World {
   list<T extends KubeObject>(kind: Kind<T>): T[];
 }
 
-/** Must hold after every change of an observed object. It fails by throwing, or by returning `false`. */
+/** Must hold after every change of an observed object. It fails by throwing or returning `false`, and cannot be async. */
 export type Invariant = (world: World, before: World) => unknown;
 
 /** What a scenario's steps work with. */

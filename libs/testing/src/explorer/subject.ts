@@ -40,7 +40,6 @@ export class Subject {
 
   async start(): Promise<void> {
     await this.#boot();
-    await eventually(() => this.#watching());
     if (this.#options.disturbance?.write === 0) this.#strike();
   }
 
@@ -63,6 +62,8 @@ export class Subject {
       kubeconfig: proxy.kubeconfig,
       graceMs: 0,
     });
+    // Unless its very first write was the one to die after.
+    await eventually(() => this.#process !== life || this.#watching());
   }
 
   #watching(): boolean {
