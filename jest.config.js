@@ -3,14 +3,18 @@ const shared = {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
   // Tests run on the libraries' source, so they need no build.
   testEnvironmentOptions: { customExportConditions: ['@stowage/source', 'node'] },
+  globalSetup: '<rootDir>/tools/src/prebundle.ts',
+  moduleNameMapper: {
+    '^(@kubernetes/client-node|typebox)$': '<rootDir>/node_modules/.cache/stowage/$1.mjs',
+  },
   modulePathIgnorePatterns: ['<rootDir>/.nx/', '<rootDir>/.*/dist/types/'],
 };
 
 export default {
   // A ceiling for a hung test, not a measure of speed: an exploration is one test of many runs.
   testTimeout: 600_000,
-  // Each file starts a control plane of its own, which keeps a core busy.
-  maxWorkers: 2,
+  // Each file has a control plane of its own, and spends about half its time waiting for it.
+  maxWorkers: 4,
   workerIdleMemoryLimit: '1GB',
   projects: [
     { ...shared, displayName: 'test', testMatch: ['<rootDir>/**/*.test.ts'] },

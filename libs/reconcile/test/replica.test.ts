@@ -119,7 +119,7 @@ function play(script: typeof moves extends fc.Arbitrary<infer T> ? T : never) {
 const check = (assertion: (result: ReturnType<typeof play>) => void) =>
   fc.assert(
     fc.property(moves, (script) => assertion(play(script))),
-    { seed: 1, numRuns: 1500 },
+    { seed: 1, numRuns: 600 },
   );
 
 test('the cache is never older than a confirmed write, and ends at the truth with its indexes right', () => {

@@ -271,10 +271,10 @@ describe('the client', () => {
     expect(await connect({ kubeconfig }).list(Widget, { namespace: metadata.namespace })).toEqual([]);
   });
 
-  test('sets no status on a projection, which would erase what it cannot see', async () => {
+  test('sets no status on a projection without one, which would erase what it cannot see', async () => {
     const { metadata: bare, spec } = await other.create(Widget, { metadata, spec: { text: 'a' } });
     await expect(api.setStatus(Widget, { metadata: bare, spec }, { conditions: [] })).rejects.toThrow(
-      /read it whole/,
+      /must keep "status"/,
     );
   });
 

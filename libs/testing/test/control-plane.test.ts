@@ -45,8 +45,10 @@ test.each(['SIGKILL', 'Ctrl-C', 'an uncaught error'])(
 test('kubectl refuses to run once its cluster is gone, and tries no other address', async () => {
   const brief = await startCluster({ controllerManager: false });
   await brief.stop();
-  // This command only reads the kubeconfig, and would succeed on the default one.
-  await expect(brief.kubectl('config', 'view')).rejects.toThrow(/no such file/);
+  // With its own address, so that even a failure of this test reaches nothing else.
+  await expect(brief.kubectl('get', 'namespaces', `--server=${brief.admin.server}`)).rejects.toThrow(
+    /no such file/,
+  );
 });
 
 test('the servers listen on loopback only', () => {

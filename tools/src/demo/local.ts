@@ -39,7 +39,9 @@ async function play(cluster: Cluster, onlyOnce: boolean, signal: AbortSignal): P
       print,
     });
     for (const name of untrue)
-      say(`\nThe log of ${name}:\n${String(bins[CONTROLLER_NAMES.indexOf(name)]?.output())}`);
+      say(
+        `\nThe end of the log of ${name}:\n${String(bins[CONTROLLER_NAMES.indexOf(name)]?.output().slice(-2000))}`,
+      );
     if (onlyOnce) return untrue.length === 0 ? 0 : 1;
     return stayUp(
       `${quoted(cluster.programs.kubectl)} --kubeconfig ${quoted(cluster.kubeconfig)}`,

@@ -136,8 +136,9 @@ export class GuardedApi implements Api {
     const before = (field(object, 'status') ?? {}) as JsonObject;
     const status = difference(before, { ...before, ...fields });
     if (Object.keys(status).length === 0) return object;
-    if (object.kind === undefined)
-      throw new TypeError(`To set the status of a ${kind.kind}, read it whole, not projected`);
+    if (object.kind === undefined && !('status' in object)) {
+      throw new TypeError(`To set the status of a ${kind.kind}, its projection must keep "status"`);
+    }
     try {
       return (await this.#commit({
         action: 'status',

@@ -68,10 +68,8 @@ export class Subject {
 
   #watching(): boolean {
     if (this.problems.length > 0) throw new Error(this.problems.join('; '));
-    const answered = (verb: string): number =>
-      this.#process?.proxy.requests.filter((request) => request.verb === verb && request.code === 200)
-        .length ?? 0;
-    return answered('watch') >= answered('list');
+    const watches = this.#process?.proxy.requests.filter(({ verb }) => verb === 'watch') ?? [];
+    return watches.length > 0 && watches.every(({ code }) => code !== undefined);
   }
 
   #onAnswer(request: SeenRequest): boolean {

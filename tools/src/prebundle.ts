@@ -1,0 +1,20 @@
+import { build } from 'esbuild';
+
+/** The parts that the libraries use of two packages. Jest takes seconds per test file to load their many modules. */
+const PARTS = { '@kubernetes/client-node': '{ KubeConfig }', typebox: '*' };
+
+/** Jest's global setup. Its `moduleNameMapper` points at the results. */
+export default async function prebundle({ rootDir }: { rootDir: string }): Promise<void> {
+  for (const [name, part] of Object.entries(PARTS)) {
+    await build({
+      stdin: { contents: `export ${part} from '${name}';`, resolveDir: rootDir },
+      outfile: `${rootDir}/node_modules/.cache/stowage/${name}.mjs`,
+      bundle: true,
+      platform: 'node',
+      format: 'esm',
+      banner: {
+        js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
+      },
+    });
+  }
+}
