@@ -12,8 +12,8 @@ const command = new Command('npm run images --')
   .addArgument(new Argument('[controllers...]', 'which to build (default: all)').choices(CONTROLLER_NAMES))
   .option('--registry <host>', 'name the images REGISTRY/stowage/CONTROLLER')
   .option('--tag <tag>', 'their tag', VERSION)
-  .option('--platform <list>', 'such as linux/amd64,linux/arm64', (list, previous: string[] = []) => [
-    ...previous,
+  .option('--platform <list>', 'such as linux/amd64,linux/arm64', (list, previous?: string[]) => [
+    ...(previous ?? []),
     ...list.split(','),
   ])
   .option('--base <image>', 'in place of distroless Node 24')
