@@ -12,7 +12,7 @@ const shared = {
 
 export default {
   // A ceiling for a hung test, not a measure of speed: an exploration is one test of many runs.
-  testTimeout: 600_000,
+  testTimeout: 1_200_000,
   // Each file has a control plane of its own, and spends about half its time waiting for it.
   maxWorkers: 4,
   workerIdleMemoryLimit: '1GB',

@@ -59,7 +59,7 @@ export const decorator = defineKeyedController({
 });
 
 async function publish(runtime: Runtime, claim: Claim, context: Context): Promise<Outcome> {
-  const situation = await observe(claim, context);
+  const situation = await observe(claim, runtime.status?.lastUsedBy !== undefined, context);
   const now = timestamp();
   const status = statusOf(situation, runtime.status, now);
   // By reason, since a message changes with each pod that comes or goes.

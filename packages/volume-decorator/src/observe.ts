@@ -1,4 +1,4 @@
-import { ClaimUsers, usersByClaim } from '@stowage/claims';
+import { ClaimUsers, usersByClaim, type ClaimUser } from '@stowage/claims';
 import {
   controllerOf,
   CronJob,
@@ -9,6 +9,7 @@ import {
   Job,
   keyOf,
   PersistentVolume,
+  Pod,
   ReplicaSet,
   StatefulSet,
   view,
@@ -50,11 +51,12 @@ const workloadsByClaim = workloadViews.map((workloads) =>
 /** The views that {@link observe} reads. */
 export const observed: readonly Source[] = [ClaimUsers, Volumes, Drivers, Attachments, ...workloadViews];
 
-/** Gathers what surrounds a claim. */
-export async function observe(claim: Claim, context: Context): Promise<Situation> {
+/** Gathers what surrounds a claim. `usedBefore`: a user of this very claim is on record. */
+export async function observe(claim: Claim, usedBefore: boolean, context: Context): Promise<Situation> {
   const { cache } = context;
   const volume = await volumeOf(claim, context);
-  const pods = cache.find(usersByClaim, keyOf(claim.metadata));
+  const cached = cache.find(usersByClaim, keyOf(claim.metadata));
+  const pods = usedBefore ? cached : await withoutGhosts(cached, claim, context);
   const templates = templatesNaming(claim, cache);
   return {
     claim,
@@ -67,6 +69,17 @@ export async function observe(claim: Claim, context: Context): Promise<Situation
     templates,
     owners: ownersOf([...pods, ...templates], cache),
   };
+}
+
+/** A lagging watch may still show a pod of an earlier claim of this name, which must not enter this one's history. */
+async function withoutGhosts(pods: ClaimUser[], claim: Claim, { api }: Context): Promise<ClaimUser[]> {
+  const real: ClaimUser[] = [];
+  for (const pod of pods) {
+    const { creationTimestamp, uid } = pod.metadata;
+    const newer = creationTimestamp > claim.metadata.creationTimestamp;
+    if (newer || (await api.get(Pod, pod.metadata))?.metadata.uid === uid) real.push(pod);
+  }
+  return real;
 }
 
 async function volumeOf(

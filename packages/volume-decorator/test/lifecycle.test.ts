@@ -121,6 +121,21 @@ test('a claim re-created under the same name inherits nothing, even before the g
   expect(status!.idleSince! >= successor.metadata.creationTimestamp).toBe(true);
 });
 
+test('nor does it inherit a pod of its predecessor that a lagging cache still holds', async () => {
+  await createPod('app');
+  await createClaim(at('data'), NEVER_BOUND);
+  await shows(at('data'), { use: 'InUse' });
+  proxy.stallWatches({ resource: 'pods' });
+  await remove(Pod, at('app'));
+  await remove(PersistentVolumeClaim, at('data'));
+  await gone(PersistentVolumeClaim, at('data'));
+  await gone(Runtime, at('data'));
+
+  await createClaim(at('data'), NEVER_BOUND);
+  const { status } = await shows(at('data'), { statuses: ['Creating'] });
+  expect([status?.use, status?.lastUsedBy]).toEqual(['Unreferenced', undefined]);
+});
+
 test('a runtime object is not deleted on the word of a lagging cache', async () => {
   const resume = proxy.stallWatches({ resource: 'persistentvolumeclaims' });
   const { uid } = (await createClaim(at('data'), NEVER_BOUND)).metadata;
