@@ -181,7 +181,12 @@ describe('leader election', () => {
     const leader = await replica(await cluster.namespace(), 15, signs('leader'));
     await leading(leader);
     await edit(api, Lease, leader.at('lead'), { spec: { holderIdentity: 'another' } });
+    const before = leader.proxy.requests.length;
     await expect(leader.manager.done).rejects.toThrow(/Lost the lease/);
+    // At its next look, and not after the four more that its own deadline would allow.
+    expect(
+      leader.proxy.requests.slice(before).filter(({ verb }) => verb === 'get').length,
+    ).toBeLessThanOrEqual(2);
     expect((await read(api, Lease, leader.at('lead'))).spec?.holderIdentity).toBe('another');
   });
 
