@@ -19,7 +19,7 @@ const ClientMount = defineKind({
 // The process whose cgroup is named for that container.
 const FIND_PROCESS = 'grep -lF "$0" /proc/[0-9]*/cgroup | cut -d/ -f3';
 
-/** Keeps dws-clientmount busy, kills its leader with SIGKILL, and waits until all the work is done. */
+/** Keeps dws-clientmount busy, kills its leader with SIGKILL, and expects another to lead and finish the work. */
 export async function killLeaderInMidWork(releaseNamespace: string) {
   const namespace = 'compute-01';
   const holder = async () =>
@@ -39,15 +39,13 @@ export async function killLeaderInMidWork(releaseNamespace: string) {
   const make = () => api.create(ClientMount, { metadata: { namespace, name: `load-${made++}` }, spec });
   const load = (async () => {
     while (!dead && made < 2000) await Promise.all([make(), make(), make(), make()]);
-    await make();
   })();
   await eventually(async () => made - (await unfinished()) > 20);
   await onNode('kill', '-9', pid).finally(() => (dead = true));
   await load;
 
-  const unfinishedAtDeath = await unfinished();
   await eventually(async () => expect(await unfinished()).toBe(0), { withinMs: 120_000 });
-  return { unfinishedAtDeath, holders: [first, await holder()] };
+  await eventually(async () => expect(await holder()).not.toBe(first), { withinMs: 120_000 });
 }
 
 /** A container's first process can be killed only from outside. This pod is there, as the controllers' user. */

@@ -4,7 +4,7 @@ import { eventually } from '@stowage/testing';
 import { Narrator } from '../tools/src/stories/narrator.ts';
 import { api, kubectl } from './support.ts';
 
-test('a volume keeps its files when it grows, and its new size is real', async () => {
+test('a volume keeps its files when it grows, and on the private node its size is enforced', async () => {
   const story = new Narrator('nuxeo-pvc', { kubectl, hasNode: true, print: () => undefined });
   const metadata = { namespace: 'default', name: 'growing' };
   const size = (storage: string) => ({ resources: { requests: { storage } } });
@@ -12,7 +12,10 @@ test('a volume keeps its files when it grows, and its new size is real', async (
     metadata,
     spec: { accessModes: ['ReadWriteOnce'], ...size('300Mi') },
   });
-  await story.inPod('default', 'growing', 'echo kept >/data/file');
+  const fill =
+    'echo kept >/data/file; fallocate -l 600M /data/large 2>/dev/null || echo full; rm -f /data/large';
+  // On kind a volume is a plain folder.
+  expect(await story.inPod('default', 'growing', fill)).toBe(process.env['STOWAGE_ENTER'] ? 'full' : '');
 
   await eventually(async () =>
     api.patch(PersistentVolumeClaim, (await api.get(PersistentVolumeClaim, metadata))!, {

@@ -4,8 +4,8 @@ import { attend, exitAfter, say } from './process.ts';
 import { ROOT } from './workspace.ts';
 
 // A copy, since node_modules holds programs that were built for this machine.
-const IN_CONTAINER =
-  'tar -C /checkout --exclude=node_modules --exclude=.nx -c . | tar -x && exec npm test -- "$@"';
+const IN_CONTAINER = `mkdir /stowage && cd /stowage &&
+tar -C /checkout --exclude=node_modules --exclude=.nx -c . | tar -x && exec npm test -- "$@"`;
 
 await exitAfter(async () => {
   const args = process.argv.slice(2);
@@ -16,11 +16,7 @@ await exitAfter(async () => {
   const engine = await runningEngine();
   if (!engine) throw new Error('The tests need Linux, or Docker or Podman to run it');
   say(`Running the tests in a Linux container, with ${engine}`);
-  const places = [
-    `--volume=${ROOT}:/checkout:ro`,
-    '--volume=stowage-cache:/root/.cache',
-    '--workdir=/stowage',
-  ];
+  const places = [`--volume=${ROOT}:/checkout:ro`, '--volume=stowage-cache:/root/.cache'];
   return attend([
     engine,
     'run',

@@ -50,5 +50,5 @@ test('off Linux, npm test runs in a container, and passes its arguments and stat
   // Only for our own script: the loader has chosen its programs by then.
   const NODE_OPTIONS = `--import=tsx --import=data:text/javascript,${encodeURIComponent('Object.defineProperty(process,`platform`,{value:`darwin`})')}`;
   expect((await run('tools/src/test.ts', ['queue'], { NODE_OPTIONS })).code).toBe(3);
-  expect(calls().at(-1)).toMatch(/^docker run --rm .*:\/checkout:ro .* sh queue$/);
+  expect(calls().slice(1).join(' ')).toMatch(/^docker run --rm .*:\/checkout:ro .* sh queue$/);
 });

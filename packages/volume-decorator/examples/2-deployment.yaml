@@ -17,11 +17,13 @@ spec:
       labels: { app: web }
     spec:
       nodeName: node-a # The local cluster has no scheduler. On a real one, leave this out.
+      terminationGracePeriodSeconds: 1
       containers:
         - name: web
-          image: nginx
+          image: busybox:1.37
+          command: [httpd, -f, -h, /uploads]
           volumeMounts:
-            - { name: uploads, mountPath: /usr/share/nginx/html }
+            - { name: uploads, mountPath: /uploads }
       volumes:
         - name: uploads
           persistentVolumeClaim: { claimName: uploads }

@@ -7,6 +7,8 @@ import {
   which,
   type Disks,
 } from '@stowage/testing';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { basename, join } from 'node:path';
 import { buildImage } from '../images/build.ts';
 import { attend, say } from '../process.ts';
@@ -52,8 +54,19 @@ export async function onKind(
     KIND_EXPERIMENTAL_PROVIDER: engine,
   };
   const programs = await ensurePrograms(KIND);
-  const kind = (...args: string[]): Promise<string> =>
-    execute(programs.kind, [...args, `--name=${basename(folder.path).toLowerCase()}`], { env });
+  const name = `--name=${basename(folder.path).toLowerCase()}`;
+  const kind = (...args: string[]): Promise<string> => execute(programs.kind, [...args, name], { env });
+  // It waits for its input to close, so the cluster goes however this process ends.
+  const janitor = spawn(
+    '/bin/sh',
+    ['-c', 'read -r _; exec "$@"', 'sh', programs.kind, 'delete', 'cluster', name],
+    {
+      env,
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    },
+  );
+  const deleted = once(janitor, 'exit');
 
   try {
     say('Creating a kind cluster');
@@ -76,7 +89,9 @@ export async function onKind(
     );
     return await attend(command, { env, signal }).finally(() => provisioner.stop());
   } finally {
-    await kind('delete', 'cluster');
+    janitor.stdin.end();
+    const [status] = (await deleted) as [number | null];
+    if (status !== 0) say(`The cluster could not be deleted. Try: npx kind delete cluster ${name}`);
     await folder.remove();
   }
 }

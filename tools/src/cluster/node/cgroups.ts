@@ -22,14 +22,17 @@ async function hierarchies(): Promise<Hierarchy[]> {
 
 const mountPointOf = ({ controllers }: Hierarchy): string => join(ROOT, controllers.replace('name=', ''));
 
-/** Makes a cgroup in each hierarchy, under which all of a node's own will nest. Resolves to their paths. */
-export async function createCgroups(name: string): Promise<string[]> {
+/** A cgroup in each hierarchy, under which all of a node's own will nest. */
+export async function cgroupPaths(name: string): Promise<string[]> {
   const v1 = await hierarchies();
   // Under v2, a cgroup that holds processes, as ours does, can pass no controller down.
-  const paths =
-    v1.length > 0
-      ? v1.map((hierarchy) => join(mountPointOf(hierarchy), hierarchy.own, name))
-      : [join(ROOT, name)];
+  return v1.length > 0
+    ? v1.map((hierarchy) => join(mountPointOf(hierarchy), hierarchy.own, name))
+    : [join(ROOT, name)];
+}
+
+export async function createCgroups(paths: readonly string[]): Promise<void> {
+  const v1 = await hierarchies();
   for (const path of paths) {
     await mkdir(path);
     // A new v1 cpuset admits no process until it has been given processors and memory.
@@ -38,7 +41,6 @@ export async function createCgroups(name: string): Promise<string[]> {
         await writeFile(join(path, file), await readFile(join(dirname(path), file)));
     }
   }
-  return paths;
 }
 
 /** Inside a new cgroup namespace: mounts its hierarchies over the machine's, so that nothing can reach above them. */
@@ -66,10 +68,7 @@ export async function mountOwnCgroups(): Promise<void> {
 
 async function mountUnified(): Promise<void> {
   await execute('mount', ['-t', 'cgroup2', 'cgroup2', ROOT]);
-  await mkdir(join(ROOT, 'init'));
-  const words = async (file: string): Promise<string[]> =>
-    (await readFile(join(ROOT, file), 'utf8')).split(/\s+/).filter(Boolean);
-  for (const pid of await words('cgroup.procs')) await writeFile(join(ROOT, 'init/cgroup.procs'), pid);
-  for (const controller of await words('cgroup.controllers'))
+  const controllers = await readFile(join(ROOT, 'cgroup.controllers'), 'utf8');
+  for (const controller of controllers.match(/\w+/g) ?? [])
     await writeFile(join(ROOT, 'cgroup.subtree_control'), `+${controller}`);
 }

@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { attend, say, script } from '../../process.ts';
-import { createCgroups } from './cgroups.ts';
+import { cgroupPaths, createCgroups } from './cgroups.ts';
 import { buildNodeImages } from './images.ts';
 import { CNI_FOLDERS, NODE_PROGRAMS } from './kubelet.ts';
 
@@ -25,8 +25,13 @@ const DEBIAN_PACKAGES =
 
 // The cgroups that a process is in when it enters the namespaces become their root.
 const ENTER = `for cgroup in $CGROUPS; do echo $$ >"$cgroup/cgroup.procs" || exit; done
+exec unshare --cgroup "$@"`;
+// Under cgroup v2 that root must be empty, to pass its controllers down.
+const ISOLATE = `for cgroup in $CGROUPS; do
+  [ ! -e "$cgroup/cgroup.controllers" ] || { mkdir "$cgroup/init" && echo $$ >"$cgroup/init/cgroup.procs"; } || exit
+done
 export STOWAGE_ENTER="nsenter --net=/proc/$$/ns/net"
-exec unshare --cgroup --mount --net --pid --uts --ipc --fork --kill-child --mount-proc --propagation private "$@"`;
+exec unshare --mount --net --pid --uts --ipc --fork --kill-child --mount-proc --propagation private "$@"`;
 // The namespaces' first process must reap orphans, which a shell does and Node.js does not.
 const INIT = '"$@"; exit $?';
 // Namespaces take their processes and mounts with them, but not their cgroups. This waits for its input to close.
@@ -54,19 +59,15 @@ export async function onPrivateNode(command: readonly string[], signal: AbortSig
   await buildNodeImages(folder.path);
   signal.throwIfAborted();
 
-  const cgroups = await createCgroups(basename(folder.path));
+  const cgroups = await cgroupPaths(basename(folder.path));
   const janitor = spawn('/bin/sh', ['-c', JANITOR, 'janitor', ...cgroups], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  const guest = [
-    '/bin/sh',
-    '-c',
-    INIT,
-    'init',
-    ...script('tools/src/cluster/node/guest.ts', folder.path, ...command),
-  ];
-  const status = await attend(['setpriv', '--pdeathsig=KILL', '/bin/sh', '-c', ENTER, 'enter', ...guest], {
+  await createCgroups(cgroups);
+  const shells = [ENTER, ISOLATE, INIT].flatMap((stage) => ['/bin/sh', '-c', stage, 'sh']);
+  const guest = script('tools/src/cluster/node/guest.ts', folder.path, ...command);
+  const status = await attend(['setpriv', '--pdeathsig=KILL', ...shells, ...guest], {
     env: { ...process.env, CGROUPS: cgroups.join(' '), TMPDIR: folder.path },
     signal,
     killSignal: 'SIGKILL',

@@ -36,7 +36,10 @@ export async function buildNodeImages(folder: string): Promise<void> {
   }
 
   const busybox = join(folder, 'busybox');
-  await place(which('busybox') ?? '', join(busybox, 'root/bin/busybox'));
+  const binary = which('busybox') ?? '';
+  if (await execute('ldd', [binary]).catch(() => ''))
+    throw new Error(`${binary} must be static (on Debian: busybox-static)`);
+  await place(binary, join(busybox, 'root/bin/busybox'));
   for (const applet of (await execute('busybox', ['--list'])).split('\n')) {
     if (applet && applet !== 'busybox') await symlink('busybox', join(busybox, 'root/bin', applet));
   }

@@ -55,6 +55,8 @@ async function startContainerd(cluster: Cluster, folder: string): Promise<void> 
     `sandbox_image = "${BUSYBOX}"`,
     // Lowering it is a privilege that root in a container or sandbox often lacks.
     'restrict_oom_score_adj = true',
+    // Its profile would stay in the kernel.
+    'disable_apparmor = true',
     `cni.bin_dir = ${JSON.stringify(dirname(which('bridge', CNI_FOLDERS) ?? ''))}`,
     `cni.conf_dir = ${JSON.stringify(networks)}`,
   ];
