@@ -22,6 +22,7 @@ export { LabelSelector, matchesLabels, type Selection } from './kinds/selector.t
 export type { WatchEvent } from './client/client.ts';
 export { ApiError, hasCode, messageOf, NotServedError } from './client/errors.ts';
 export type { ClusterOptions } from './client/kubeconfig.ts';
+export type { Peer, ReadOptions } from './client/read.ts';
 export { indexBy, type Index } from './cache/index-by.ts';
 export { view, type Source, type View, type ViewOptions } from './cache/view.ts';
 export type { Api, ApplyOptions, ListOptions, Patch, StatusOf } from './writes/api.ts';
@@ -41,7 +42,9 @@ export {
   type Controller,
   type ControllerOptions,
   type KeyedControllerOptions,
+  type Trigger,
 } from './controller/controller.ts';
+export type { Gauge } from './controller/gauges.ts';
 export type { Log } from './controller/log.ts';
 export {
   defineController,
@@ -66,6 +69,17 @@ export { createLog, type LogOptions } from './manager/logger.ts';
 export { startManager, type Manager } from './manager/manager.ts';
 export type { ManagerOptions, Operator } from './manager/options.ts';
 export { rbacFor } from './manager/rbac.ts';
-export type { Flag, Flags } from './cli/flags.ts';
+export type { Snapshot, SnapshotOptions } from './manager/snapshot.ts';
+export {
+  defineCommand,
+  type Command,
+  type CommandContext,
+  type CommandOptions,
+  type Connection,
+} from './cli/command.ts';
+export { namespaceName, oneOf } from './cli/common-flags.ts';
+export { UsageError, type Flag, type Flags } from './cli/flags.ts';
+export { labelSelector } from './cli/label-selector.ts';
+export { table } from './cli/table.ts';
 export { main, type Program } from './cli/main.ts';
 export { defineService, type Service, type ServiceOptions } from './cli/service.ts';

@@ -1,5 +1,13 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { ConfigMap, defineKind, Lease, Type } from '@stowage/reconcile';
+import {
+  ConfigMap,
+  defineController,
+  defineKind,
+  labelSelector,
+  Lease,
+  ready,
+  Type,
+} from '@stowage/reconcile';
 import { eventually, startCluster, startProxy } from '@stowage/testing';
 import { execFile } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
@@ -56,6 +64,9 @@ describe('usage', () => {
     ['idle --namespace a', '--namespace'],
     ['idle --dry-run', '--dry-run'],
     ['idle --leader-election-id x', '--leader-election-id'],
+    ['--dry-run show k', '--dry-run'],
+    ['show k -n A/b', '--namespace'],
+    ['show', 'key'],
   ])('"%s" exits 2 and names the flag', async (args, flag) => {
     expect(await notes(...args.split(' '))).toMatchObject({ code: 2, stderr: expect.stringContaining(flag) });
   });
@@ -110,6 +121,68 @@ describe('a cluster that cannot be used gives one clear line', () => {
       1,
       expect.stringMatching(/^notes: The cluster does not serve notes.example.org.*\n$/),
     ]);
+  });
+});
+
+describe('a command', () => {
+  const admin = `--kubeconfig=${cluster.kubeconfig}`;
+
+  test('gets its argument and flags in any spelling, and lays out wide and control characters', async () => {
+    const namespace = await cluster.namespace();
+    for (const [name, show] of Object.entries({ a: '倉庫', b: 'x\n' }))
+      await api.create(ConfigMap, { metadata: { namespace, name }, data: { show } });
+    const spellings = [
+      ['show', 'show', '-n', namespace, admin],
+      ['-n', namespace, admin, 'show', 'show'],
+      ['show', `-n=${namespace}`, '--ask=false', admin, '--', 'show'],
+      [admin, 'show', `-n${namespace}`, 'show'],
+    ];
+    for (const args of spellings)
+      expect(await notes(...args)).toEqual({
+        code: 0,
+        stdout: '倉庫      a\nx\\u000a   b\n',
+        stderr: '0 forbidden\n',
+      });
+  });
+
+  test('sees what the caller may list, and learns what it may not', async () => {
+    await api.create(ConfigMap, { metadata: { namespace: 'default', name: 'seen' }, data: { k: 'v' } });
+    const controllers = [defineController({ for: ConfigMap, reconcile: () => ready() })];
+    const proxy = await startProxy(
+      cluster,
+      (await cluster.accountFor({ name: 'reader', controllers })).token,
+    );
+    const result = await notes('show', 'k', '--kubeconfig', proxy.kubeconfig).finally(() => proxy.close());
+    expect(result).toMatchObject({ code: 0, stdout: 'v   seen\n', stderr: '2 forbidden\n' });
+  });
+
+  test.each(['', 'a=1', ' a == 1 , b', 'a!=1', 'a in (1, 2),!b', 'a notin (2),b=', 'example.org/c'])(
+    'the selector "%s" selects what it does for kubectl',
+    async (text) => {
+      const namespace = await cluster.namespace();
+      for (const [i, labels] of [
+        {},
+        { a: '1' },
+        { a: '1', b: '' },
+        { a: '2', 'example.org/c': 'x' },
+      ].entries())
+        await api.create(ConfigMap, { metadata: { namespace, name: `m${i}`, labels } });
+      const ours = await api.list(ConfigMap, { namespace, labels: labelSelector(text) });
+      const theirs = await cluster.kubectl('get', 'cm', '-n', namespace, '-l', text, '-oname');
+      expect(ours.map(({ metadata }) => `configmap/${metadata.name}`)).toEqual(theirs.trim().split('\n'));
+    },
+  );
+
+  test.each(['a=1,', 'a in 1', 'a>1', 'a=b=c'])('the selector "%s" is refused', (text) => {
+    expect(() => labelSelector(text)).toThrow('Expected a label selector');
+  });
+
+  test('takes no pipe for a yes', async () => {
+    expect(await notes('show', 'k', '--ask', admin)).toEqual({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringContaining('no terminal'),
+    });
   });
 });
 

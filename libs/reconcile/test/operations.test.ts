@@ -1,5 +1,8 @@
 import { afterAll, afterEach, describe, expect, jest, test } from '@jest/globals';
 import {
+  ApiError,
+  connect,
+  defineKeyedController,
   can,
   ConfigMap,
   defineController,
@@ -379,4 +382,59 @@ test('derived permissions are no wider than what is declared', () => {
     'Role team widgets get list watch',
     'Role team widgets/status patch',
   ]);
+});
+
+test('a trigger wakes keys that have no object until the stop, and a gauge follows the cache', async () => {
+  const ran: string[] = [];
+  let stopped: AbortSignal | undefined;
+  const controller = defineKeyedController({
+    name: 'outside',
+    keys: [],
+    watches: [Widget],
+    triggers: [
+      (wake, signal) => {
+        stopped = signal;
+        wake('ghost', 'a test');
+      },
+    ],
+    gauges: [
+      {
+        name: 'widget_text_length',
+        help: 'Length',
+        labels: ['widget'],
+        collect: (cache) =>
+          cache
+            .list(Widget)
+            .map(({ metadata, spec }) => ({ labels: [metadata.name], value: spec.text.length })),
+      },
+    ],
+    reconcile: (key) => (ran.push(key), ready()),
+  });
+  const { at, manager } = await run({ controllers: [controller], metricsAddress: LOOPBACK });
+  await create(at('w'), 'four');
+  await eventually(async () =>
+    expect(await probe(manager, '/metrics')).toContain('widget_text_length{widget="w"} 4'),
+  );
+  await remove(api, Widget, at('w'));
+  await eventually(async () => expect(await probe(manager, '/metrics')).not.toContain('widget="w"'));
+  expect([ran, stopped?.aborted]).toEqual([['ghost'], false]);
+  await manager.stop();
+  expect(stopped?.aborted).toBe(true);
+});
+
+test('a raw read has a limit, and gives the credentials only to a peer that it can trust', async () => {
+  const { server: origin, certificateAuthority: caFile } = cluster.admin;
+  expect(await api.read('/api', { from: { origin } })).toMatchObject({ kind: 'APIVersions' });
+  await expect(api.read('/api', { maxBytes: 10 })).rejects.toThrow('longer than 10 bytes');
+  await expect(api.read('/api', { from: { origin: origin.replace('https', 'http') } })).rejects.toThrow(
+    'HTTPS',
+  );
+
+  // This kubeconfig names no authority.
+  const proxy = await startProxy(cluster);
+  proxy.close();
+  const unsure = connect({ kubeconfig: proxy.kubeconfig });
+  await expect(unsure.read('/healthz', { from: { origin } })).rejects.toThrow(/certificate/);
+  for (const trust of [{ caFile }, { insecure: true }])
+    await expect(unsure.read('/absent', { from: { origin, ...trust } })).rejects.toBeInstanceOf(ApiError);
 });

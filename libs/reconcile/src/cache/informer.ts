@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events';
-import type { Client } from '../client/client.ts';
+import type { Client, Query } from '../client/client.ts';
+import { NotServedError } from '../client/errors.ts';
 import { CustomResourceDefinition } from '../kinds/builtin.ts';
 import { keyIn, resourceOf } from '../kinds/kind.ts';
 import { refOf, type KubeObject, type Ref } from '../kinds/object.ts';
@@ -77,14 +78,7 @@ export class Informer extends EventEmitter<InformerEvents> {
     const reflectors = [...this.#replicas].map(([namespace, replica]) =>
       reflect({
         client: this.#options.client,
-        query: {
-          ...selectionOf(view),
-          kind: view.of,
-          namespace,
-          metadataOnly: view.metadataOnly,
-
-          signal,
-        },
+        query: { ...this.#queryFor(namespace), signal },
         replica,
         keep: (object) => this.#keep(object),
         optional: view.optional ?? false,
@@ -106,6 +100,21 @@ export class Informer extends EventEmitter<InformerEvents> {
     await Promise.all([...reflectors, definition?.run(signal)]);
   }
 
+  /** Fills the store without a watch, in place of {@link run}. */
+  async listOnce(signal: AbortSignal, onObject: () => void): Promise<void> {
+    for (const namespace of this.#replicas.keys()) {
+      try {
+        await this.#options.client.list({ ...this.#queryFor(namespace), signal }, (object) => {
+          this.store.set(keyIn(this.view.of, object.metadata), this.#keep(object));
+          onObject();
+        });
+      } catch (error) {
+        if (!(error instanceof NotServedError && this.view.optional)) throw error;
+        this.#served.set(namespace, false);
+      }
+    }
+  }
+
   /** As {@link Replica.beginWrite}, with the object as the server returned it. */
   beginWrite(ref: Ref): ((confirmation?: Confirmation) => void) | undefined {
     const end = this.#replicaFor(ref)?.beginWrite(keyIn(this.view.of, ref));
@@ -115,6 +124,11 @@ export class Informer extends EventEmitter<InformerEvents> {
       const object = written && isSelected(written, selectionOf(this.view)) ? this.#keep(written) : undefined;
       end(confirmation && { ...confirmation, object });
     };
+  }
+
+  #queryFor(namespace: string | undefined): Query {
+    const { of: kind, metadataOnly } = this.view;
+    return { ...selectionOf(this.view), kind, namespace, metadataOnly };
   }
 
   #replicaFor({ namespace }: Ref): Replica | undefined {

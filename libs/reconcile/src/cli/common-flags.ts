@@ -58,7 +58,8 @@ function text(placeholder: string, description: string): Flag<string | undefined
   return { placeholder, description, default: undefined };
 }
 
-function namespaceName(text: string): string {
+/** A flag's `parse` for the name of a namespace. */
+export function namespaceName(text: string): string {
   const name = text.trim();
   if (!/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(name))
     throw new RangeError('Expected the name of a namespace.');
@@ -86,10 +87,15 @@ function choice<Choice extends string>(
     description: `${choices.join(', ')} (${note})`,
     placeholder,
     default: undefined,
-    parse: (value) => {
-      const chosen = choices.find((candidate) => candidate === value.toLowerCase());
-      if (!chosen) throw new RangeError(`Expected one of ${choices.join(', ')}.`);
-      return chosen;
-    },
+    parse: oneOf(choices),
+  };
+}
+
+/** A flag's `parse` that takes one of these words, in any case. */
+export function oneOf<const Choice extends string>(choices: readonly Choice[]): (text: string) => Choice {
+  return (text) => {
+    const chosen = choices.find((candidate) => candidate.toLowerCase() === text.toLowerCase());
+    if (!chosen) throw new RangeError(`Expected one of ${choices.join(', ')}.`);
+    return chosen;
   };
 }

@@ -9,36 +9,34 @@ export interface Flag<Value> {
   parse?: (text: string, previous: Value) => Value;
   /** What `--help` shows for the value. */
   placeholder?: string;
+  /** One letter, such as `o` for `-o`. */
+  short?: string;
+}
+
+/** The command line is wrong in a way that no single flag shows. The process exits 2. */
+export class UsageError extends Error {
+  override readonly name = 'UsageError';
 }
 
 /** A {@link Flag} for each value. */
 export type Flags<Values> = { [Name in keyof Values]: Flag<Values[Name]> };
 
-export function spelling(name: string): string {
+function spelling(name: string): string {
   return `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 
 export function addFlags(command: Command, flags: Record<string, Flag<unknown>>): void {
-  for (const [name, { description, default: value, parse, placeholder = 'value' }] of Object.entries(flags)) {
+  for (const [name, flag] of Object.entries(flags)) {
+    const { description, default: value, parse, placeholder = 'value', short } = flag;
+    const names = short ? `-${short}, ${spelling(name)}` : spelling(name);
     if (typeof value === 'boolean') {
-      command.addOption(new Option(spelling(name), description).default(value));
+      command.addOption(new Option(names, description).default(value));
       command.addOption(new Option(spelling(name).replace('--', '--no-')).hideHelp());
       continue;
     }
-    const option = new Option(`${spelling(name)} <${placeholder}>`, description).default(value);
+    const option = new Option(`${names} <${placeholder}>`, description).default(value);
     command.addOption(parse ? option.argParser(refusing(parse)) : option);
   }
-}
-
-/** Go's flags take `--switch=true` and `--switch=false`, which commander spells `--switch` and `--no-switch`. */
-export function respellSwitches(args: readonly string[], switches: ReadonlySet<string>): string[] {
-  return args.map((arg) => {
-    const [, flag = '', value = ''] = /^(--[^=]+)=(.*)$/.exec(arg) ?? [];
-    if (!switches.has(flag)) return arg;
-    if (/^(true|t|1)$/i.test(value)) return flag;
-    if (/^(false|f|0)$/i.test(value)) return flag.replace('--', '--no-');
-    throw new InvalidArgumentError(`${flag} takes true or false, not "${value}"`);
-  });
 }
 
 function refusing(

@@ -1,21 +1,31 @@
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Command as Parser, CommanderError } from 'commander';
 import { messageOf } from '../client/errors.ts';
 import type { Kind } from '../kinds/kind.ts';
 import type { Ref } from '../kinds/object.ts';
 import { printable } from '../writes/text.ts';
 import { printCrds, printRbac, run } from './actions.ts';
+import type { Command } from './command.ts';
 import type { CommonValues } from './common-flags.ts';
-import { addFlags, respellSwitches, spelling, type Flag } from './flags.ts';
+import { addFlags, UsageError, type Flag } from './flags.ts';
+import { respell } from './respell.ts';
 import type { Service } from './service.ts';
 
-/** What {@link main} takes: one `service`, or several `modes`, which become subcommands. */
+type Operating = {
+  /** What `crds` prints. */
+  crds: readonly Kind[];
+  /** Further subcommands, which run once. */
+  commands?: Record<string, Command>;
+} & ({ service: Service } | { description: string; modes: Record<string, Service> });
+
+/**
+ * What {@link main} takes: one `service`; or several `modes`, which become subcommands; or a lone `command`,
+ * such as a kubectl plugin.
+ */
 export type Program = {
   /** The command's name, and its name in the cluster: field manager, Events, roles and Lease. */
   name: string;
   version: string;
-  /** What `crds` prints. */
-  crds: readonly Kind[];
-} & ({ service: Service } | { description: string; modes: Record<string, Service> });
+} & (Operating | { command: Command });
 
 const serviceAccountFlag: Flag<unknown> = {
   description: 'also print bindings for this service account',
@@ -36,23 +46,17 @@ const serviceAccountFlag: Flag<unknown> = {
  * await main({ name: 'backup-operator', version: '1.0.0', crds: [Backup], service });
  */
 export async function main(program: Program): Promise<never> {
+  const { name, version } = program;
   // A reader such as `head` may leave early.
   process.stdout.on('error', () => process.exit());
   try {
-    await commandFor(program).parseAsync(respellSwitches(process.argv.slice(2), switchesOf(program)), {
-      from: 'user',
-    });
+    const root = new Parser(name).version(version, '--version');
+    root.exitOverride().helpCommand(false).enablePositionalOptions();
+    if ('command' in program) wireCommand(root, name, program.command);
+    else wireOperator(root, name, program);
+    await root.parseAsync(respell(process.argv.slice(2), root), { from: 'user' });
   } catch (error) {
-    const alreadyPrinted = error instanceof CommanderError && !(error instanceof InvalidArgumentError);
-    if (!alreadyPrinted)
-      process.stderr.write(
-        `${program.name}: ${printable(
-          messageOf(error)
-            .trim()
-            .replace(/\s*\n\s*/g, ' '),
-        )}\n`,
-      );
-    process.exitCode = error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : 1;
+    process.exitCode = complain(name, error);
   }
   // A reconciler that ignored its signal must not keep the process alive.
   await Promise.all(
@@ -61,11 +65,27 @@ export async function main(program: Program): Promise<never> {
   return process.exit();
 }
 
-function commandFor(program: Program): Command {
-  const root = new Command(program.name)
-    .version(program.version, '--version')
-    .exitOverride()
-    .helpCommand(false);
+/** Returns the exit status. */
+function complain(name: string, error: unknown): number {
+  // The parser prints its own errors.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const line = messageOf(error)
+    .trim()
+    .replace(/\s*\n\s*/g, ' ');
+  process.stderr.write(`${name}: ${printable(line)}\n`);
+  return error instanceof UsageError ? 2 : 1;
+}
+
+function wireOperator(root: Parser, name: string, program: Operating): void {
+  const wireService = (runs: Parser, printsRbac: Parser, service: Service): void => {
+    addFlags(runs.description(service.description), service.flags);
+    runs.action((values: CommonValues) => run(service.operator(name, values), values));
+    addFlags(printsRbac, { ...service.flags, serviceAccount: serviceAccountFlag });
+    printsRbac.action((values: CommonValues & { serviceAccount?: Required<Ref> }) => {
+      printRbac(service.operator(name, values), values.serviceAccount);
+    });
+  };
+
   root
     .command('crds')
     .description('print the CustomResourceDefinitions to install')
@@ -73,30 +93,21 @@ function commandFor(program: Program): Command {
       printCrds(program.crds);
     });
   const rbac = root.command('rbac').description('print the permissions that are needed under the same flags');
-
-  const wire = (service: Service, runs: Command, printsRbac: Command): void => {
-    addFlags(runs.description(service.description), service.flags);
-    runs.action((values: CommonValues) => run(service.operator(program.name, values), values));
-    addFlags(printsRbac, { ...(runs === root ? {} : service.flags), serviceAccount: serviceAccountFlag });
-    printsRbac.configureHelp({ showGlobalOptions: true }).action(() => {
-      const values = printsRbac.optsWithGlobals<CommonValues & { serviceAccount?: Required<Ref> }>();
-      printRbac(service.operator(program.name, values), values.serviceAccount);
-    });
-  };
-
-  if ('service' in program) {
-    wire(program.service, root, rbac);
-    return root;
+  if ('service' in program) wireService(root, rbac, program.service);
+  else {
+    root.description(program.description);
+    for (const [mode, service] of Object.entries(program.modes))
+      wireService(root.command(mode), rbac.command(mode), service);
   }
-  for (const [mode, service] of Object.entries(program.modes))
-    wire(service, root.command(mode), rbac.command(mode));
-  return root.description(program.description);
+  for (const [word, command] of Object.entries(program.commands ?? {}))
+    wireCommand(root.command(word), name, command);
 }
 
-function switchesOf(program: Program): Set<string> {
-  const services = 'service' in program ? [program.service] : Object.values(program.modes);
-  const flags = services.flatMap((service) => Object.entries(service.flags));
-  return new Set(
-    flags.filter(([, flag]) => typeof flag.default === 'boolean').map(([name]) => spelling(name)),
-  );
+function wireCommand(parser: Parser, name: string, command: Command): void {
+  addFlags(parser.description(command.description), command.flags);
+  for (const [argument, about] of Object.entries(command.args)) parser.argument(`<${argument}>`, about);
+  parser.action(() => {
+    const args = Object.keys(command.args).map((argument, i) => [argument, parser.args[i]] as const);
+    return command.run(name, { ...parser.opts(), ...Object.fromEntries(args) });
+  });
 }

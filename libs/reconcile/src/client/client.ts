@@ -7,6 +7,7 @@ import { Discovery, notServed } from './discovery.ts';
 import { ApiError, hasCode, NotServedError } from './errors.ts';
 import { findEndpoint, type ClusterOptions } from './kubeconfig.ts';
 import { jitter, unlessAborted } from './pause.ts';
+import { Peers, type ReadOptions } from './read.ts';
 import { Transport, type HttpRequest } from './transport.ts';
 
 const PAGE_SIZE = '500';
@@ -39,12 +40,19 @@ export class Client {
   /** The namespace of the pod, or of the kubeconfig's context. */
   readonly namespace: string | undefined;
   onObstacle: (obstacle: Obstacle) => void = () => undefined;
+  readonly #peers: Peers;
 
   constructor(options: ClusterOptions) {
     const endpoint = findEndpoint(options);
     this.namespace = endpoint.namespace;
     this.transport = new Transport(endpoint);
     this.discovery = new Discovery(this.transport);
+    this.#peers = new Peers(endpoint);
+  }
+
+  async read(path: string, { from, ...limits }: ReadOptions & Pick<Call, 'signal'>): Promise<unknown> {
+    const transport = from ? this.#peers.transportTo(from) : this.transport;
+    return transport.json({ ...limits, method: 'GET', path, origin: from?.origin, alias: from?.alias });
   }
 
   /** The `apiVersion` under which the cluster serves the kind. */

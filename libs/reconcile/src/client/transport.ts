@@ -1,5 +1,6 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import { checkServerIdentity } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { Credentials, type Pass } from './credentials.ts';
 import { ApiError, messageOf } from './errors.ts';
@@ -14,6 +15,10 @@ export type Fence = () => number;
 
 export interface HttpRequest {
   method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  /** A peer to ask in place of the server. */
+  origin?: string;
+  /** A second name for which the certificate may be valid. */
+  alias?: string;
   path: string;
   query?: Record<string, string | undefined>;
   body?: unknown;
@@ -22,6 +27,7 @@ export interface HttpRequest {
   signal?: AbortSignal;
   /** For all tries and the whole reply together. */
   timeoutMs?: number;
+  maxBytes?: number;
   fence?: Fence;
 }
 
@@ -40,7 +46,7 @@ export class Transport {
   }
 
   async json(request: HttpRequest): Promise<unknown> {
-    return JSON.parse(await textOf(await this.open(request)));
+    return JSON.parse(await textOf(await this.open(request), request));
   }
 
   /** Resolves to the body of a successful reply, which fails when the deadline passes. */
@@ -55,7 +61,7 @@ export class Transport {
       const code = reply.statusCode ?? 0;
       if (code < 300) return reply;
 
-      const error = new ApiError(code, jsonOrText(await textOf(reply)));
+      const error = new ApiError(code, jsonOrText(await textOf(reply, request)));
       const wait = retryAfterMs(reply);
       if (code === 401 && tries === 1) this.#credentials.forget();
       else if (tries > MOST_RETRIES || performance.now() + wait >= deadline) throw error;
@@ -64,7 +70,8 @@ export class Transport {
   }
 
   #send(request: HttpRequest, pass: Pass, deadline: number): Promise<IncomingMessage> {
-    const { method, signal, body } = request;
+    const { method, signal, body, origin, alias } = request;
+    const url = origin === undefined ? this.#url : new URL(origin);
     signal?.throwIfAborted();
     const allowedMs = Math.floor(request.fence?.() ?? Infinity);
     if (allowedMs <= 0) throw new Error('This process does not hold the lease, so it may not write');
@@ -74,13 +81,14 @@ export class Transport {
     const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
 
     return new Promise((resolve, reject) => {
-      const outgoing = (this.#url.protocol === 'http:' ? http : https).request({
-        ...urlToHttpOptions(this.#url),
-        path: this.#url.pathname.replace(/\/$/, '') + request.path + queryString(query),
+      const outgoing = (url.protocol === 'http:' ? http : https).request({
+        ...urlToHttpOptions(url),
+        path: url.pathname.replace(/\/$/, '') + request.path + queryString(query),
         method,
         signal,
         agent: pass.agent,
         auth: pass.auth,
+        ...(alias && { checkServerIdentity: acceptingAlso(alias) }),
         headers: {
           ...pass.headers,
           accept: request.accept ?? 'application/json',
@@ -110,12 +118,19 @@ export class Transport {
         if (method === 'GET' && outgoing.reusedSocket && cause.code === 'ECONNRESET') {
           resolve(Promise.resolve().then(() => this.#send(request, pass, deadline)));
         } else if (signal?.aborted) reject(signal.reason as Error);
-        else
-          reject(new Error(`Cannot reach the API server at ${this.server}: ${messageOf(cause)}`, { cause }));
+        else {
+          const whom = origin ?? `the API server at ${this.server}`;
+          reject(new Error(`Cannot reach ${whom}: ${messageOf(cause)}`, { cause }));
+        }
       });
       outgoing.end(payload);
     });
   }
+}
+
+function acceptingAlso(alias: string): typeof checkServerIdentity {
+  return (host, certificate) =>
+    checkServerIdentity(alias, certificate) && checkServerIdentity(host, certificate);
 }
 
 function queryString(query: HttpRequest['query'] = {}): string {
@@ -130,10 +145,17 @@ function retryAfterMs({ statusCode = 0, headers }: IncomingMessage): number {
   return 1000 * Math.max(Number.isNaN(seconds) ? 1 : seconds, 0.1);
 }
 
-function textOf(reply: IncomingMessage): Promise<string> {
+function textOf(reply: IncomingMessage, { path, maxBytes = Infinity }: HttpRequest): Promise<string> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
-    reply.on('data', (chunk: Buffer) => chunks.push(chunk));
+    let bytes = 0;
+    reply.on('data', (chunk: Buffer) => {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes <= maxBytes) return;
+      reject(new RangeError(`The reply to ${path} is longer than ${maxBytes} bytes`));
+      reply.destroy();
+    });
     reply.on('error', reject);
     reply.on('end', () => {
       resolve(Buffer.concat(chunks).toString());

@@ -5,7 +5,17 @@ import type { KubeObject } from '../kinds/object.ts';
 import type { GuardedApi } from '../writes/guarded-api.ts';
 import { accessToWatch, type Access } from './access.ts';
 import type { Context } from './context.ts';
+import type { Gauge } from './gauges.ts';
 import type { Outcome } from './outcome.ts';
+
+/**
+ * Wakes keys, which need have no object, until the signal aborts. It is called when the controller starts to work,
+ * which a standby and a dry run do not, and again 5 s after it has thrown.
+ */
+export type Trigger = (
+  wake: (key: string, cause: string) => void,
+  signal: AbortSignal,
+) => void | Promise<void>;
 
 /** What both forms of controller take. */
 export interface ControllerOptions {
@@ -13,6 +23,10 @@ export interface ControllerOptions {
   watches?: readonly Source[];
   /** Permissions beyond those that follow from the rest of the definition. */
   access?: readonly Access[];
+  /** Sources of change outside the cluster. */
+  triggers?: readonly Trigger[];
+  /** Metrics of your own. */
+  gauges?: readonly Gauge[];
   /** The deadline of one pass. Default: 2 minutes. */
   deadlineMs?: number;
   /** The longest wait between retries. Default: 5 minutes. */
@@ -72,13 +86,15 @@ export function defineKeyedController(options: KeyedControllerOptions): Controll
 export function controllerFrom(
   options: ControllerOptions & Pick<Controller, 'name' | 'keys' | 'reconcile'>,
 ): Controller {
-  const { name, keys, reconcile, watches = [], access = [] } = options;
+  const { name, keys, reconcile, watches = [], access = [], triggers = [], gauges = [] } = options;
   const views = [...new Set([...keys.map(({ view }) => view), ...watches.map(viewOf)])];
   return {
     name,
     keys,
     views,
     reconcile,
+    triggers,
+    gauges,
     access: [...views.flatMap(accessToWatch), ...access],
     deadlineMs: duration(options, 'deadlineMs', 120_000),
     maxBackoffMs: duration(options, 'maxBackoffMs', 300_000),

@@ -1,15 +1,19 @@
 import type { Informer } from '../cache/informer.ts';
 import type { Change } from '../cache/replica.ts';
 import type { View } from '../cache/view.ts';
-import { jitter } from '../client/pause.ts';
+import { messageOf } from '../client/errors.ts';
+import { jitter, pause } from '../client/pause.ts';
 import { WorkQueue, type Run, type Verdict } from '../queue/work-queue.ts';
 
-import type { Controller } from './controller.ts';
+import type { Cache } from './context.ts';
+import type { Controller, Trigger } from './controller.ts';
 import type { ControllerMetrics } from './metrics.ts';
 import type { Outcome } from './outcome.ts';
 import { passFor, type Author, type Shared } from './pass.ts';
 import { Subscriptions, valuesAround } from './subscriptions.ts';
 import { TrackedCache } from './tracked-cache.ts';
+
+const TRIGGER_RETRY_MS = 5000;
 
 /** Runs one controller: turns the caches' changes into keys, and each key into a pass. */
 export class Runner {
@@ -19,6 +23,7 @@ export class Runner {
   readonly #metrics: ControllerMetrics;
   readonly #informers: ReadonlyMap<View, Informer>;
   readonly #subscriptions = new Subscriptions();
+  readonly #stopped = new AbortController();
   #allowed = false;
   #resync: NodeJS.Timeout | undefined;
 
@@ -57,6 +62,11 @@ export class Runner {
     return this.#resync !== undefined;
   }
 
+  /** For reads outside any pass, while the controller works. */
+  get cache(): Cache | undefined {
+    return this.#running ? new TrackedCache(this.#informers) : undefined;
+  }
+
   /** Starts as soon as the controller's own caches are whole. */
   start(): void {
     this.#allowed = true;
@@ -67,6 +77,7 @@ export class Runner {
   async stop(): Promise<void> {
     this.#allowed = false;
     clearInterval(this.#resync);
+    this.#stopped.abort();
     await this.queue.close();
   }
 
@@ -90,7 +101,25 @@ export class Runner {
       this.#sweep('resync');
     }, jitter(this.#controller.resyncMs));
     this.#sweep('first list');
+    for (const trigger of this.#controller.triggers) void this.#listenTo(trigger);
     this.queue.start();
+  }
+
+  async #listenTo(trigger: Trigger): Promise<void> {
+    const { signal } = this.#stopped;
+    const stopped = (): boolean => signal.aborted;
+    while (!stopped()) {
+      try {
+        await trigger((key, cause) => {
+          this.queue.add(key, cause);
+        }, signal);
+        return;
+      } catch (error) {
+        const controller = this.#controller.name;
+        if (!stopped()) this.#shared.log.error('A trigger failed', { controller, error: messageOf(error) });
+        await pause(TRIGGER_RETRY_MS, signal);
+      }
+    }
   }
 
   #sweep(cause: string): void {

@@ -13,7 +13,7 @@ export class TrackedCache implements Cache {
   readonly #informers: ReadonlyMap<View, Informer>;
   readonly #subscribe: Subscribe;
 
-  constructor(informers: ReadonlyMap<View, Informer>, subscribe: Subscribe) {
+  constructor(informers: ReadonlyMap<View, Informer>, subscribe: Subscribe = () => undefined) {
     this.#informers = informers;
     this.#subscribe = subscribe;
   }

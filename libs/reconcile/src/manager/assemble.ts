@@ -3,6 +3,7 @@ import { Registry } from 'prom-client';
 import { Informers } from '../cache/informers.ts';
 import type { Client } from '../client/client.ts';
 import { hasCode, messageOf, NotServedError } from '../client/errors.ts';
+import { registerGauge } from '../controller/gauges.ts';
 import { ControllerMetrics } from '../controller/metrics.ts';
 import type { Shared } from '../controller/pass.ts';
 import { Runner } from '../controller/runner.ts';
@@ -43,15 +44,17 @@ export function assemble(
   const metrics = new ControllerMetrics(registry);
   const shared: Shared = { ...parts, informers, fieldManager, noOps: new Recent() };
   const runners = controllers.map((controller) => new Runner(controller, shared, concurrency, metrics));
+  for (const [i, { gauges }] of controllers.entries())
+    for (const gauge of gauges) registerGauge(registry, gauge, () => runners[i]?.cache);
   return { informers, runners, registry };
 }
 
 /** Fails at once, and in one line, where the address or the credentials are wrong. */
-export async function checkConnection({ transport }: Client): Promise<void> {
+export async function checkConnection({ transport }: Client, signal?: AbortSignal): Promise<void> {
   try {
-    await transport.json({ method: 'GET', path: '/api', timeoutMs: 10_000 });
+    await transport.json({ method: 'GET', path: '/api', timeoutMs: 10_000, signal });
   } catch (cause) {
-    if (messageOf(cause).startsWith('Cannot ')) throw cause;
+    if (signal?.aborted || messageOf(cause).startsWith('Cannot ')) throw cause;
     const refused = hasCode(cause, 401) || hasCode(cause, 403);
     const problem = refused ? 'refused the credentials' : 'does not answer as a Kubernetes API server';
     throw new Error(`${transport.server} ${problem}: ${messageOf(cause)}`, { cause });

@@ -1,4 +1,5 @@
 import type { WatchEvent } from '../client/client.ts';
+import type { ReadOptions } from '../client/read.ts';
 import type { Kind } from '../kinds/kind.ts';
 import type { KubeObject, Manifest, Ref } from '../kinds/object.ts';
 import type { Selection } from '../kinds/selector.ts';
@@ -46,6 +47,12 @@ export interface Api {
     kind: Kind<T>,
     options: ListOptions & { resourceVersion: string; signal: AbortSignal },
   ): AsyncIterable<WatchEvent<T>>;
+
+  /**
+   * The JSON at a path that is no object, such as `/api/v1/nodes/a/proxy/stats/summary`. Escape its segments.
+   * A failure to connect keeps Node's error as its `cause`.
+   */
+  read(path: string, options?: ReadOptions): Promise<unknown>;
 
   /** A {@link ConflictError} if the name is taken. */
   create<T extends KubeObject>(kind: Kind<T>, manifest: Manifest<NoInfer<T>>): Promise<T>;

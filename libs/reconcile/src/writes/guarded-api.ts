@@ -3,6 +3,7 @@ import { Client, type WatchEvent } from '../client/client.ts';
 import { hasCode } from '../client/errors.ts';
 import type { ClusterOptions } from '../client/kubeconfig.ts';
 import { pause } from '../client/pause.ts';
+import type { ReadOptions } from '../client/read.ts';
 import { asJson, field, sameJson, type JsonObject } from '../kinds/json.ts';
 import { resourceOf, type Kind } from '../kinds/kind.ts';
 import { isTerminating, type KubeObject, type Manifest, type Ref } from '../kinds/object.ts';
@@ -81,6 +82,10 @@ export class GuardedApi implements Api {
     } catch (error) {
       if (!options.signal.aborted) throw error;
     }
+  }
+
+  read(path: string, options?: ReadOptions): Promise<unknown> {
+    return this.#options.client.read(path, { ...options, signal: this.#options.signal });
   }
 
   async create<T extends KubeObject>(kind: Kind<T>, manifest: Manifest<T>): Promise<T> {

@@ -1,0 +1,131 @@
+import { once, setMaxListeners } from 'node:events';
+import { createInterface } from 'node:readline/promises';
+import { Client } from '../client/client.ts';
+import type { ClusterOptions } from '../client/kubeconfig.ts';
+import { checkConnection } from '../manager/assemble.ts';
+import { snapshot, type Snapshot, type SnapshotOptions } from '../manager/snapshot.ts';
+import type { Api } from '../writes/api.ts';
+import { GuardedApi } from '../writes/guarded-api.ts';
+import { Recent } from '../writes/recent.ts';
+import { printable } from '../writes/text.ts';
+import { commonFlags } from './common-flags.ts';
+import { UsageError, type Flag, type Flags } from './flags.ts';
+
+/** The cluster that `--kubeconfig` and `--context` choose. */
+export interface Connection {
+  /** Obeys the command's signal. */
+  api: Api;
+  /** The context's namespace, or `default`. */
+  namespace: string;
+  /** For `startManager` and `connect`. */
+  options: ClusterOptions;
+  /** Lists each source once, so that a command can decide with a controller's own functions. */
+  snapshot: (options: SnapshotOptions) => Promise<Snapshot>;
+}
+
+/** What a command works with. */
+export interface CommandContext {
+  /** Rejects, in one line, if the cluster cannot be reached. */
+  connect: () => Promise<Connection>;
+  /** Aborts at the first Ctrl-C or SIGTERM. A second one ends the process. */
+  signal: AbortSignal;
+  /** A line of the result, on standard output. Pass users' text through `printable` or `table`. */
+  print: (line: string) => void;
+  /** A remark for the person, on standard error. */
+  say: (line: string) => void;
+  /** Asks on the terminal. It rejects unless the answer is yes, and also where there is no terminal. */
+  confirm: (question: string) => Promise<void>;
+}
+
+/** What {@link defineCommand} takes. */
+export interface CommandOptions<Values, Argument extends string> {
+  description: string;
+  /** A description of each argument, in their order. All are required. */
+  args?: Record<Argument, string>;
+  flags?: Flags<Values>;
+  /** The command needs no cluster, and so refuses `--kubeconfig` and `--context`. */
+  offline?: boolean;
+  /** Throw to fail with one line: a {@link UsageError} exits 2, and any other 1. */
+  run: (values: Values & Record<Argument, string>, context: CommandContext) => void | Promise<void>;
+}
+
+/** The result of {@link defineCommand}. */
+export interface Command {
+  readonly description: string;
+  readonly args: Record<string, string>;
+  readonly flags: Record<string, Flag<unknown>>;
+  readonly run: (program: string, values: object) => Promise<void>;
+}
+
+/**
+ * Describes a command that runs once with the caller's credentials, for `main`.
+ *
+ * @example
+ * defineCommand({
+ *   description: 'Lists the backups of a claim',
+ *   args: { claim: 'name of the claim' },
+ *   async run({ claim }, { connect, print }) {
+ *     const { api, namespace } = await connect();
+ *     for (const { metadata } of await api.list(Backup, { namespace, labels: { claim } })) print(metadata.name);
+ *   },
+ * });
+ */
+export function defineCommand<Values = object, Argument extends string = never>(
+  options: CommandOptions<Values, Argument>,
+): Command {
+  const { description, args = {}, offline } = options;
+  const { kubeconfig, context } = commonFlags;
+  return {
+    description,
+    args,
+    flags: { ...options.flags, ...(offline ? {} : { kubeconfig, context }) } as Command['flags'],
+    run: async (program, values) => {
+      const signal = interruption();
+      await options.run(values as Values & Record<Argument, string>, {
+        signal,
+        connect: () => connectAs(program, values, signal),
+        print: (line) => process.stdout.write(`${line}\n`),
+        say: (line) => process.stderr.write(`${printable(line)}\n`),
+        confirm: (question) => confirm(question, signal),
+      });
+    },
+  };
+}
+
+async function connectAs(
+  fieldManager: string,
+  { kubeconfig, context }: ClusterOptions,
+  signal: AbortSignal,
+): Promise<Connection> {
+  const options = { kubeconfig, context };
+  const client = new Client(options);
+  await checkConnection(client, signal);
+  return {
+    options,
+    api: new GuardedApi({ client, fieldManager, signal, noOps: new Recent() }),
+    namespace: client.namespace ?? 'default',
+    snapshot: (what) => snapshot(client, what, signal),
+  };
+}
+
+function interruption(): AbortSignal {
+  const interrupted = new AbortController();
+  setMaxListeners(0, interrupted.signal);
+  const stop = (): void => {
+    process.off('SIGTERM', stop).off('SIGINT', stop);
+    interrupted.abort(new Error('Interrupted'));
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop);
+  return interrupted.signal;
+}
+
+async function confirm(question: string, signal: AbortSignal): Promise<void> {
+  if (!process.stdin.isTTY) throw new UsageError('There is no terminal to ask on. Pass --yes to go ahead');
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  // Ctrl-C and Ctrl-D close the prompt without an answer.
+  const closed = once(terminal, 'close').then(() => '');
+  const asked = terminal.question(`${printable(question)} [y/N] `, { signal }).catch(() => '');
+  const answer = await Promise.race([asked, closed]);
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new Error('Not confirmed');
+}

@@ -1,0 +1,50 @@
+import { Informer } from '../cache/informer.ts';
+import { viewOf, type Source } from '../cache/view.ts';
+import type { Client } from '../client/client.ts';
+import { hasCode } from '../client/errors.ts';
+import type { Cache } from '../controller/context.ts';
+import { TrackedCache } from '../controller/tracked-cache.ts';
+
+/** What a snapshot holds. */
+export interface SnapshotOptions {
+  sources: readonly Source[];
+  /** For the namespaced views that name none. Default: all. */
+  namespaces?: readonly string[];
+  /** Hears how many objects have arrived so far. */
+  onProgress?: (objects: number) => void;
+}
+
+/** The cluster as it was listed. */
+export interface Snapshot {
+  cache: Cache;
+  /** The sources that the caller may not list, and that are therefore empty. */
+  forbidden: Source[];
+}
+
+export async function snapshot(
+  client: Client,
+  { sources, namespaces = [], onProgress }: SnapshotOptions,
+  signal: AbortSignal,
+): Promise<Snapshot> {
+  const onError = (error: unknown): never => {
+    throw error;
+  };
+  const options = { client, namespaces, onError, fieldManager: '' };
+  const informers = new Map(sources.map(viewOf).map((view) => [view, new Informer(view, options)]));
+  let objects = 0;
+  const refused = await Promise.all(
+    [...informers.values()].map(async (informer) => {
+      try {
+        await informer.listOnce(signal, () => onProgress?.(++objects));
+        return undefined;
+      } catch (error) {
+        if (!hasCode(error, 403)) throw error;
+        return informer.view;
+      }
+    }),
+  );
+  return {
+    cache: new TrackedCache(informers),
+    forbidden: sources.filter((source) => refused.includes(viewOf(source))),
+  };
+}
