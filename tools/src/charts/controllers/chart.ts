@@ -1,0 +1,9 @@
+import type { Values } from '../value.ts';
+
+/** What sets one controller's chart apart. Its `templates/controller.yaml` turns the values into arguments. */
+export interface ControllerChart {
+  values: Values;
+  /** For each set of roles that the chart can choose, the arguments of `rbac`. Default: one set, without any. */
+  roles?: Record<string, string[]>;
+  onInUmbrella?: boolean;
+}

@@ -1,0 +1,3 @@
+import type { ControllerChart } from './chart.ts';
+
+export const userdataVolumes: ControllerChart = { values: {} };
