@@ -67,8 +67,14 @@ describe('usage', () => {
     ['--dry-run show k', '--dry-run'],
     ['show k -n A/b', '--namespace'],
     ['show', 'key'],
+    ['idle', '--reason'],
   ])('"%s" exits 2 and names the flag', async (args, flag) => {
     expect(await notes(...args.split(' '))).toMatchObject({ code: 2, stderr: expect.stringContaining(flag) });
+  });
+
+  test('a service is prepared before it runs, and rbac needs neither that nor its required flags', async () => {
+    expect(await notes('idle', '--reason=rain')).toMatchObject({ code: 1, stderr: 'notes: Not now: rain\n' });
+    expect(await notes('rbac', 'idle')).toMatchObject({ code: 0 });
   });
 
   test('rbac follows the flags, in every spelling', async () => {

@@ -73,7 +73,7 @@ async function umbrellaFiles(version: string, description: string): Promise<File
 }
 
 async function controllerFiles(name: ControllerName, version: string): Promise<Files> {
-  const { values, roles = { default: [] } } = CONTROLLER_CHARTS[name];
+  const { values, roles = { default: [] }, nodeRoles = {} } = CONTROLLER_CHARTS[name];
   const { description } = await packageIn(`${ROOT}packages/${name}/`);
   const dependencies = [dependency(LIBRARY, version)];
   const common = commonValues({ repository: `stowage/${name}`, requests: REQUESTS[name] });
@@ -90,6 +90,7 @@ async function controllerFiles(name: ControllerName, version: string): Promise<F
     if ('watchNamespaces' in values)
       commands[`${file}-namespaced`] = ['rbac', ...args, ...ELECTION, ...NAMESPACED];
   }
+  for (const [set, args] of Object.entries(nodeRoles)) commands[`roles-${set}`] = ['rbac', ...args];
   for (const [file, args] of Object.entries(commands)) {
     const output = await execute(process.execPath, [binOf(name), ...args]);
     files[`generated/${file}.yaml`] = `# stowage-${name} ${args.join(' ')}\n${output}`;

@@ -11,6 +11,8 @@ export interface Flag<Value> {
   placeholder?: string;
   /** One letter, such as `o` for `-o`. */
   short?: string;
+  /** The program does not run without it. `rbac` uses the default. */
+  required?: boolean;
 }
 
 /** The command line is wrong in a way that no single flag shows. The process exits 2. */
@@ -25,6 +27,14 @@ function spelling(name: string): string {
   return `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 
+/** Call it in the command's action. Commander's own check is satisfied by a default. */
+export function checkRequired(command: Command, flags: Record<string, Flag<unknown>>): void {
+  const missing = Object.keys(flags).filter(
+    (name) => flags[name]?.required && command.getOptionValueSource(name) !== 'cli',
+  );
+  if (missing.length > 0) throw new UsageError(`Missing ${missing.map(spelling).join(', ')}`);
+}
+
 export function addFlags(command: Command, flags: Record<string, Flag<unknown>>): void {
   for (const [name, flag] of Object.entries(flags)) {
     const { description, default: value, parse, placeholder = 'value', short } = flag;
@@ -34,7 +44,10 @@ export function addFlags(command: Command, flags: Record<string, Flag<unknown>>)
       command.addOption(new Option(spelling(name).replace('--', '--no-')).hideHelp());
       continue;
     }
-    const option = new Option(`${names} <${placeholder}>`, description).default(value);
+    const option = new Option(`${names} <${placeholder}>`, description).default(
+      value,
+      flag.required ? 'none; required' : undefined,
+    );
     command.addOption(parse ? option.argParser(refusing(parse)) : option);
   }
 }

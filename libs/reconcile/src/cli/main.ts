@@ -6,7 +6,7 @@ import { printable } from '../writes/text.ts';
 import { printCrds, printRbac, run } from './actions.ts';
 import type { Command } from './command.ts';
 import type { CommonValues } from './common-flags.ts';
-import { addFlags, UsageError, type Flag } from './flags.ts';
+import { addFlags, checkRequired, UsageError, type Flag } from './flags.ts';
 import { respell } from './respell.ts';
 import type { Service } from './service.ts';
 
@@ -79,7 +79,11 @@ function complain(name: string, error: unknown): number {
 function wireOperator(root: Parser, name: string, program: Operating): void {
   const wireService = (runs: Parser, printsRbac: Parser, service: Service): void => {
     addFlags(runs.description(service.description), service.flags);
-    runs.action((values: CommonValues) => run(service.operator(name, values), values));
+    runs.action(async (values: CommonValues) => {
+      checkRequired(runs, service.flags);
+      await service.prepare(values);
+      await run(service.operator(name, values), values);
+    });
     addFlags(printsRbac, { ...service.flags, serviceAccount: serviceAccountFlag });
     printsRbac.action((values: CommonValues & { serviceAccount?: Required<Ref> }) => {
       printRbac(service.operator(name, values), values.serviceAccount);
@@ -107,6 +111,7 @@ function wireCommand(parser: Parser, name: string, command: Command): void {
   addFlags(parser.description(command.description), command.flags);
   for (const [argument, about] of Object.entries(command.args)) parser.argument(`<${argument}>`, about);
   parser.action(() => {
+    checkRequired(parser, command.flags);
     const args = Object.keys(command.args).map((argument, i) => [argument, parser.args[i]] as const);
     return command.run(name, { ...parser.opts(), ...Object.fromEntries(args) });
   });

@@ -11,6 +11,10 @@ export interface ServiceOptions<Values> {
   without?: readonly ('namespace' | 'leaderElect' | 'dryRun')[];
   /** The default of `--leader-election-id`. Default: the program's name. */
   leaseName?: string;
+  /** The default of `--concurrency`. Default: 16. */
+  concurrency?: number;
+  /** Awaited before the controllers start, and not for `rbac`. Throw to refuse to run. */
+  prepare?: (flags: Values) => Promise<void>;
   controllers: readonly Controller[] | ((flags: Values) => readonly Controller[]);
 }
 
@@ -18,6 +22,7 @@ export interface ServiceOptions<Values> {
 export interface Service {
   readonly description: string;
   readonly flags: Record<string, Flag<unknown>>;
+  readonly prepare: (values: CommonValues) => Promise<void> | undefined;
   readonly operator: (name: string, values: CommonValues) => Operator;
 }
 
@@ -32,14 +37,19 @@ export interface Service {
  * });
  */
 export function defineService<Values = object>(options: ServiceOptions<Values>): Service {
-  const { description, without = [], leaseName, controllers } = options;
+  const { description, without = [], leaseName, controllers, prepare } = options;
+  const concurrency = {
+    ...commonFlags.concurrency,
+    default: options.concurrency ?? commonFlags.concurrency.default,
+  };
   // `leaderElect` is also how the names of its two companions begin.
-  const common = Object.entries(commonFlags).filter(
+  const common = Object.entries({ ...commonFlags, concurrency }).filter(
     ([name]) => !without.some((refused) => name.startsWith(refused)),
   );
   return {
     description,
-    flags: { ...options.flags, ...Object.fromEntries(common) },
+    flags: { ...options.flags, ...Object.fromEntries(common) } as Service['flags'],
+    prepare: (values) => prepare?.(values as Values),
     operator: (name, values) => ({
       name,
       controllers: typeof controllers === 'function' ? controllers(values as Values) : controllers,

@@ -44,9 +44,8 @@ function accessOf({ controllers, namespaces = [], leaderElection }: Operator): A
   const eventPlaces = declared.flatMap((access) =>
     access.kind.scope === 'Cluster' ? 'default' : (access.namespaces ?? namespaces),
   );
-  const events = can(Event, ['get', 'create'], {
-    namespaces: namespaces.length > 0 ? [...new Set(eventPlaces)] : [],
-  });
+  const confined = namespaces.length > 0 || declared.every((access) => access.namespaces?.length);
+  const events = can(Event, ['get', 'create'], { namespaces: confined ? [...new Set(eventPlaces)] : [] });
   if (!leaderElection) return [...declared, events];
 
   const { name, namespace } = leaderElection;

@@ -5,5 +5,7 @@ export interface ControllerChart {
   values: Values;
   /** For each set of roles that the chart can choose, the arguments of `rbac`. Default: one set, without any. */
   roles?: Record<string, string[]>;
+  /** As `roles`, for pods that run on every node: with no election, and no `watchNamespaces`. */
+  nodeRoles?: Record<string, string[]>;
   onInUmbrella?: boolean;
 }
