@@ -20,6 +20,7 @@ const jest = [
   ...command.args,
   '--runInBand',
   '--verbose',
+  '--testSequencer=./e2e/order.js',
   '--selectProjects',
   'e2e',
 ];

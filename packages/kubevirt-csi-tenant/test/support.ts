@@ -19,6 +19,7 @@ import { volumeAffinity } from '../src/affinity.ts';
 import { Tenant } from '../src/api.ts';
 import { tenants } from '../src/controller.ts';
 
+export { Tenant };
 export const NAMESPACE = 'kubevirt-csi-driver';
 export const TENANT = { name: 'tenant' };
 export const PLUGIN = { namespace: NAMESPACE, name: 'kubevirt-csi-node' };

@@ -11,9 +11,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { basename, join } from 'node:path';
 import { buildImage } from '../images/build.ts';
+import { saveCommand } from '../images/commands.ts';
 import { attend, say } from '../process.ts';
 import { KIND } from '../toolsets.ts';
 import { CONTROLLER_NAMES } from '../workspace.ts';
+import { CSI_STAND_IN } from './real-cluster.ts';
 
 type ContainerEngine = 'docker' | 'podman';
 
@@ -36,6 +38,17 @@ export async function runningEngine(): Promise<ContainerEngine | undefined> {
       return engine;
   }
   return undefined;
+}
+
+/** Resolves to the image's archive. */
+async function buildCsiStandIn(engine: ContainerEngine, folder: string): Promise<string> {
+  const { image, from, instructions } = CSI_STAND_IN;
+  const archive = join(folder, 'csi-stand-in.tar');
+  await execute(engine, ['build', `--tag=${image}`, '-'], {
+    input: [`FROM ${from}`, ...instructions].join('\n'),
+  });
+  await execute(engine, saveCommand(engine, image, archive).slice(1));
+  return archive;
 }
 
 /** Runs a command beside a new kind cluster that holds the controllers' images, and deletes the cluster. */
@@ -78,6 +91,7 @@ export async function onKind(
       await buildImage(controller, { engine, archive });
       await kind('load', 'image-archive', archive);
     }
+    await kind('load', 'image-archive', await buildCsiStandIn(engine, folder.path));
     const log = createLog({ level: 'error' });
     const provisioner = await startProvisioner(
       {

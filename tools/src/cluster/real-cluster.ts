@@ -6,6 +6,15 @@ import { CONTROLLER_NAMES, ROOT } from '../workspace.ts';
 /** The image of pods that write and read files. The private node has its own build under this name. */
 export const BUSYBOX = 'docker.io/library/busybox:1.37';
 
+/** Stands in for each of the KubeVirt CSI plugin's containers. It ignores its arguments, and answers the probe. */
+export const CSI_STAND_IN = {
+  image: 'docker.io/stowage/csi-stand-in:local',
+  from: BUSYBOX,
+  instructions: [
+    `ENTRYPOINT ${JSON.stringify(['sh', '-c', 'mkdir /www; touch /www/healthz; httpd -p 10300 -h /www; trap exit TERM; sleep 2147483647 & wait'])}`,
+  ],
+};
+
 export const KUBECTL: Toolset<'kubectl'> = { ...kubernetesPrograms('kubectl'), ignorePath: true };
 
 /** The umbrella chart's values that turn all five controllers on. */

@@ -1,3 +1,4 @@
+import type { Flag } from '@stowage/reconcile';
 import { posix } from 'node:path';
 import type { PluginOptions } from '../api.ts';
 import { checkChoice, quoted } from '../wording.ts';
@@ -7,7 +8,14 @@ export const DEFAULT_REGISTRY = 'quay.io';
 const REGISTRY = /^([a-z\d]([a-z\d.-]*[a-z\d])?|\[[a-f\d:]+\])(:\d+)?(\/[a-z\d][\w.-]*)*$/i;
 const QUANTITY = /^\+?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$/;
 
-/** The value of `--overwrite-registry`. Installers pass an empty one for the default. */
+export const registryFlag: Flag<string> = {
+  description: "registry of the plugin's default images",
+  placeholder: 'host',
+  default: DEFAULT_REGISTRY,
+  parse: parseRegistry,
+};
+
+/** Installers pass an empty one for the default. */
 export function parseRegistry(text: string): string {
   const registry = text.trim().replace(/\/+$/, '') || DEFAULT_REGISTRY;
   if (!REGISTRY.test(registry)) throw new RangeError('Expected HOST[:PORT][/PATH], without a scheme.');

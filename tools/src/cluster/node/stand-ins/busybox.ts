@@ -1,7 +1,7 @@
 import { execute, which } from '@stowage/testing';
 import { symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { BUSYBOX } from '../../real-cluster.ts';
+import { BUSYBOX, CSI_STAND_IN } from '../../real-cluster.ts';
 import { librariesOf, placeProgram, type Workshop } from './workshop.ts';
 
 export async function busybox(workshop: Workshop): Promise<void> {
@@ -19,4 +19,6 @@ export async function busybox(workshop: Workshop): Promise<void> {
     instructions: ['CMD ["/bin/sleep", "2147483647"]'],
   });
   await workshop.deliver(BUSYBOX);
+  await workshop.assemble(CSI_STAND_IN.image, CSI_STAND_IN);
+  await workshop.deliver(CSI_STAND_IN.image);
 }
