@@ -3,6 +3,7 @@ All that one controller needs. Takes a dict:
   root      the chart's context
   args      arguments that go before the common flags
   roles     which file in generated/ holds the roles, without ".yaml" (default "roles")
+  places    further placeholders among the roles' namespaces, each with the list of namespaces that it stands for
   editable  plurals of the kinds that a namespace's editors may write
 */}}
 {{- define "stowage-library.controller" -}}

@@ -20,6 +20,8 @@ spec:
     matchLabels: {{- include "stowage-library.selectorLabels" . | nindent 6 }}
   endpoints:
     - port: metrics
+      {{- /* A gauge's `namespace` is that of its subject, not of the pod. */}}
+      honorLabels: true
       {{- with .Values.serviceMonitor.interval }}
       interval: {{ quote . }}
       {{- end }}

@@ -22,7 +22,7 @@ metadata:
 {{- end }}
 
 {{/*
-The generated rules by namespace, as JSON; "" stands for the cluster. The two placeholders become real
+The generated rules by namespace, as JSON; "" stands for the cluster. The placeholders become real
 namespaces here, and rules that then meet in one namespace are joined.
 */}}
 {{- define "stowage-library.rules" -}}
@@ -32,6 +32,7 @@ namespaces here, and rules that then meet in one namespace are joined.
   "lease-namespace" (list ($values.leaderElection.namespace | default .root.Release.Namespace))
   "watched-namespace" $values.watchNamespaces
 }}
+{{- $places = merge $places (.places | default dict) }}
 {{- $rules := dict }}
 {{- range $role := include "stowage-library.generated" (list .root $file) | fromJsonArray }}
   {{- $place := $role.metadata.namespace | default "" }}
