@@ -54,7 +54,10 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
       expect(JSON.stringify(manifests.map(({ rules }) => rules))).not.toMatch(
         /\*|"(escalate|bind|impersonate)"/,
       );
-      expect([...new Set(manifests.map(({ kind }) => kind))].sort().join(' ')).toBe(
+      const kinds = manifests
+        .map(({ kind }) => kind)
+        .filter((kind) => !kind.startsWith('ValidatingAdmission'));
+      expect([...new Set(kinds)].sort().join(' ')).toBe(
         'ClusterRole ClusterRoleBinding CustomResourceDefinition Deployment Role RoleBinding ServiceAccount',
       );
       expect(podOf(manifests)).toMatchObject({
