@@ -7,6 +7,20 @@ global:
   # Pull secrets of every pod, as names or as `{name: ...}`.
   imagePullSecrets: []
 
+# ValidatingAdmissionPolicies. Turn one off only where another admission control does its job.
+admissionPolicies:
+  # A request may name only its creator, unless they hold `use` on the pool.
+  requests: true
+  # Only those who may patch volumes can change Stowage's marks on claims.
+  claims: true
+
+# kvdi's VDIClusters and Sessions, whose CRDs need not be installed.
+kvdi:
+  # Serve them. This takes the right to read and write ConfigMaps in all namespaces.
+  enabled: true
+  # Also serve clusters that have only a `userdataSpec`. kvdi's own volume step must not run.
+  managed: false
+
 # The controller's image.
 image:
   # Its name, without a tag.

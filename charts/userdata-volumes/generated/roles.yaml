@@ -8,6 +8,16 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - configmaps
+    verbs:
+      - create
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
+      - ""
+    resources:
       - namespaces
     verbs:
       - get
@@ -40,6 +50,41 @@ rules:
     verbs:
       - get
       - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    resourceNames:
+      - sessions.desktops.kvdi.io
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    resourceNames:
+      - vdiclusters.app.kvdi.io
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - app.kvdi.io
+    resources:
+      - vdiclusters
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - desktops.kvdi.io
+    resources:
+      - sessions
+    verbs:
+      - get
+      - list
+      - patch
       - watch
   - apiGroups:
       - events.k8s.io

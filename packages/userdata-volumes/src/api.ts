@@ -34,7 +34,7 @@ const Amounts = Type.Optional(Type.Record(Type.String(), quantity('A quantity, s
 
 const source = { apiGroup: Type.Optional(Type.String()), kind: Type.String(), name: Type.String() };
 
-const ClaimTemplate = Type.Object(
+export const ClaimTemplate = Type.Object(
   {
     accessModes: Type.Optional(
       Type.Array(Type.Enum(['ReadWriteOnce', 'ReadWriteOncePod', 'ReadWriteMany', 'ReadOnlyMany'])),

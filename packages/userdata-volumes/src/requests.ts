@@ -1,11 +1,56 @@
-import { indexBy } from '@stowage/reconcile';
-import { UserVolumeRequest } from './api.ts';
-import type { Asker } from './facts.ts';
-import { keyFor } from './marks.ts';
+// Our own way to ask: a UserVolumePool states the rules, and a UserVolumeRequest asks.
+import { can, defineController, indexBy, ready, stalled, waiting, type Outcome } from '@stowage/reconcile';
+import { UserVolumePool, UserVolumeRequest } from './api.ts';
+import type { Asker } from './core/facts.ts';
+import { keyFor } from './core/marks.ts';
+import type { Platform } from './core/platform.ts';
+import { poolProblem } from './core/pool.ts';
+import { refsOf } from './core/reader.ts';
 
-export const requestsByOwner = indexBy(UserVolumeRequest, ({ spec }) => keyFor(spec));
+const requestsByOwner = indexBy(UserVolumeRequest, ({ spec }) => keyFor(spec));
 
-export function askerOf(request: UserVolumeRequest): Asker {
+export const requests: Platform = {
+  // No object's name has a colon, which leaves such names to other platforms.
+  hasPool: (name) => !name.includes(':'),
+  askersByOwner: requestsByOwner,
+  watches: [UserVolumePool],
+  access: [can(UserVolumeRequest, ['patch']), can(UserVolumeRequest, ['patch'], { subresource: 'status' })],
+
+  async demandOf(owner, reader) {
+    const key = keyFor(owner);
+    const pool = await reader.get(UserVolumePool, { name: owner.pool });
+    const found = await reader.all(UserVolumeRequest, refsOf(reader.cache.find(requestsByOwner, key)));
+    return {
+      pool: pool && {
+        ...pool.spec,
+        namespacesField: `spec.namespaceSelector of UserVolumePool ${owner.pool}`,
+      },
+      refusal: refusalBy(owner.pool, pool),
+      // A namesake for another user may have taken a request's place.
+      askers: found.filter(({ spec }) => keyFor(spec) === key).map(askerOf),
+    };
+  },
+
+  async tell({ object }, answer, status, { report }) {
+    await report(UserVolumeRequest, object as UserVolumeRequest, { ...answer, status });
+  },
+};
+
+export const pools = defineController({
+  for: UserVolumePool,
+  reconcile({ spec }) {
+    const problem = poolProblem(spec);
+    return problem ? stalled('Invalid', problem) : ready();
+  },
+});
+
+function refusalBy(name: string, pool: UserVolumePool | undefined): Outcome<never> | undefined {
+  if (!pool) return waiting('PoolNotFound', `UserVolumePool ${name} does not exist`);
+  const problem = poolProblem(pool.spec);
+  return problem ? stalled('InvalidPool', `UserVolumePool ${name}: ${problem}`) : undefined;
+}
+
+function askerOf(request: UserVolumeRequest): Asker {
   const { metadata, spec, status } = request;
   return {
     kind: UserVolumeRequest,

@@ -1,16 +1,16 @@
 import { expect, test } from '@jest/globals';
 import type { ObjectMeta, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
-import { zoneOf } from '../src/answer.ts';
+import { zoneOf } from '../src/core/answer.ts';
 import { UserVolumeRequest } from '../src/api.ts';
-import type { Facts } from '../src/facts.ts';
-import { homeOf } from '../src/home.ts';
-import { FIRST_VOLUME, keyFor, marksFor, receiptName } from '../src/marks.ts';
-import { poolProblem, type Pool } from '../src/pool.ts';
-import { nextStep } from '../src/steps.ts';
+import type { Facts } from '../src/core/facts.ts';
+import { homeOf } from '../src/core/home.ts';
+import { FIRST_VOLUME, keyFor, marksFor, receiptName } from '../src/core/marks.ts';
+import { poolProblem, type Pool } from '../src/core/pool.ts';
+import { nextStep } from '../src/core/steps.ts';
 import { template } from './fixtures.ts';
 
 const alpha = { pool: 'homes', user: 'alpha' };
-const pool: Pool = { claimTemplate: template, namespaceSelector: {} };
+const pool: Pool = { claimTemplate: template, namespaceSelector: {}, namespacesField: '' };
 const snapshot = { apiGroup: 'snapshot.storage.k8s.io', kind: 'VolumeSnapshot', name: 'seed' };
 
 const meta = (name: string, more: Partial<ObjectMeta> = {}) => ({
@@ -23,7 +23,7 @@ function afterCrash(spec: PersistentVolumeClaim['spec'], more: Partial<Facts> = 
   const claim = { namespace: 'here', name: 'home' };
   const metadata = meta('home', { ...claim, finalizers: [FIRST_VOLUME], annotations: marksFor(alpha) });
   return homeOf({
-    ...{ key: keyFor(alpha), pool, receipt: undefined, pods: [], classes: [] },
+    ...{ key: keyFor(alpha), pool, refusal: undefined, receipt: undefined, pods: [], classes: [] },
     namespaces: [{ metadata: meta('here') }],
     askers: [{ kind: UserVolumeRequest, object: { metadata }, claim, size: undefined, claimUID: undefined }],
     claims: [{ metadata, spec }],

@@ -1,6 +1,7 @@
 import { expect } from '@jest/globals';
 import {
   conditionOf,
+  Event,
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
@@ -12,10 +13,14 @@ import {
 } from '@stowage/reconcile';
 import { eventually } from '@stowage/testing';
 import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
-import { controllers } from '../src/controller.ts';
-import { keyFor, markedKey, receiptName, type Owner } from '../src/marks.ts';
+import { controllers, type Options } from '../src/controllers.ts';
+import { keyFor, markedKey, receiptName, type Owner } from '../src/core/marks.ts';
 
-export const operator = { name: 'stowage-userdata-volumes', controllers };
+export const operatorWith = (options: Partial<Options>) => ({
+  name: 'stowage-userdata-volumes',
+  controllers: controllers({ kvdi: true, kvdiManaged: false, ...options }),
+});
+export const operator = operatorWith({});
 
 export const template = {
   accessModes: ['ReadWriteOnce' as const],
@@ -63,8 +68,21 @@ export function actorsOn(api: Api) {
       }),
     );
 
+  const eventsOn = async ({ namespace = 'default', name }: Ref) =>
+    (await api.list(Event, { namespace, fields: { 'regarding.name': name } })).filter(
+      ({ reportingController }) => reportingController === operator.name,
+    );
+
+  /** Waits for an Event of ours on the object. */
+  const noted = (ref: Ref, reason: string, message = '') =>
+    eventually(async () =>
+      expect((await eventsOn(ref)).map((event) => `${event.reason}: ${event.note}`)).toContainEqual(
+        expect.stringMatching(new RegExp(`^${reason}: .*${message}`)),
+      ),
+    );
+
   return {
-    ...{ edit, remove, gone, told, ask, served, parked },
+    ...{ edit, remove, gone, told, ask, served, parked, eventsOn, noted },
     createPool: (name: string, spec: Partial<UserVolumePool['spec']> = {}) =>
       api.create(UserVolumePool, {
         metadata: { name },

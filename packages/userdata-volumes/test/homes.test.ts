@@ -12,7 +12,7 @@ import {
 } from '@stowage/reconcile';
 import { eventually, LOCAL_PROVISIONER, startCluster, startProvisioner } from '@stowage/testing';
 import { crds, UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
-import { FIRST_VOLUME, marksFor } from '../src/marks.ts';
+import { FIRST_VOLUME, marksFor } from '../src/core/marks.ts';
 import { actorsOn, operator, template } from './fixtures.ts';
 
 const cluster = await startCluster({ crds });
@@ -450,7 +450,7 @@ describe('a volume that someone has changed', () => {
     await remove(PersistentVolume, { name });
     await edit(PersistentVolume, { name }, { metadata: { finalizers: null } });
     const { metadata } = await receiptOf(alpha);
-    await told(request, 'VolumeLost', `delete UserVolumeReceipt ${metadata.name}`);
+    await told(request, 'VolumeLost', 'purge');
     await remove(UserVolumeReceipt, metadata);
     expect(await served(request)).not.toBe(name);
   });

@@ -4,7 +4,7 @@ import { eventually, explore, startCluster } from '@stowage/testing';
 import fc from 'fast-check';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { crds, UserVolumePool, UserVolumeRequest } from '../src/api.ts';
-import { keyFor, markedKey } from '../src/marks.ts';
+import { keyFor, markedKey } from '../src/core/marks.ts';
 import { operator } from './fixtures.ts';
 import { alpha, HOME, setStage, stranger } from './stage.ts';
 

@@ -15,7 +15,7 @@ import {
   type Scenario,
 } from '@stowage/testing';
 import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
-import { keyFor, markedKey, marksFor, receiptName, type Owner } from '../src/marks.ts';
+import { keyFor, markedKey, marksFor, receiptName, type Owner } from '../src/core/marks.ts';
 import { actorsOn, operator, template } from './fixtures.ts';
 
 export const alpha = { pool: 'homes', user: 'alpha' };

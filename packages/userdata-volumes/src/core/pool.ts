@@ -1,21 +1,24 @@
 import { isLarger, sizeProblem } from '@stowage/claims';
 import type { PersistentVolumeClaim } from '@stowage/reconcile';
 import { isDeepStrictEqual } from 'node:util';
-import type { UserVolumePool } from './api.ts';
+import type { UserVolumePool } from '../api.ts';
+
+type Rules = UserVolumePool['spec'];
 
 /** A pool's rules, whichever kind of object states them. */
-export type Pool = UserVolumePool['spec'];
+export interface Pool extends Rules {
+  /** Where the admitted namespaces are stated, for messages. */
+  namespacesField: string;
+}
 
 type ClaimSpec = NonNullable<PersistentVolumeClaim['spec']>;
 
-const SIZE = 'spec.claimTemplate.resources.requests.storage';
-
-export function defaultSize({ claimTemplate }: Pool): string {
+export function defaultSize({ claimTemplate }: Rules): string {
   return String(claimTemplate.resources?.requests?.['storage'] ?? '');
 }
 
-/** Why the pool can serve nobody, with the field's name. */
-export function poolProblem(pool: Pool): string | undefined {
+/** Why the pool can serve nobody, with the field's name. `template` is the path of its claim template. */
+export function poolProblem(pool: Rules, template = 'spec.claimTemplate'): string | undefined {
   const { claimTemplate, namespaceSelector, maxSize } = pool;
   // An empty `NotIn` would admit every namespace.
   if (
@@ -24,13 +27,14 @@ export function poolProblem(pool: Pool): string | undefined {
     )
   )
     return 'spec.namespaceSelector.matchExpressions needs values for In and NotIn';
-  if (claimTemplate.volumeName) return 'spec.claimTemplate.volumeName would give every user the same volume';
-  if (!claimTemplate.accessModes?.length) return 'spec.claimTemplate.accessModes is required';
+  if (claimTemplate.volumeName) return `${template}.volumeName would give every user the same volume`;
+  if (!claimTemplate.accessModes?.length) return `${template}.accessModes is required`;
   const limit = maxSize === undefined ? undefined : sizeProblem(maxSize);
-  return limit ? `spec.maxSize ${limit}` : sizeProblemIn(pool, SIZE, defaultSize(pool));
+  if (limit) return `spec.maxSize ${limit}`;
+  return sizeProblemIn(pool, `${template}.resources.requests.storage`, defaultSize(pool));
 }
 
-export function sizeProblemIn({ maxSize }: Pool, field: string, size: string): string | undefined {
+export function sizeProblemIn({ maxSize }: Rules, field: string, size: string): string | undefined {
   const problem = sizeProblem(size);
   if (problem) return `${field} ${problem}`;
   if (maxSize === undefined || !isLarger(size, maxSize)) return undefined;

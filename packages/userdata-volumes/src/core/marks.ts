@@ -1,4 +1,4 @@
-import type { KubeObject } from '@stowage/reconcile';
+import type { KubeObject, PersistentVolume } from '@stowage/reconcile';
 import { createHash } from 'node:crypto';
 
 const POOL = 'stowage.dev/pool';
@@ -6,6 +6,16 @@ const USER = 'stowage.dev/user';
 
 /** Holds a first claim, and whoever asked for it, until its volume is retained and recorded. */
 export const FIRST_VOLUME = 'stowage.dev/first-volume';
+
+/** On a volume: the UID of the claim that it came with, which we did not make. */
+export const ADOPTED_CLAIM = 'stowage.dev/adopted-claim';
+
+/** On a volume: {@link IN_USE}, or the time at which that ended. */
+export const LAST_USED = 'stowage.dev/last-used';
+export const IN_USE = 'now';
+
+/** How the labels begin by which a platform finds a user's claim. */
+export const OFFER_PREFIX = 'userdata.stowage.dev/';
 
 /** Whose home it is. */
 export interface Owner {
@@ -32,6 +42,14 @@ export function marksFor({ pool, user }: Owner): Record<string, string> {
 export function markedKey({ metadata }: KubeObject): string | undefined {
   const { [POOL]: pool, [USER]: user } = metadata.annotations ?? {};
   return pool === undefined || user === undefined ? undefined : keyFor({ pool, user });
+}
+
+/** The patch that takes the record, and all that goes with it, off a volume. */
+export const NO_RECORD = { [POOL]: null, [USER]: null, [ADOPTED_CLAIM]: null, [LAST_USED]: null };
+
+/** Whether the volume is recorded as this user's, together with this very claim. */
+export function cameWith(key: string, volume: PersistentVolume | undefined, claim: KubeObject): boolean {
+  return volume?.metadata.annotations?.[ADOPTED_CLAIM] === claim.metadata.uid && markedKey(volume) === key;
 }
 
 export function receiptName(key: string): string {

@@ -1,18 +1,19 @@
 import { asClaimUser, growClaim, handOver, parkVolume, retainVolume } from '@stowage/claims';
 import {
   addFinalizer,
+  PersistentVolume,
   PersistentVolumeClaim,
   Pod,
   removeFinalizer,
+  timestamp,
   type Api,
   type Context,
   type KubeObject,
-  type PersistentVolume,
 } from '@stowage/reconcile';
-import { UserVolumeReceipt } from './api.ts';
-import type { Asker, Facts } from './facts.ts';
+import { UserVolumeReceipt } from '../api.ts';
+import { knownVolumeName, type Asker, type Facts } from './facts.ts';
 import { podsOn } from './home.ts';
-import { FIRST_VOLUME, marksFor, ownerAt, receiptName } from './marks.ts';
+import { ADOPTED_CLAIM, FIRST_VOLUME, IN_USE, LAST_USED, marksFor, ownerAt, receiptName } from './marks.ts';
 import type { Step } from './steps.ts';
 
 /** Takes a step, and resolves to the facts that it changed, or to nothing if they must be observed anew. */
@@ -32,12 +33,20 @@ export async function perform(
   });
 
   switch (step.action) {
-    case 'recordVolume':
-      return withVolume(await retainVolume(api, step.volume, { annotations: marksFor(ownerAt(facts.key)) }));
+    case 'recordVolume': {
+      const annotations = { ...marksFor(ownerAt(facts.key)), [LAST_USED]: IN_USE };
+      return withVolume(await retainVolume(api, step.volume, { annotations }));
+    }
     case 'secureVolume':
       return withVolume(await parkVolume(api, step.volume));
-    case 'handOver':
-      return withVolume(await handOver(api, step.volume, step.claim));
+    case 'handOver': {
+      const annotations = { [LAST_USED]: IN_USE, [ADOPTED_CLAIM]: null };
+      return withVolume(await handOver(api, step.volume, step.claim, { annotations }));
+    }
+    case 'noteUse': {
+      const annotations = { [LAST_USED]: step.inUse ? IN_USE : timestamp() };
+      return withVolume(await api.patch(PersistentVolume, step.volume, { metadata: { annotations } }));
+    }
     case 'writeReceipt':
       return { receipt: await writeReceipt(api, facts, step.volume.metadata.name) };
     case 'guardAsker':
@@ -49,13 +58,16 @@ export async function perform(
     }
     case 'createClaim': {
       const { asker, manifest } = step;
-      if (facts.receipt && !manifest.spec?.volumeName) {
-        const message = `Volume ${facts.receipt.spec.volumeName} is lost, so the user starts with an empty home`;
+      const known = knownVolumeName(facts);
+      if (known !== undefined && !manifest.spec?.volumeName) {
+        const message = `Volume ${known} is lost, so the user starts with an empty home`;
         event(asker.kind, asker.object, { type: 'Warning', reason: 'StartedEmpty', message });
       }
       const claim = await api.create(PersistentVolumeClaim, manifest);
       return { claims: [...facts.claims, claim], ...withAsker(asker, { claimUID: claim.metadata.uid }) };
     }
+    case 'markClaim':
+      return withClaim(await api.patch(PersistentVolumeClaim, step.claim, { metadata: step.metadata }));
     case 'unguardClaim':
       return withClaim(await removeFinalizer(api, PersistentVolumeClaim, step.claim, FIRST_VOLUME));
     case 'growClaim':
@@ -65,11 +77,15 @@ export async function perform(
   }
 }
 
-function writeReceipt(api: Api, { key, receipt }: Facts, volumeName: string): Promise<UserVolumeReceipt> {
-  const spec = { ...ownerAt(key), volumeName };
-  if (!receipt) return api.create(UserVolumeReceipt, { metadata: { name: receiptName(key) }, spec });
-  const formerVolumeNames = [...(receipt.spec.formerVolumeNames ?? []), receipt.spec.volumeName];
-  return api.patch(UserVolumeReceipt, receipt, { spec: { ...spec, formerVolumeNames } });
+export function writeReceipt(api: Api, facts: Facts, volumeName: string): Promise<UserVolumeReceipt> {
+  const { key, receipt } = facts;
+  const former = [...(receipt?.spec.formerVolumeNames ?? []), knownVolumeName(facts) ?? volumeName].filter(
+    (name) => name !== volumeName,
+  );
+  const spec = { ...ownerAt(key), volumeName, formerVolumeNames: former.length > 0 ? former : undefined };
+  return receipt
+    ? api.patch(UserVolumeReceipt, receipt, { spec })
+    : api.create(UserVolumeReceipt, { metadata: { name: receiptName(key) }, spec });
 }
 
 /** The volume goes on pointing at the deleted claim's UID, and that is what parks it. */

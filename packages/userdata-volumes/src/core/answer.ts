@@ -10,8 +10,8 @@ import {
   type PersistentVolumeClaim,
 } from '@stowage/reconcile';
 import { asksFor, type Asker } from './facts.ts';
-import { keepersOf, podsOn, refusalOf, type Home } from './home.ts';
-import { growthTo, isReplaceable } from './steps.ts';
+import { isReplaceable, keepersOf, podsOn, refusalOf, type Home } from './home.ts';
+import { growthTo } from './steps.ts';
 
 const MOST_NAMED = 5;
 
@@ -34,8 +34,10 @@ export function answerTo(home: Home, asker: Asker, failure?: Outcome): Outcome {
   const refusal = refusalOf(home, asker) ?? home.obstacle;
   if (refusal) return refusal;
   const place = home.claim?.metadata ?? home.queue[0]?.claim ?? asker.claim;
-  if (!asksFor(asker, place))
-    return waiting('HeldElsewhere', `The user's home is taken up by claim ${keyOf(place)}${holders(home)}`);
+  if (!asksFor(asker, place)) {
+    const holders = listed(home.claim ? holderNames(home, home.claim) : []);
+    return waiting('HeldElsewhere', `The user's home is taken up by claim ${keyOf(place)}${holders}`);
+  }
   const answer = claimAnswer(home, asker);
   // A home that works stays ready, though it cannot grow to a new template, say.
   return answer.state === 'waiting' ? (failure ?? answer) : answer;
@@ -64,12 +66,12 @@ function sizeAnswer(home: Home, claim: PersistentVolumeClaim, { size = '0' }: As
     : waiting('Growing', `${gap}. Growth may need a pod that mounts the claim`);
 }
 
-function holders(home: Home): string {
-  if (!home.claim) return '';
-  const askers = keepersOf(home, home.claim.metadata).map(
+/** The askers and pods for which the claim stays. */
+export function holderNames(home: Home, claim: PersistentVolumeClaim): string[] {
+  const askers = keepersOf(home, claim.metadata).map(
     ({ kind, object }) => `${kind.kind} ${object.metadata.name}`,
   );
-  return listed([...askers, ...podNames(home, home.claim)]);
+  return [...askers, ...podNames(home, claim)];
 }
 
 function podNames(home: Home, claim: PersistentVolumeClaim): string[] {

@@ -4,12 +4,13 @@ import {
   type Kind,
   type KubeObject,
   type Namespace,
+  type Outcome,
   type PersistentVolume,
   type PersistentVolumeClaim,
   type Ref,
   type StorageClass,
 } from '@stowage/reconcile';
-import type { UserVolumeReceipt } from './api.ts';
+import type { UserVolumeReceipt } from '../api.ts';
 import type { Pool } from './pool.ts';
 
 /** An object, of any kind, that asks for a user's home as a claim in its own namespace. */
@@ -22,10 +23,23 @@ export interface Asker {
   claimUID: string | undefined;
 }
 
-/** All that bears on one user's home in one pool. */
-export interface Facts {
-  key: string;
+/** What a platform's own objects say of one user's home. */
+export interface Demand {
   pool: Pool | undefined;
+  askers: Asker[];
+  /** Why no asker is served. A claim that they already have stays. */
+  refusal: Outcome<never> | undefined;
+  /** The label by which the platform finds the claim to mount. */
+  offerLabel?: Record<string, string>;
+  /** The volume that the user had before we came, if they have no receipt yet. */
+  inherited?: string;
+  /** Another controller may be moving the volume, and parking it would pull it from under that one's claim. */
+  contested?: boolean;
+}
+
+/** All that bears on one user's home in one pool. */
+export interface Facts extends Demand {
+  key: string;
   receipt: UserVolumeReceipt | undefined;
   /** Oldest first. */
   askers: Asker[];
@@ -36,6 +50,11 @@ export interface Facts {
   namespaces: Namespace[];
   pods: ClaimUser[];
   classes: StorageClass[];
+}
+
+/** The volume that the user is known to have had, whether or not it still exists. */
+export function knownVolumeName({ receipt, inherited }: Facts): string | undefined {
+  return receipt?.spec.volumeName ?? inherited;
 }
 
 export function asksFor(asker: Asker, claim: Ref): boolean {

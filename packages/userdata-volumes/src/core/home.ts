@@ -11,9 +11,9 @@ import {
   type PersistentVolumeClaim,
   type Ref,
 } from '@stowage/reconcile';
-import { asksFor, type Asker, type Facts } from './facts.ts';
-import { FIRST_VOLUME, markedKey, ownerAt } from './marks.ts';
-import { bringsItsOwn, poolProblem, sizeProblemIn } from './pool.ts';
+import { asksFor, knownVolumeName, type Asker, type Facts } from './facts.ts';
+import { cameWith, FIRST_VOLUME, markedKey } from './marks.ts';
+import { bringsItsOwn, sizeProblemIn } from './pool.ts';
 
 /** The facts, and what follows from them. */
 export interface Home extends Facts {
@@ -41,7 +41,7 @@ export function homeOf(facts: Facts): Home {
   return { ...facts, volume, claim, queue, obstacle: obstacleOf(facts) };
 }
 
-export function recordedVolumes({ key, volumes }: Facts): PersistentVolume[] {
+export function recordedVolumes({ key, volumes }: Pick<Facts, 'key' | 'volumes'>): PersistentVolume[] {
   return volumes.filter((volume) => markedKey(volume) === key);
 }
 
@@ -55,13 +55,14 @@ export function isGuarded(asker: Asker): boolean {
 
 /** Marks can be forged, so a volume's record or an asker must bear them out, unless the claim holds nothing. */
 export function isOurs(facts: Facts, claim: PersistentVolumeClaim): boolean {
+  const volume = volumeBehind(facts, claim);
+  if (cameWith(facts.key, volume, claim)) return true;
   if (markedKey(claim) !== facts.key) return false;
   if (isFirstClaim(facts, claim)) return true;
-  const volume = volumeBehind(facts, claim);
   if (volume) return markedKey(volume) === facts.key;
   // Its volume is lost, or has yet to be handed over.
   if (claim.status?.phase === 'Lost') return true;
-  return facts.receipt !== undefined && claim.spec?.volumeName === facts.receipt.spec.volumeName;
+  return claim.spec?.volumeName !== undefined && claim.spec.volumeName === knownVolumeName(facts);
 }
 
 /** Whether we made this claim to get the user a volume, and have yet to record one. */
@@ -78,7 +79,14 @@ export function isFirstClaim(facts: Facts, claim: PersistentVolumeClaim): boolea
   );
 }
 
-/** The askers for which a claim stays. A missing or invalid pool takes nothing away from them. */
+/** Whether the claim can never hold the home: the user has another volume, or has lost this one and may start again. */
+export function isReplaceable(home: Home, claim: PersistentVolumeClaim): boolean {
+  const { volume, obstacle } = home;
+  if (volume) return !pointsAt(volume, claim) && claim.spec?.volumeName !== volume.metadata.name;
+  return !obstacle && !isFirstClaim(home, claim);
+}
+
+/** The askers for which a claim stays. */
 export function keepersOf(facts: Facts, claim: Ref): Asker[] {
   if (!mayEnter(facts, claim)) return [];
   return facts.askers.filter((asker) => asksFor(asker, claim) && !isTerminating(asker.object));
@@ -89,23 +97,19 @@ export function podsOn({ pods }: Facts, claim: PersistentVolumeClaim): ClaimUser
   return claim.spec?.volumeName ? holdersOf(claim, pods) : [];
 }
 
-export function mayEnter({ pool, namespaces }: Facts, claim: Ref): boolean {
+/** A pool that serves nobody, being missing or invalid say, drives nobody out either. */
+export function mayEnter({ pool, refusal, namespaces }: Facts, claim: Ref): boolean {
+  const selector = refusal ? undefined : pool?.namespaceSelector;
   const namespace = namespaces.find(({ metadata }) => metadata.name === claim.namespace);
-  return namespace !== undefined && matchesLabels(namespace, pool?.namespaceSelector ?? {});
+  return namespace !== undefined && matchesLabels(namespace, selector ?? {});
 }
 
 /** Why this asker cannot have the home, whoever else asks. */
 export function refusalOf(facts: Facts, asker: Asker): Outcome<never> | undefined {
-  const { pool, claims, key } = facts;
-  const name = `UserVolumePool ${ownerAt(key).pool}`;
-  if (!pool) return waiting('PoolNotFound', `${name} does not exist`);
-  const flaw = poolProblem(pool);
-  if (flaw) return stalled('InvalidPool', `${name}: ${flaw}`);
+  const { pool, refusal, claims } = facts;
+  if (!pool || refusal) return refusal;
   if (!mayEnter(facts, asker.claim))
-    return stalled(
-      'NamespaceNotAllowed',
-      `The spec.namespaceSelector of ${name} does not match this namespace`,
-    );
+    return stalled('NamespaceNotAllowed', `This namespace is not admitted by ${pool.namespacesField}`);
   const problem = asker.size === undefined ? undefined : sizeProblemIn(pool, 'spec.size', asker.size);
   if (problem) return stalled('InvalidSize', problem);
   if (claims.some((claim) => asksFor(asker, claim.metadata) && !isOurs(facts, claim)))
@@ -131,11 +135,12 @@ function obstacleOf(facts: Facts): Outcome<never> | undefined {
   return undefined;
 }
 
-function lossOf({ receipt, pool }: Facts): Outcome<never> | undefined {
-  if (!receipt || pool?.onVolumeLost === 'StartEmpty') return undefined;
+function lossOf(facts: Facts): Outcome<never> | undefined {
+  const name = knownVolumeName(facts);
+  if (name === undefined || facts.pool?.onVolumeLost === 'StartEmpty') return undefined;
   return stalled(
     'VolumeLost',
-    `Volume ${receipt.spec.volumeName} is gone, or is no longer recorded as this user's. ` +
-      `Restore it, or delete UserVolumeReceipt ${receipt.metadata.name} to start with an empty home`,
+    `Volume ${name} is gone, or is no longer recorded as this user's. ` +
+      'Restore it, or run "stowage-userdata-volumes purge" for this user to start with an empty home',
   );
 }

@@ -12,6 +12,7 @@ import {
   isFirstClaim,
   isGuarded,
   isOurs,
+  isReplaceable,
   keepersOf,
   mayEnter,
   podsOn,
@@ -19,7 +20,8 @@ import {
   volumeBehind,
   type Home,
 } from './home.ts';
-import { FIRST_VOLUME, markedKey, marksFor, ownerAt } from './marks.ts';
+import { isInUse, marksDue, type ClaimMarks } from './marking.ts';
+import { cameWith, FIRST_VOLUME, IN_USE, LAST_USED, markedKey, marksFor, ownerAt } from './marks.ts';
 import { defaultSize, firstClaimSpec, type Pool } from './pool.ts';
 
 /** One write. The cluster is safe after each, and the next follows from the cluster alone. */
@@ -29,12 +31,21 @@ export type Step =
   | { action: 'unguardClaim' | 'giveUpClaim'; claim: PersistentVolumeClaim }
   | { action: 'createClaim'; asker: Asker; manifest: Manifest<PersistentVolumeClaim> }
   | { action: 'handOver'; volume: PersistentVolume; claim: PersistentVolumeClaim }
+  | { action: 'markClaim'; claim: PersistentVolumeClaim; metadata: ClaimMarks }
+  | { action: 'noteUse'; volume: PersistentVolume; inUse: boolean }
   | { action: 'growClaim'; claim: PersistentVolumeClaim; size: string };
 
 /** The order is the safety: no finalizer or claim goes while a volume is left to protect. */
 export function nextStep(home: Home): Step | undefined {
   return (
-    protectVolume(home) ?? guardAskers(home) ?? unguard(home) ?? giveUp(home) ?? provide(home) ?? grow(home)
+    protectVolume(home) ??
+    guardAskers(home) ??
+    unguard(home) ??
+    mark(home) ??
+    giveUp(home) ??
+    provide(home) ??
+    noteUse(home) ??
+    grow(home)
   );
 }
 
@@ -47,7 +58,7 @@ function protectVolume(home: Home): Step | undefined {
   const exposed = recordedVolumes(home).find(
     ({ spec }) => spec?.persistentVolumeReclaimPolicy !== 'Retain' || !spec.claimRef?.uid,
   );
-  if (exposed) return { action: 'secureVolume', volume: exposed };
+  if (exposed && !home.contested) return { action: 'secureVolume', volume: exposed };
   if (volume && volume.metadata.name !== receipt?.spec.volumeName) return { action: 'writeReceipt', volume };
   return undefined;
 }
@@ -83,6 +94,14 @@ function unguard(home: Home): Step | undefined {
   return asker && { action: 'unguardAsker', asker };
 }
 
+function mark(home: Home): Step | undefined {
+  for (const claim of home.claims) {
+    const metadata = marksDue(home, claim);
+    if (metadata) return { action: 'markClaim', claim, metadata };
+  }
+  return undefined;
+}
+
 function giveUp(home: Home): Step | undefined {
   const claim = home.claims.find(
     (claim) =>
@@ -95,21 +114,15 @@ function giveUp(home: Home): Step | undefined {
 }
 
 function isNeeded(home: Home, claim: PersistentVolumeClaim): boolean {
-  const { volume, pool, queue } = home;
+  const { key, volume, pool, queue } = home;
   const askedFor = keepersOf(home, claim.metadata).length > 0;
   // Until a person has chosen among the volumes, none of their claims is surplus.
   if (recordedVolumes(home).length > 1) return askedFor;
   if (claim !== home.claim || isReplaceable(home, claim)) return false;
   if (askedFor) return true;
-  const holdsVolume = volume !== undefined && pointsAt(volume, claim);
-  return pool?.retainClaims === true && holdsVolume && queue.length === 0 && mayEnter(home, claim.metadata);
-}
-
-/** Whether the claim can never hold the home: the user has another volume, or has lost this one and may start again. */
-export function isReplaceable(home: Home, claim: PersistentVolumeClaim): boolean {
-  const { volume, obstacle } = home;
-  if (volume) return !pointsAt(volume, claim) && claim.spec?.volumeName !== volume.metadata.name;
-  return !obstacle && !isFirstClaim(home, claim);
+  if (!volume || !pointsAt(volume, claim) || queue.length > 0) return false;
+  // The platform that an adopted claim comes from may go on using it, until the user first asks here.
+  return cameWith(key, volume, claim) || (pool?.retainClaims === true && mayEnter(home, claim.metadata));
 }
 
 function provide(home: Home): Step | undefined {
@@ -121,7 +134,7 @@ function provide(home: Home): Step | undefined {
     return due && !isTerminating(claim) ? { action: 'handOver', volume, claim } : undefined;
   }
 
-  const metadata = { ...asker.claim, annotations: marksFor(ownerAt(key)) };
+  const metadata = { ...asker.claim, labels: home.offerLabel, annotations: marksFor(ownerAt(key)) };
   const manifest = volume
     ? { metadata, spec: claimSpecFor(volume) }
     : {
@@ -129,6 +142,13 @@ function provide(home: Home): Step | undefined {
         spec: firstClaimSpec(pool, sizeFor(home, pool, asker.claim)),
       };
   return { action: 'createClaim', asker, manifest };
+}
+
+function noteUse(home: Home): Step | undefined {
+  const { volume } = home;
+  const inUse = isInUse(home);
+  const noted = volume?.metadata.annotations?.[LAST_USED] === IN_USE;
+  return volume && inUse !== noted ? { action: 'noteUse', volume, inUse } : undefined;
 }
 
 function grow(home: Home): Step | undefined {

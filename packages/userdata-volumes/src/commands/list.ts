@@ -1,0 +1,89 @@
+import { pointsAt } from '@stowage/claims';
+import { defineCommand, keyOf, oneOf, PersistentVolume, table } from '@stowage/reconcile';
+import { UserVolumeReceipt } from '../api.ts';
+import { holderNames } from '../core/answer.ts';
+import { knownVolumeName } from '../core/facts.ts';
+import { recordedVolumes, type Home } from '../core/home.ts';
+import { IN_USE, keyFor, LAST_USED, markedKey, ownerAt } from '../core/marks.ts';
+import { Reader } from '../core/reader.ts';
+import { homeAt, survey } from './survey.ts';
+
+/** A row of the output. What is absent or unknown is `null`. */
+interface Row {
+  pool: string;
+  user: string;
+  volumeName: string | null;
+  size: string | null;
+  /** `InUse`, `Idle`, `Parked`, or the reason why nobody can have the home. */
+  state: string;
+  claim: string | null;
+  heldBy: string[];
+  /** When the last use ended. */
+  lastUsed: string | null;
+}
+
+export const list = defineCommand({
+  description: "show each user's volume, its size, who holds it, and when it was last used",
+  flags: {
+    output: {
+      description: 'table or json',
+      short: 'o',
+      placeholder: 'format',
+      default: 'table',
+      parse: oneOf(['table', 'json']),
+    },
+  },
+  async run({ output }, { connect, print, say }) {
+    const cache = await survey(await connect());
+    const keys = new Set([
+      ...cache.list(PersistentVolume).flatMap((volume) => markedKey(volume) ?? []),
+      ...cache.list(UserVolumeReceipt).map(({ spec }) => keyFor(spec)),
+    ]);
+    const rows: Row[] = [];
+    for (const key of [...keys].sort()) rows.push(...rowsOf(await homeAt(key, new Reader(cache))));
+
+    if (output === 'json') print(asJson(rows));
+    else if (rows.length === 0) say('No user has a volume yet.');
+    else table([HEADINGS, ...rows.map(cellsOf)]).forEach(print);
+  },
+});
+
+function rowsOf(home: Home): Row[] {
+  const owner = ownerAt(home.key);
+  const volumes = recordedVolumes(home);
+  if (volumes.length === 0) {
+    const volumeName = knownVolumeName(home) ?? null;
+    return [
+      { ...owner, volumeName, size: null, state: 'VolumeLost', claim: null, heldBy: [], lastUsed: null },
+    ];
+  }
+  return volumes.map((volume) => {
+    const claim = home.claims.find((claim) => pointsAt(volume, claim));
+    const heldBy = claim ? holderNames(home, claim) : [];
+    const use = heldBy.length > 0 ? 'InUse' : 'Idle';
+    const noted = volume.metadata.annotations?.[LAST_USED];
+    return {
+      ...owner,
+      volumeName: volume.metadata.name,
+      size: volume.spec?.capacity?.['storage'] ?? null,
+      state: home.obstacle?.reason ?? (claim ? use : 'Parked'),
+      claim: claim ? keyOf(claim.metadata) : null,
+      heldBy,
+      lastUsed: heldBy.length > 0 || noted === IN_USE ? null : (noted ?? null),
+    };
+  });
+}
+
+const HEADINGS = ['POOL', 'USER', 'VOLUME', 'SIZE', 'STATE', 'HOLDER', 'LAST USED'];
+
+function cellsOf({ pool, user, volumeName, size, state, claim, heldBy, lastUsed }: Row): string[] {
+  const use = heldBy.length > 0 ? 'now' : (lastUsed ?? '<unknown>');
+  return [pool, user, volumeName ?? '<none>', size ?? '<unknown>', state, claim ?? '<none>', use];
+}
+
+/** JSON leaves some characters bare that a terminal obeys. */
+function asJson(rows: Row[]): string {
+  const escaped = (text: string): string =>
+    text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return JSON.stringify(rows, null, 2).replace(/[\u007f-\u009f\p{Cf}]/gu, escaped);
+}

@@ -1,0 +1,126 @@
+import { parkVolume, pointsAt } from '@stowage/claims';
+import {
+  ConflictError,
+  defineCommand,
+  isTerminating,
+  keyOf,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  printable,
+  type Api,
+} from '@stowage/reconcile';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserVolumeReceipt } from '../api.ts';
+import { knownVolumeName } from '../core/facts.ts';
+import { isOurs, podsOn, recordedVolumes, type Home } from '../core/home.ts';
+import { markedKey, NO_RECORD, ownerAt } from '../core/marks.ts';
+import type { Reader } from '../core/reader.ts';
+import { checkOwner, describe, homeAt, liveHome, OWNER_ARGUMENTS, platformOf } from './survey.ts';
+
+const POLL_MS = 250;
+
+export const purge = defineCommand({
+  description: "delete a departed user's volume and its files for good, or forget a volume that is lost",
+  args: OWNER_ARGUMENTS,
+  flags: {
+    yes: { description: 'do not ask', short: 'y', default: false },
+    timeout: {
+      description: 'how long to wait for the storage to delete the volume',
+      placeholder: 'seconds',
+      default: 60,
+      parse: (text: string) => {
+        if (!/^\d{1,6}s?$/.test(text)) throw new RangeError('Expected a whole number of seconds.');
+        return parseInt(text);
+      },
+    },
+  },
+  async run({ pool, user, yes, timeout }, { connect, confirm, print, signal }) {
+    const owner = { pool, user };
+    checkOwner(owner);
+    const cluster = await connect();
+    const before = await liveHome(owner, cluster);
+    const name = volumeToPurge(before.home);
+    const exists = before.home.volumes.some(({ metadata }) => metadata.name === name);
+    const subject = `volume ${name} of ${describe(owner)}`;
+    if (!yes) await confirm(exists ? `Delete ${subject}, and all its files?` : `Forget the lost ${subject}?`);
+
+    // The user may have come back while the question stood.
+    const { home, reader } = yes ? before : await liveHome(owner, cluster);
+    if (volumeToPurge(home) !== name) throw new Error(`The home of ${describe(owner)} has just changed`);
+    const deadline = Date.now() + timeout * 1000;
+    for (let awaited; (awaited = await advance(home, name, reader, cluster.api).catch(raced));) {
+      if (Date.now() > deadline) throw new Error(`${awaited}. Run this again to finish`);
+      await sleep(POLL_MS, undefined, { signal });
+    }
+    print(printable(`${exists ? 'Deleted' : 'Forgot'} ${subject}.`));
+  },
+});
+
+/** Throws unless the home is free to go. */
+function volumeToPurge(home: Home): string {
+  const who = describe(ownerAt(home.key));
+  const name = home.volume?.metadata.name ?? knownVolumeName(home);
+  if (recordedVolumes(home).length > 1) throw new Error(home.obstacle?.message);
+  if (name === undefined) throw new Error(`No volume is on record for ${who}`);
+  const volume = home.volumes.find(({ metadata }) => metadata.name === name);
+  if (volume && volume !== home.volume && !isDoomed(volume))
+    throw new Error(`Volume ${name} is no longer recorded as the home of ${who}, so it is left alone`);
+
+  const foreign = home.claims.filter((claim) => volume && pointsAt(volume, claim) && !isOurs(home, claim));
+  // Whoever waits for a lost volume holds nothing, and is served once it is forgotten.
+  const askers = volume ? home.askers : [];
+  const holders = [
+    ...askers.map(({ kind, object }) => `${kind.kind} ${keyOf(object.metadata)}`),
+    ...ownClaims(home).flatMap((claim) =>
+      podsOn(home, claim).map(({ metadata }) => `Pod ${keyOf(metadata)}`),
+    ),
+    ...foreign.map(({ metadata }) => `claim ${keyOf(metadata)}`),
+  ];
+  if (holders.length > 0) throw new Error(`The home of ${who} is held by ${holders.join(', ')}`);
+  return name;
+}
+
+/** Takes the next step, and resolves to what must happen before another. The receipt goes last, so a rerun goes on. */
+async function advance(confirmed: Home, name: string, reader: Reader, api: Api): Promise<string | undefined> {
+  const home = await homeAt(confirmed.key, reader);
+  const volume = await api.get(PersistentVolume, { name });
+  if (!volume) {
+    const owner = ownerAt(home.key);
+    await platformOf(owner.pool)?.forget?.(owner, name, reader, api);
+    if (home.receipt?.spec.volumeName === name) await api.delete(UserVolumeReceipt, home.receipt);
+    return undefined;
+  }
+  if (isDoomed(volume)) {
+    const cause = volume.status?.message ? ` (${volume.status.message})` : '';
+    return `The storage has not deleted volume ${name}${cause}. If it never will, erase the disk and delete the volume`;
+  }
+
+  // A hand-over changes what the volume points at, and one that comes later makes the write below fail.
+  if (markedKey(volume) !== home.key || volume.spec?.claimRef?.uid !== confirmed.volume?.spec?.claimRef?.uid)
+    throw new Error(`Volume ${name} has just changed hands, so it is left alone`);
+  const idle = home.claims.find((claim) => pointsAt(volume, claim));
+  if (idle) {
+    await api.delete(PersistentVolumeClaim, idle);
+    return `Claim ${keyOf(idle.metadata)} is not gone yet`;
+  }
+  // A free volume is never reclaimed. While the record stands, the controller would retain it again.
+  const parked = await parkVolume(api, volume);
+  const spec = { persistentVolumeReclaimPolicy: 'Delete' };
+  await api.patch(PersistentVolume, parked, { metadata: { annotations: NO_RECORD }, spec });
+  return `The storage has not deleted volume ${name} yet`;
+}
+
+function ownClaims(home: Home): PersistentVolumeClaim[] {
+  return home.claims.filter((claim) => isOurs(home, claim));
+}
+
+/** Whether it is nobody's, and its storage has been told to delete it. */
+function isDoomed(volume: PersistentVolume): boolean {
+  const told = volume.spec?.persistentVolumeReclaimPolicy === 'Delete' || isTerminating(volume);
+  return told && markedKey(volume) === undefined;
+}
+
+function raced(error: unknown): string {
+  if (error instanceof ConflictError) return error.message;
+  throw error;
+}

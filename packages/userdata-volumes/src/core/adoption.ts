@@ -1,0 +1,15 @@
+import { retainVolume } from '@stowage/claims';
+import type { Api, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
+import { ADOPTED_CLAIM, marksFor, type Owner } from './marks.ts';
+
+/** A volume that was made without us, and the claim that holds it, if one does. */
+export interface Adoption {
+  volume: PersistentVolume;
+  claim: PersistentVolumeClaim | undefined;
+}
+
+/** Makes the volume the user's home, in one write. Parking it and marking its claim follow from the record. */
+export function adoptVolume(api: Api, owner: Owner, { volume, claim }: Adoption): Promise<PersistentVolume> {
+  const annotations = { ...marksFor(owner), [ADOPTED_CLAIM]: claim?.metadata.uid ?? null };
+  return retainVolume(api, volume, { annotations });
+}

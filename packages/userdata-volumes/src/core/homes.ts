@@ -1,0 +1,84 @@
+import {
+  can,
+  ConflictError,
+  defineKeyedController,
+  failed,
+  isTerminating,
+  messageOf,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  ready,
+  waiting,
+  type Context,
+  type Controller,
+  type Outcome,
+} from '@stowage/reconcile';
+import { UserVolumeReceipt } from '../api.ts';
+import { answerTo, grantOf } from './answer.ts';
+import { homeOf, isOurs, type Home } from './home.ts';
+import { markedKey, ownerAt } from './marks.ts';
+import { claimsByOwner, observe, sourcesOf, volumesByOwner } from './observe.ts';
+import { perform } from './perform.ts';
+import type { Platform } from './platform.ts';
+import { Reader } from './reader.ts';
+import { nextStep } from './steps.ts';
+
+// A mutating webhook could make a step due for ever.
+const MOST_STEPS = 50;
+
+/** Reconciles one user of one pool at a time, whichever platform asks. */
+export function homes(platforms: Platform[]): Controller {
+  return defineKeyedController({
+    name: 'uservolume',
+    keys: [...platforms.map(({ askersByOwner }) => askersByOwner), volumesByOwner, claimsByOwner],
+    watches: sourcesOf(platforms),
+    access: [
+      can(PersistentVolume, ['patch']),
+      can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
+      can(UserVolumeReceipt, ['create', 'patch']),
+      ...platforms.flatMap(({ access }) => access),
+    ],
+    reconcile(key, context) {
+      const platform = platforms.find((platform) => platform.hasPool(ownerAt(key).pool));
+      return platform ? reconcile(key, platform, context) : ready();
+    },
+  });
+}
+
+async function reconcile(key: string, platform: Platform, context: Context): Promise<Outcome> {
+  const { cache, api, log } = context;
+  // The cache may only decide that there is nothing to do. Every write rests on what the server says.
+  if (isDormant(homeOf(await observe(key, platform, new Reader(cache))))) return ready();
+  let home = homeOf(await observe(key, platform, new Reader(cache, api)));
+
+  let failure: Outcome | undefined;
+  try {
+    for (let step = nextStep(home), taken = 0; step; step = nextStep(home)) {
+      if (++taken > MOST_STEPS)
+        throw new Error(`Something in the cluster keeps undoing the step ${step.action}`);
+      const change = await perform(step, home, context);
+      log.info('Took a step', { action: step.action });
+      if (!change) return waiting('GivingUp', 'The claim has been deleted', { afterMs: 0 });
+      home = homeOf({ ...home, ...change });
+    }
+  } catch (error) {
+    if (error instanceof ConflictError) throw error;
+    failure = failed('Error', messageOf(error));
+  }
+
+  for (const claim of impostors(home).filter((claim) => !isTerminating(claim))) {
+    const message = "The claim is marked as a user's home, but no volume or request bears that out";
+    context.event(PersistentVolumeClaim, claim, { type: 'Warning', reason: 'NotAHome', message });
+  }
+  for (const asker of home.askers.filter(({ object }) => !isTerminating(object)))
+    await platform.tell(asker, answerTo(home, asker, failure), grantOf(home, asker), context);
+  return failure ?? home.obstacle ?? ready();
+}
+
+function isDormant(home: Home): boolean {
+  return home.askers.length === 0 && !home.obstacle && impostors(home).length === 0 && !nextStep(home);
+}
+
+function impostors(home: Home): PersistentVolumeClaim[] {
+  return home.claims.filter((claim) => markedKey(claim) === home.key && !isOurs(home, claim));
+}

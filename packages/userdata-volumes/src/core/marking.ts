@@ -1,0 +1,41 @@
+// What a claim's and a volume's metadata should say of a home. Neither decides who gets it.
+import { pointsAt } from '@stowage/claims';
+import { isTerminating, type Patch, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { asksFor } from './facts.ts';
+import { isOurs, isReplaceable, keepersOf, podsOn, type Home } from './home.ts';
+import { markedKey, marksFor, OFFER_PREFIX, ownerAt } from './marks.ts';
+
+export type ClaimMarks = Patch<PersistentVolumeClaim['metadata']>;
+
+/** The change that the claim's metadata needs, if any. */
+export function marksDue(home: Home, claim: PersistentVolumeClaim): ClaimMarks | undefined {
+  const labels = labelsDue(home, claim);
+  if (markedKey(claim) === home.key) return labels && { labels };
+  if (!isOurs(home, claim)) return undefined;
+  // It was adopted. Its former owner's end must not take it from the user's other askers.
+  return { labels, annotations: marksFor(ownerAt(home.key)), ownerReferences: null };
+}
+
+/** A platform mounts whichever claim has its label, so the label is there only while that is right. */
+function labelsDue(home: Home, claim: PersistentVolumeClaim): Record<string, string | null> | undefined {
+  const { labels = {} } = claim.metadata;
+  const stale = Object.keys(labels).filter((name) => name.startsWith(OFFER_PREFIX));
+  const wanted = {
+    ...Object.fromEntries(stale.map((name) => [name, null])),
+    ...(isOnOffer(home, claim) && home.offerLabel),
+  };
+  return Object.entries(wanted).some(([name, value]) => labels[name] !== value) ? wanted : undefined;
+}
+
+function isOnOffer(home: Home, claim: PersistentVolumeClaim): boolean {
+  if (claim !== home.claim || home.obstacle || isTerminating(claim) || isReplaceable(home, claim))
+    return false;
+  return home.queue.some((asker) => asksFor(asker, claim.metadata));
+}
+
+/** Whether an asker or a pod has the user's volume now. An idle claim is no use. */
+export function isInUse(home: Home): boolean {
+  const { volume, claim } = home;
+  if (!volume || !claim || !pointsAt(volume, claim)) return false;
+  return keepersOf(home, claim.metadata).length + podsOn(home, claim).length > 0;
+}

@@ -1,0 +1,84 @@
+import { ClaimUsers, usersByClaim } from '@stowage/claims';
+import {
+  indexBy,
+  keyOf,
+  Namespace,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  StorageClass,
+  type Ref,
+  type Source,
+} from '@stowage/reconcile';
+import { UserVolumeReceipt } from '../api.ts';
+import type { Facts } from './facts.ts';
+import { markedKey, ownerAt, receiptName } from './marks.ts';
+import type { Platform } from './platform.ts';
+import { refsOf, type Reader } from './reader.ts';
+
+export const volumesByOwner = indexBy(PersistentVolume, markedKey);
+export const claimsByOwner = indexBy(PersistentVolumeClaim, markedKey);
+const volumesByClaim = indexBy(PersistentVolume, ({ spec }) => spec?.claimRef?.uid);
+
+/** All that {@link observe} reads. */
+export function sourcesOf(platforms: Platform[]): Source[] {
+  return [
+    ...[PersistentVolume, PersistentVolumeClaim, UserVolumeReceipt, Namespace, StorageClass, ClaimUsers],
+    ...platforms.flatMap(({ askersByOwner, watches }) => [askersByOwner.view, ...watches]),
+  ];
+}
+
+/** References are followed from what was read, so a lagging cache can hide neither the user's volume nor its holder. */
+export async function observe(key: string, platform: Platform, reader: Reader): Promise<Facts> {
+  const { cache } = reader;
+  const demand = await platform.demandOf(ownerAt(key), reader);
+  const askers = demand.askers.toSorted((a, b) =>
+    a.object.metadata.creationTimestamp.localeCompare(b.object.metadata.creationTimestamp),
+  );
+  const { receipt, volumes: own } = await observeRecords(key, reader, demand.inherited);
+  const claims = await reader.all(PersistentVolumeClaim, [
+    ...own.map(claimRefOf),
+    ...askers.map(({ claim }) => claim),
+    ...refsOf(cache.find(claimsByOwner, key)),
+  ]);
+  // After the claims, so that a claim that was read as bound is never seen without its volume.
+  const volumes = await reader.all(PersistentVolume, [
+    ...refsOf(own),
+    ...claims.map(({ spec }) => ({ name: spec?.volumeName })),
+    ...claims.flatMap(({ metadata }) => refsOf(cache.find(volumesByClaim, metadata.uid))),
+  ]);
+
+  const places = [...askers.map(({ claim }) => claim), ...refsOf(claims)];
+  return {
+    ...demand,
+    ...{ key, receipt, askers, claims, volumes },
+    namespaces: await reader.all(
+      Namespace,
+      places.map(({ namespace }) => ({ name: namespace })),
+    ),
+    // Too many to list at each pass. They are confirmed before a claim is given up.
+    pods: claims.flatMap(({ metadata }) => cache.find(usersByClaim, keyOf(metadata))),
+    classes: claims.flatMap(
+      ({ spec }) => cache.get(StorageClass, { name: spec?.storageClassName ?? '' }) ?? [],
+    ),
+  };
+}
+
+/** The user's receipt, and the volumes that may be theirs. */
+export async function observeRecords(
+  key: string,
+  reader: Reader,
+  inherited?: string,
+): Promise<Pick<Facts, 'receipt' | 'volumes'>> {
+  const receipt = await reader.get(UserVolumeReceipt, { name: receiptName(key) });
+  const volumes = await reader.all(PersistentVolume, [
+    ...refsOf(reader.cache.find(volumesByOwner, key)),
+    { name: receipt?.spec.volumeName ?? inherited },
+  ]);
+  return { receipt, volumes };
+}
+
+/** Whoever writes a volume by hand can leave out the namespace, and then no claim is meant. */
+export function claimRefOf({ spec }: PersistentVolume): Ref | undefined {
+  const { namespace, name } = spec?.claimRef ?? {};
+  return namespace && name ? { namespace, name } : undefined;
+}

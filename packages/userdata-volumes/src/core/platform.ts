@@ -1,0 +1,19 @@
+import type { Access, Api, Context, Index, Outcome, Source } from '@stowage/reconcile';
+import type { Grant } from './answer.ts';
+import type { Asker, Demand } from './facts.ts';
+import type { Owner } from './marks.ts';
+import type { Reader } from './reader.ts';
+
+/** A way to ask for homes: a kind that states a pool's rules, and a kind that asks. */
+export interface Platform {
+  /** Whether a pool of this name would be this platform's. */
+  hasPool(name: string): boolean;
+  askersByOwner: Index;
+  /** What else `demandOf` reads. */
+  watches: Source[];
+  access: Access[];
+  demandOf(owner: Owner, reader: Reader): Promise<Demand>;
+  tell(asker: Asker, answer: Outcome, grant: Grant, context: Context): Promise<void> | void;
+  /** Removes a user's purged volume from the platform's own records. */
+  forget?(owner: Owner, volumeName: string, reader: Reader, api: Api): Promise<void>;
+}

@@ -1,0 +1,84 @@
+// Whether to believe an entry of the map. kvdi leaves idle volumes free for any claim, so not all are true.
+import { pointsAt } from '@stowage/claims';
+import { indexBy, isTerminating, keyOf, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
+import type { Adoption } from '../core/adoption.ts';
+import { recordedVolumes } from '../core/home.ts';
+import { keyFor, markedKey, type Owner } from '../core/marks.ts';
+import { claimRefOf, observeRecords } from '../core/observe.ts';
+import type { Reader } from '../core/reader.ts';
+import { hashedClaimName, kvdiClaimName, looksLikeKvdis } from './names.ts';
+
+const claimsByVolume = indexBy(PersistentVolumeClaim, ({ spec }) => spec?.volumeName);
+
+/** An entry, and what the cluster shows of it. */
+export interface Entry {
+  owner: Owner;
+  volumeName: string;
+  /** All whose entries name the volume, the owner included. */
+  namedBy: Owner[];
+  volume: PersistentVolume | undefined;
+  /** The claim that the volume points at, or that is bound to it and has just had its reference erased. */
+  claim: PersistentVolumeClaim | undefined;
+  /** The volumes that are already recorded as the owner's. */
+  recorded: PersistentVolume[];
+}
+
+/**
+ * - `recorded`: the volume's own record agrees.
+ * - `missing`: there is no such volume.
+ * - `unsettled`: Kubernetes is about to change what we would see.
+ * - `overruled`: the user's home is another volume.
+ * - `doubtful`: the volume may hold someone else's files.
+ */
+export type Verdict =
+  | { is: 'recorded' | 'missing' | 'unsettled' }
+  | { is: 'importable'; adoption: Adoption }
+  | { is: 'overruled' | 'doubtful'; problem: string };
+
+export async function observeEntry(
+  known: Pick<Entry, 'owner' | 'volumeName' | 'namedBy'>,
+  reader: Reader,
+): Promise<Entry> {
+  const key = keyFor(known.owner);
+  const recorded = recordedVolumes({ key, ...(await observeRecords(key, reader)) });
+  const volume = await reader.get(PersistentVolume, { name: known.volumeName });
+  const claim = volume?.spec?.claimRef
+    ? await reader.get(PersistentVolumeClaim, claimRefOf(volume))
+    : reader.cache.find(claimsByVolume, known.volumeName).find(({ status }) => status?.phase === 'Bound');
+  return { ...known, volume, claim, recorded };
+}
+
+export function verdictOn(entry: Entry): Verdict {
+  const { owner, volumeName, volume, claim, recorded } = entry;
+  if (!volume) return { is: 'missing' };
+  if (markedKey(volume) === keyFor(owner)) return { is: 'recorded' };
+
+  const subject = `The volume map gives ${owner.user} the volume ${volumeName}`;
+  const [home] = recorded;
+  if (home) return { is: 'overruled', problem: `${subject}, but their home is ${home.metadata.name}` };
+  const holder = claim && pointsAt(volume, claim) ? claim : undefined;
+  const doubt = doubtAbout(volume, holder, entry);
+  if (doubt) return { is: 'doubtful', problem: `${subject}, which ${doubt}. It is not imported` };
+  // The binder restores an erased reference, and parking the volume first would take it from its claim.
+  if (isTerminating(volume) || (claim && !volume.spec?.claimRef?.uid)) return { is: 'unsettled' };
+  return { is: 'importable', adoption: { volume, claim: holder } };
+}
+
+function doubtAbout(
+  volume: PersistentVolume,
+  holder: PersistentVolumeClaim | undefined,
+  { owner, namedBy }: Entry,
+): string | undefined {
+  const record = markedKey(volume);
+  if (record !== undefined) return `is recorded as the home of ${record}`;
+  const rival = namedBy.find((other) => keyFor(other) !== keyFor(owner));
+  if (rival) return `is also given to ${keyFor(rival)}`;
+  if (holder) {
+    const own = looksLikeKvdis(owner, holder) || markedKey(holder) === keyFor(owner);
+    return own ? undefined : `is bound to a foreign claim, ${keyOf(holder.metadata)}`;
+  }
+  const { namespace, name } = volume.spec?.claimRef ?? {};
+  if (name === undefined || name === kvdiClaimName(owner) || name === hashedClaimName(owner))
+    return undefined;
+  return `was last reserved for a foreign claim, ${keyOf({ namespace, name })}`;
+}

@@ -1,0 +1,63 @@
+import type { KubeObject, Ref } from '@stowage/reconcile';
+import { keyFor, receiptName, type Owner } from '../core/marks.ts';
+import type { Session, VDICluster } from './api.ts';
+
+// A UserVolumePool of the same name has other users, whom others vouch for.
+const POOL_PREFIX = 'vdicluster:';
+
+const OBJECT_NAME = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+const LABEL_VALUE = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
+
+/** The user of a Session that names none. */
+export const ANONYMOUS = 'anonymous';
+
+export function poolNameFor(cluster: string): string {
+  // A Session may name anything as its cluster, and a slash would spill into the user's part of the key.
+  return POOL_PREFIX + cluster.replaceAll('/', '%2F');
+}
+
+export function isClusterPool(pool: string): boolean {
+  return pool.startsWith(POOL_PREFIX);
+}
+
+export function clusterNameOf({ pool }: Owner): string {
+  return pool.slice(POOL_PREFIX.length);
+}
+
+export function sessionKey({ spec }: Session): string {
+  return keyFor({ pool: poolNameFor(spec?.vdiCluster ?? ''), user: spec?.user || ANONYMOUS });
+}
+
+/** kvdi puts the user's name in a label, so no other name can have a desktop. */
+export function isLabelValue(text: string): boolean {
+  return LABEL_VALUE.test(text);
+}
+
+export function mapRefOf({ metadata, spec }: VDICluster): Required<Ref> {
+  return { namespace: spec?.appNamespace || 'default', name: `${metadata.name}-userdata-volume-map` };
+}
+
+/** The name that kvdi gives the user's claim, if the server would take it. Two users can have the same. */
+export function kvdiClaimName(owner: Owner): string | undefined {
+  const name = `${clusterNameOf(owner)}-${owner.user}-userdata`;
+  return name.length <= 253 && OBJECT_NAME.test(name) ? name : undefined;
+}
+
+/** A name that is valid for any user, and is no other's. A running desktop is deleted if it changes. */
+export function hashedClaimName(owner: Owner): string {
+  const slug = `${clusterNameOf(owner)}-${owner.user}`
+    .toLowerCase()
+    .slice(0, 46)
+    .split(/[^a-z0-9]+/)
+    .filter(Boolean);
+  return [...slug, receiptName(keyFor(owner)).slice(0, 16)].join('-');
+}
+
+/** Whether the claim looks as kvdi would have made it for this user. Any editor could make one that does. */
+export function looksLikeKvdis(owner: Owner, { metadata: { name, labels } }: KubeObject): boolean {
+  return (
+    name === kvdiClaimName(owner) &&
+    labels?.['desktopUser'] === owner.user &&
+    labels['vdiCluster'] === clusterNameOf(owner)
+  );
+}

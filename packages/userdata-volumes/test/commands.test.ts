@@ -1,0 +1,257 @@
+import { afterAll, describe, expect, test } from '@jest/globals';
+import { ConfigMap, isTerminating, PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
+import { eventually, execute, startCluster, startProvisioner } from '@stowage/testing';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { UserVolumeRequest } from '../src/api.ts';
+import { marksFor } from '../src/core/marks.ts';
+import { Session } from '../src/kvdi/api.ts';
+import { actorsOn, operator, template } from './fixtures.ts';
+import { allCrds, kvdiOn } from './kvdi-fixtures.ts';
+
+const cluster = await startCluster({ crds: allCrds });
+afterAll(() => cluster.stop());
+await startProvisioner(cluster);
+await cluster.run(operator);
+
+const bin = join(cluster.folder, 'bin.mjs');
+await execute('npx', ['--no', 'tsx', 'tools/src/bundle.ts', 'packages/userdata-volumes/src/main.ts', bin]);
+
+const { api } = cluster;
+const { ask, claim, createPool, edit, gone, noted, parked, parkedHome } = actorsOn(api);
+const { receiptOf, remove, runPod, served, told, volume, volumesOf } = actorsOn(api);
+
+const run = (args: string[], kubeconfig = cluster.kubeconfig) =>
+  new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
+    execFile(process.execPath, [bin, ...args, '--kubeconfig', kubeconfig], (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+const succeeds = async (...args: string[]) => {
+  const result = await run(args);
+  expect(result).toMatchObject({ code: 0, stderr: '' });
+  return result.stdout;
+};
+const fails = async (args: string[], words: string, code = 1) =>
+  expect(await run(args)).toEqual({ code, stdout: '', stderr: expect.stringContaining(words) });
+
+async function setUp(spec = {}) {
+  const kvdi = await kvdiOn(cluster);
+  const pool = (await createPool(kvdi.name, spec)).metadata.name;
+  return { ...kvdi, pool, alpha: { pool, user: 'alpha' }, beta: { pool, user: 'beta' } };
+}
+
+describe('list', () => {
+  test.concurrent('shows homes in use, idle, parked and lost, and prints odd names harmlessly', async () => {
+    const { here, there, pool, alpha, beta } = await setUp({ retainClaims: true });
+    const odd = { pool, user: '山田\u001b[2J\u009b' };
+    const requests = [await ask(here, alpha), await ask(there, beta), await ask(here, odd, 'odd')];
+    const [used, idle, away] = await Promise.all(requests.map(served));
+    await runPod(requests[0]!, 'notebook', 'node');
+    for (const request of requests.slice(1)) await remove(UserVolumeRequest, request);
+    await remove(PersistentVolumeClaim, requests[2]!);
+    await parked(away!);
+    await createPool(`${pool}-b`);
+    const lost = await parkedHome(await cluster.namespace(), { pool: `${pool}-b`, user: 'lost' });
+    await remove(PersistentVolume, { name: lost });
+    await gone(PersistentVolume, { name: lost });
+
+    const json = await succeeds('list', '-o', 'json');
+    const rest = { pool, size: '1Gi', heldBy: [], lastUsed: expect.stringMatching(/^\d{4}-.*Z$/) };
+    expect(JSON.parse(json).filter((row) => [pool, `${pool}-b`].includes(row.pool))).toEqual([
+      {
+        pool: `${pool}-b`,
+        user: 'lost',
+        volumeName: lost,
+        size: null,
+        state: 'VolumeLost',
+        claim: null,
+        heldBy: [],
+        lastUsed: null,
+      },
+      {
+        ...rest,
+        user: 'alpha',
+        volumeName: used,
+        state: 'InUse',
+        claim: `${here}/home`,
+        heldBy: ['UserVolumeRequest home', 'Pod notebook'],
+        lastUsed: null,
+      },
+      { ...rest, user: 'beta', volumeName: idle, state: 'Idle', claim: `${there}/home` },
+      { ...rest, user: odd.user, volumeName: away, state: 'Parked', claim: null },
+    ]);
+    const text = await succeeds('list');
+    expect(text).toMatch(/^POOL +USER +VOLUME +SIZE +STATE +HOLDER +LAST USED\n/);
+    expect(text).toMatch(new RegExp(`^${pool} +alpha +${used} +1Gi +InUse +${here}/home +now$`, 'm'));
+    expect((json + text).replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
+  });
+
+  test.concurrent('refuses to show a part for the whole', async () => {
+    const { kubeconfig } = await cluster.accountFor({ name: 'nobody', controllers: [] });
+    expect(await run(['list'], kubeconfig)).toEqual({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringContaining('permission to list'),
+    });
+  });
+});
+
+describe('adopt', () => {
+  test.concurrent("makes a claim's volume the home, and leaves the claim until its user asks", async () => {
+    const { here, there, pool, alpha, oldClaim } = await setUp();
+    const old = await oldClaim(here, 'hub', { name: 'claim-alpha' });
+    const args = ['adopt', pool, 'alpha', '--claim', `${here}/claim-alpha`];
+    expect(await succeeds(...args)).toContain(old.volumeName);
+    await eventually(async () =>
+      expect((await claim(old)).metadata.annotations).toMatchObject(marksFor(alpha)),
+    );
+    await succeeds(...args);
+    expect(isTerminating(await claim(old))).toBe(false);
+
+    const pod = await runPod(old, 'notebook', 'node');
+    const request = await ask(there, alpha);
+    await told(request, 'HeldElsewhere', 'Pod notebook');
+    await remove(Pod, pod.metadata);
+    expect(await served(request)).toBe(old.volumeName);
+  });
+
+  test.concurrent("takes nobody's home, gives nobody a second, and names what is missing", async () => {
+    const { here, there, pool, alpha, beta, oldClaim } = await setUp();
+    const home = await served(await ask(here, alpha));
+    const old = await oldClaim(there, 'hub', { name: 'old' });
+    const spec = { ...template, storageClassName: '', volumeName: home };
+    await api.create(PersistentVolumeClaim, { metadata: { namespace: there, name: 'pending' }, spec });
+    const before = await volume(old.volumeName);
+    await fails(['adopt', pool, 'beta', '--claim', `${here}/home`], 'is the home of user "alpha"');
+    await fails(['adopt', pool, 'alpha', '--claim', `${there}/old`], `is volume ${home}`);
+    await fails(['adopt', 'none', 'beta', '--claim', `${there}/old`], 'UserVolumePool none does not exist');
+    await fails(['adopt', pool, 'beta', '--claim', `${there}/pending`], 'is not bound');
+    await fails(['adopt', pool, 'beta', '--volume', old.volumeName], `pass --claim ${there}/old`);
+    expect([await volume(old.volumeName), await volumesOf(alpha), await volumesOf(beta)]).toEqual([
+      before,
+      [home],
+      [],
+    ]);
+  });
+
+  test.concurrent('settles a doubtful entry of a volume map', async () => {
+    const { here, create, oldMap, oldVolume, owner, start, mounted } = await setUp();
+    const home = await oldVolume('home', { namespace: here, name: 'backup', uid: 'gone' });
+    await oldMap({ alpha: home });
+    await create();
+    await noted(await start(here, 'alpha'), 'BadMapEntry', 'foreign claim');
+    await succeeds('adopt', owner('alpha').pool, 'alpha', '--volume', home);
+    expect((await mounted(here, 'alpha')).volumeName).toBe(home);
+  });
+});
+
+describe('purge', () => {
+  test.concurrent(
+    'refuses while the home is held, and then deletes its idle claim, volume and files',
+    async () => {
+      const { here, there, pool, alpha, beta } = await setUp({ retainClaims: true });
+      const request = await ask(here, alpha);
+      const [name, other] = [await served(request), await served(await ask(there, beta))];
+      const files = (await volume(name)).spec!.hostPath!.path;
+      const args = ['purge', pool, 'alpha', '--yes'];
+      await fails(args, `held by UserVolumeRequest ${here}/home`);
+      const pod = await runPod(request, 'notebook', 'node');
+      await remove(UserVolumeRequest, request);
+      await fails(args, `held by Pod ${here}/notebook`);
+      await remove(Pod, pod.metadata);
+      await fails(['purge', pool, 'alpha'], '--yes', 2);
+      expect([isTerminating(await claim(request)), existsSync(files)]).toEqual([false, true]);
+
+      expect(await succeeds(...args)).toContain(`Deleted volume ${name}`);
+      expect([await volume(name), await receiptOf(alpha), await volumesOf(beta)]).toEqual([
+        undefined,
+        undefined,
+        [other],
+      ]);
+      await eventually(() => !existsSync(files));
+      await fails(args, 'No volume is on record');
+      expect(await served(await ask(here, alpha))).not.toBe(name);
+    },
+  );
+
+  test.concurrent('asks on a terminal, and looks again once it has the answer', async () => {
+    const { here, pool, alpha } = await setUp();
+    const name = await parkedHome(here, alpha);
+    async function answer(text: string, meanwhile?: () => Promise<unknown>) {
+      // Standard input stands in for a terminal.
+      const preload = '--import=data:text/javascript,process.stdin.isTTY=true';
+      const child = spawn(process.execPath, [
+        preload,
+        bin,
+        'purge',
+        pool,
+        'alpha',
+        '--kubeconfig',
+        cluster.kubeconfig,
+      ]);
+      let output = '';
+      child.stderr.on('data', (data) => (output += data));
+      await eventually(() => expect(output).toContain(`Delete volume ${name} of user "alpha"`));
+      await meanwhile?.();
+      child.stdin.write(text);
+      return [(await once(child, 'close'))[0], output];
+    }
+    expect(await answer('n\n')).toEqual([1, expect.stringContaining('Not confirmed')]);
+    const returns = async () => served(await ask(here, alpha));
+    expect(await answer('y\n', returns)).toEqual([1, expect.stringContaining('is held by')]);
+    expect(await volumesOf(alpha)).toEqual([name]);
+  });
+
+  test.concurrent('says so when the storage does not follow, and goes on when it is run again', async () => {
+    const { here, pool, alpha } = await setUp();
+    const name = await parkedHome(here, alpha);
+    const annotations = { 'pv.kubernetes.io/provisioned-by': 'example.org/absent' };
+    await edit(PersistentVolume, { name }, { metadata: { annotations } });
+    const args = ['purge', pool, 'alpha', '-y', '--timeout=1'];
+    await fails(args, 'Run this again');
+    expect((await receiptOf(alpha)).spec.volumeName).toBe(name);
+    await remove(PersistentVolume, { name });
+    await gone(PersistentVolume, { name });
+    const request = await ask(here, alpha);
+    await told(request, 'VolumeLost');
+    expect(await succeeds('purge', pool, 'alpha', '-y')).toContain('Forgot');
+    expect(await served(request)).not.toBe(name);
+  });
+
+  test.concurrent("leaves a volume that a foreign claim has, or that is now another user's", async () => {
+    const { here, pool, alpha, beta } = await setUp();
+    const request = await ask(here, alpha);
+    const name = await served(request);
+    await edit(PersistentVolumeClaim, request, { metadata: { annotations: { 'stowage.dev/user': null } } });
+    await remove(UserVolumeRequest, request);
+    await fails(['purge', pool, 'alpha', '--yes'], `held by claim ${here}/home`);
+    await edit(PersistentVolume, { name }, { metadata: { annotations: marksFor(beta) } });
+    await fails(['purge', pool, 'alpha', '--yes'], 'no longer recorded');
+    expect([await volumesOf(beta), isTerminating(await claim(request))]).toEqual([[name], false]);
+  });
+
+  test.concurrent("removes a kvdi user's entry too, unless a Session holds the home", async () => {
+    const { here, mapRef, create, oldMap, owner, start, mounted, mapIs } = await setUp();
+    await oldMap({ lost: 'vanished' });
+    await create();
+    const session = await start(here, 'alpha');
+    await mapIs({ lost: 'vanished', alpha: (await mounted(here, 'alpha')).volumeName });
+    const { pool } = owner('alpha');
+    await fails(['purge', pool, 'alpha', '--yes'], `held by Session ${here}/desktop`);
+    await remove(Session, session);
+    await succeeds('purge', pool, 'alpha', '--yes');
+    await succeeds('purge', pool, 'lost', '--yes');
+    expect((await api.get(ConfigMap, mapRef))?.data).toBeUndefined();
+  });
+});
+
+test.concurrent.each([
+  ['POOL must be', ['purge', 'homes/a', 'b', '--yes']],
+  ['USER must have', ['adopt', 'homes', '', '--claim=a/b']],
+  ['either --claim or --volume', ['adopt', 'homes', 'alpha']],
+  ['NAMESPACE/NAME', ['adopt', 'homes', 'alpha', '--claim=home']],
+  ['contradicts', ['rbac', '--kvdi=false', '--kvdi-managed']],
+])('wrong usage is refused with: %s', (words, args) => fails(args, words, 2));
