@@ -48,7 +48,7 @@ export function defineService<Values = object>(options: ServiceOptions<Values>):
   );
   return {
     description,
-    flags: { ...options.flags, ...Object.fromEntries(common) } as Service['flags'],
+    flags: { ...options.flags, ...Object.fromEntries(common) },
     prepare: (values) => prepare?.(values as Values),
     operator: (name, values) => ({
       name,

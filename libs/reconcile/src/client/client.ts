@@ -6,12 +6,15 @@ import { METHODS, pathOf, type Call, type Target, type Verb } from './call.ts';
 import { Discovery, notServed } from './discovery.ts';
 import { ApiError, hasCode, NotServedError } from './errors.ts';
 import { findEndpoint, type ClusterOptions } from './kubeconfig.ts';
+import { linesOf } from './lines.ts';
 import { jitter, unlessAborted } from './pause.ts';
 import { Peers, type ReadOptions } from './read.ts';
 import { Transport, type HttpRequest } from './transport.ts';
 
 const PAGE_SIZE = '500';
 const WATCH_MS = 50_000;
+/** etcd's largest object by default, 1.5 MiB, is at most 9 MiB as JSON. */
+const LONGEST_EVENT = 32 * 2 ** 20;
 
 /** A request that cannot succeed until an administrator grants a permission or installs a CRD. */
 export interface Obstacle extends Target {
@@ -102,11 +105,7 @@ export class Client {
       timeoutMs: lastsMs + Math.max(lastsMs / 10, 1000),
     };
     const reply = await this.#send(call, (request) => this.transport.open(request));
-    let unfinished = '';
-    for await (const chunk of reply.setEncoding('utf8') as AsyncIterable<string>) {
-      const lines = chunk.split('\n');
-      lines[0] = unfinished + (lines[0] ?? '');
-      unfinished = lines.pop() ?? '';
+    for await (const lines of linesOf(reply.setEncoding('utf8'), LONGEST_EVENT)) {
       for (const line of lines) {
         const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: unknown };
         if (event.type === 'ERROR') throw new ApiError(Number(field(event.object, 'code')), event.object);

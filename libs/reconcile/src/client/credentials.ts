@@ -17,26 +17,36 @@ export interface Pass {
   auth: string | null | undefined;
 }
 
+interface Current {
+  pass: Pass | Promise<Pass>;
+  expires: number;
+}
+
 /** Keeps credentials fresh, and one pool of connections for as long as the certificates stay the same. */
 export class Credentials {
   readonly #endpoint: Endpoint;
   #config: KubeConfig | undefined;
-  #current: { pass: Promise<Pass>; expires: number } | undefined;
+  #current: Current | undefined;
   #pool: { agent: Agent; certificates: string } | undefined;
 
   constructor(endpoint: Endpoint) {
     this.#endpoint = endpoint;
   }
 
-  get(): Promise<Pass> {
-    if (!this.#current || performance.now() > this.#current.expires) {
-      const pass = unlessAborted(this.#load(), AbortSignal.timeout(LOADING_MS)).catch((cause: unknown) => {
-        this.#current = undefined;
-        throw new Error(`Cannot load the cluster's credentials: ${messageOf(cause)}`, { cause });
-      });
-      this.#current = { pass, expires: performance.now() + RELOAD_EVERY_MS };
-    }
-    return this.#current.pass;
+  /** A promise only while they load. */
+  get(): Pass | Promise<Pass> {
+    if (this.#current && performance.now() <= this.#current.expires) return this.#current.pass;
+    const current: Current = {
+      expires: performance.now() + RELOAD_EVERY_MS,
+      pass: unlessAborted(this.#load(), AbortSignal.timeout(LOADING_MS)).then(
+        (pass) => (current.pass = pass),
+        (cause: unknown) => {
+          this.#current = undefined;
+          throw new Error(`Cannot load the cluster's credentials: ${messageOf(cause)}`, { cause });
+        },
+      ),
+    };
+    return (this.#current = current).pass;
   }
 
   /** Forgets credentials that the server refused, an exec plugin's cached token included. */
@@ -88,5 +98,7 @@ function kubeConfigFor({ server, cluster, user }: Endpoint): KubeConfig {
 function keptAlive(agent: Agent): Agent {
   const { options } = agent as Agent & { options: object };
   Object.assign(options, { keepAlive: true, timeout: IDLE_SOCKET_MS });
-  return Object.assign(agent, { keepAlive: true });
+  // Node names a pool by the text of its certificates, three times for each request. Here they never differ.
+  const getName = ({ host, port }: RequestOptions = {}): string => `${String(host)}:${String(port)}`;
+  return Object.assign(agent, { keepAlive: true, getName });
 }

@@ -6,19 +6,25 @@ import type { Transport } from './transport.ts';
 /** Finds which of a kind's versions the cluster serves. */
 export class Discovery {
   readonly #transport: Transport;
-  readonly #known = new Map<Kind, Promise<string>>();
+  readonly #known = new Map<Kind, string | Promise<string>>();
 
   constructor(transport: Transport) {
     this.#transport = transport;
   }
 
   /** The version to use. The server is asked only when there is a choice. */
-  async versionOf(kind: Kind): Promise<string> {
+  versionOf(kind: Kind): string | Promise<string> {
     if (kind.versions.length === 1) return kind.versions[0];
-    const version = this.#known.get(kind) ?? this.ask(kind);
+    const version = this.#known.get(kind) ?? this.#learn(kind);
     this.#known.set(kind, version);
+    return version;
+  }
+
+  async #learn(kind: Kind): Promise<string> {
     try {
-      return await version;
+      const version = await this.ask(kind);
+      this.#known.set(kind, version);
+      return version;
     } catch (error) {
       this.forget(kind);
       throw error;

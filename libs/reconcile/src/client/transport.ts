@@ -1,7 +1,7 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { checkServerIdentity } from 'node:tls';
-import { urlToHttpOptions } from 'node:url';
+
 import { Credentials, type Pass } from './credentials.ts';
 import { ApiError, messageOf } from './errors.ts';
 import type { Endpoint } from './kubeconfig.ts';
@@ -82,10 +82,12 @@ export class Transport {
 
     return new Promise((resolve, reject) => {
       const outgoing = (url.protocol === 'http:' ? http : https).request({
-        ...urlToHttpOptions(url),
+        // Without the brackets of an IPv6 address.
+        host: url.hostname.replace(/^\[|\]$/g, ''),
+        port: url.port,
+        protocol: url.protocol,
         path: url.pathname.replace(/\/$/, '') + request.path + queryString(query),
         method,
-        signal,
         agent: pass.agent,
         auth: pass.auth,
         ...(alias && { checkServerIdentity: acceptingAlso(alias) }),
@@ -104,7 +106,11 @@ export class Transport {
         this.#credentials.closeIdleConnections();
         (reply ?? outgoing).destroy(new Error(`${method} ${request.path} timed out`));
       }, timeoutMs);
+      // Node's own `signal` option costs several listeners more.
+      const abort = (): void => void (reply ?? outgoing).destroy(signal?.reason as Error);
+      signal?.addEventListener('abort', abort);
       outgoing.on('close', () => {
+        signal?.removeEventListener('abort', abort);
         clearTimeout(timer);
       });
       outgoing.on('response', (response) => {
