@@ -326,6 +326,16 @@ describe('classes', () => {
     await gone(Tenant, TENANT);
   });
 
+  test('a list past the limit is refused, and changes nothing', async () => {
+    await ask({ storageClasses: [fast] });
+    const before = await api.list(StorageClass);
+    const storageClasses = Array.from({ length: 251 }, (_, i) => ({ infraStorageClassName: `c${i}` }));
+    expect((await ask({ storageClasses }, 'Invalid')).message).toBe(
+      'spec.storageClasses has more than 250 entries',
+    );
+    expect(await api.list(StorageClass)).toEqual(before);
+  });
+
   test("another provisioner's class is reported and left, and an unowned one of the driver adopted", async () => {
     const foreign = await api.create(StorageClass, { metadata: FAST, provisioner: 'example.org/other' });
     const byHand = await api.create(StorageClass, {
