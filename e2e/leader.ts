@@ -27,6 +27,8 @@ export async function killLeaderInMidWork(releaseNamespace: string) {
       .holderIdentity!;
   const unfinished = async () =>
     (await api.list(ClientMount, { namespace })).filter(({ status }) => !status?.allReady).length;
+  const isReady = async (name: string) =>
+    (await api.get(ClientMount, { namespace, name }))?.status?.allReady ?? false;
   const first = await holder();
   const onNode = await shellOnNode();
   const leader = await api.get(Pod, { namespace: releaseNamespace, name: first.split('_')[0]! });
@@ -40,7 +42,7 @@ export async function killLeaderInMidWork(releaseNamespace: string) {
   const load = (async () => {
     while (!dead && made < 2000) await Promise.all([make(), make(), make(), make()]);
   })();
-  await eventually(async () => made - (await unfinished()) > 20);
+  await eventually(() => isReady('load-20'), { withinMs: 120_000 });
   await onNode('kill', '-9', pid).finally(() => (dead = true));
   await load;
 
