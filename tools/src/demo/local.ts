@@ -1,10 +1,9 @@
-import { execute, startCluster, startProvisioner, type Cluster, type Tethered } from '@stowage/testing';
+import { startCluster, startProvisioner, type Cluster, type Tethered } from '@stowage/testing';
 import { once } from 'node:events';
-import { readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { accountOf, commandOf } from '../bins.ts';
 import { say } from '../process.ts';
 import { tellAllStories } from '../stories/stories.ts';
-import { binOf, CONTROLLER_NAMES, CONTROLLERS, type ControllerName } from '../workspace.ts';
+import { CONTROLLER_NAMES, type ControllerName } from '../workspace.ts';
 import { quoted, stayUp } from './ending.ts';
 
 /** The demo on a local control plane, with the five bins as plain processes. Resolves to the exit status. */
@@ -52,25 +51,7 @@ async function play(cluster: Cluster, onlyOnce: boolean, signal: AbortSignal): P
   return Promise.race([stories(), ...crashes]);
 }
 
-/** As a user would: install what the bin prints for `crds` and `rbac`, then run it with that account's token. */
 async function startController(cluster: Cluster, name: ControllerName): Promise<Tethered> {
-  const print = (...args: string[]): Promise<string> => execute(process.execPath, [binOf(name), ...args]);
-  await cluster.apply(
-    (await print('crds')) + (await print('rbac', ...CONTROLLERS[name], `--service-account=default/${name}`)),
-  );
-  await cluster.kubectl('create', 'serviceaccount', name);
-  const token = (await cluster.kubectl('create', 'token', name, '--duration=8760h')).trim();
-  const kubeconfig = join(cluster.folder, `${name}.kubeconfig`);
-  await writeFile(
-    kubeconfig,
-    (await readFile(cluster.kubeconfig, 'utf8')).replace(cluster.admin.token, token),
-  );
-
-  const flags = [
-    '--metrics-bind-address=0',
-    '--health-probe-bind-address=0',
-    '--log-format=text',
-    `--kubeconfig=${kubeconfig}`,
-  ];
-  return cluster.spawn([process.execPath, binOf(name), ...CONTROLLERS[name], ...flags], { name });
+  const { kubeconfig } = await accountOf(cluster, name);
+  return cluster.spawn(commandOf(name, '--log-format=text', `--kubeconfig=${kubeconfig}`), { name });
 }

@@ -1,0 +1,50 @@
+import { Argument, Command, InvalidArgumentError } from 'commander';
+import { exitAfter, say } from '../process.ts';
+import { acknowledging } from './acknowledging.ts';
+import { decorating } from './decorating.ts';
+import type { Settings } from './figures.ts';
+import { repairing } from './repairing.ts';
+import { returning } from './returning.ts';
+import { soaking } from './soak/soaking.ts';
+import { waiting } from './waiting.ts';
+
+const BENCHMARKS = {
+  clientmounts: acknowledging,
+  decorator: decorating,
+  homes: returning,
+  repair: repairing,
+  rest: waiting,
+  soak: soaking,
+};
+type Name = keyof typeof BENCHMARKS;
+
+const command = new Command('npm run bench --')
+  .description(
+    'Measures the real bins on a real control plane. It needs Linux, and an otherwise idle machine',
+  )
+  .addArgument(new Argument('[benchmarks...]', 'default: all').choices(Object.keys(BENCHMARKS)))
+  .option('--runs <number>', 'of each measurement', count, 3)
+  .option('--sizes <list>', 'numbers of objects', (list) => list.split(',').map(count), [1000, 10_000])
+  .option('--minutes <number>', 'of the soak', count, 10)
+  .option(
+    '--peer <command>',
+    'a shell command that acknowledges ClientMounts in $KUBECONFIG; may be repeated',
+    (peer, peers: string[]) => [...peers, peer],
+    [],
+  )
+  .option('--crds <path>', 'CRDs for all contestants to use in place of ours, as a file or folder')
+  .parse();
+
+await exitAfter(async () => {
+  for (const name of (command.args.length > 0 ? command.args : Object.keys(BENCHMARKS)) as Name[]) {
+    say(`\n== ${name}`);
+    await BENCHMARKS[name](command.opts<Settings>());
+  }
+  return 0;
+});
+
+function count(text: string): number {
+  if (!/^[1-9]\d{0,5}$/.test(text.trim()))
+    throw new InvalidArgumentError('Expected a whole number from 1 to 999999.');
+  return Number(text);
+}
