@@ -30,6 +30,26 @@ export type IdleAttachment = Type.Static<typeof IdleAttachment>;
 const Finding = Type.Object({ reason: Type.String(), message: Type.String() });
 export type Finding = Type.Static<typeof Finding>;
 
+const count = Type.Optional(Type.Integer({ format: 'int64' }));
+
+const Usage = Type.Object(
+  {
+    time: Type.Optional(time('When the kubelet took the sample.')),
+    usedBytes: count,
+    availableBytes: count,
+    capacityBytes: count,
+    inodesUsed: count,
+    inodesFree: count,
+    inodes: count,
+    source: Type.Optional(Type.String({ description: 'How the kubelet was asked: kubelet or apiserver.' })),
+    reason: Type.Optional(Type.String({ description: 'Why there are no figures, or no fresh ones.' })),
+    message: Type.Optional(Type.String()),
+    node: Type.Optional(Type.String({ description: 'The node that the reason is about.' })),
+  },
+  { description: 'How full the file system is. The last sample outlives the mount.' },
+);
+export type Usage = Type.Static<typeof Usage>;
+
 const Status = Type.Object({
   statuses: Type.Array(Type.Enum(['Creating', 'Available', 'InUse', 'Expanding', 'Lost', 'Deleting'])),
   use: Type.Enum(['InUse', 'Idle', 'Leftover', 'Unreferenced'], {
@@ -48,9 +68,19 @@ const Status = Type.Object({
     { workloads: Type.Integer(), mountedNodes: Type.Integer(), idleAttachments: Type.Integer() },
     { description: `The lengths of the lists before they were cut to ${LIST_LIMIT} entries.` },
   ),
+  usageBytes: Type.Optional(
+    Type.Integer({ format: 'int64', description: 'The same as usage.usedBytes. Absent when unknown.' }),
+  ),
+  usage: Usage,
   findings: Type.Array(Finding, { description: 'What is wrong, with at most one entry for each reason.' }),
   summary: Type.Object(
-    { state: Type.String(), workloads: Type.String(), nodes: Type.String(), findings: Type.String() },
+    {
+      state: Type.String(),
+      workloads: Type.String(),
+      nodes: Type.String(),
+      used: Type.String(),
+      findings: Type.String(),
+    },
     { description: 'Text for the columns of kubectl get. Programs should read the other fields.' },
   ),
 });
@@ -68,9 +98,11 @@ export const PersistentVolumeClaimRuntime = defineKind({
     { name: 'State', type: 'string', jsonPath: '.status.summary.state' },
     { name: 'Workloads', type: 'string', jsonPath: '.status.summary.workloads' },
     { name: 'Nodes', type: 'string', jsonPath: '.status.summary.nodes' },
+    { name: 'Used', type: 'string', jsonPath: '.status.summary.used' },
     { name: 'Idle', type: 'date', jsonPath: '.status.idleSince' },
     { name: 'Findings', type: 'string', jsonPath: '.status.summary.findings' },
     { name: 'Last used by', type: 'string', jsonPath: '.status.lastUsedBy.name', priority: 1 },
+    { name: 'Sampled', type: 'date', jsonPath: '.status.usage.time', priority: 1 },
     { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp', priority: 1 },
   ],
 });

@@ -14,18 +14,18 @@ import {
   StatefulSet,
   view,
   VolumeAttachment,
+  type Api,
   type Cache,
-  type Context,
   type KubeObject,
-  type Source,
+  type View,
 } from '@stowage/reconcile';
 import type { Claim } from './facts/claim.ts';
 import type { Situation } from './facts/situation.ts';
-import { asAttachment, asDriver, asVolume, type Volume } from './facts/volume.ts';
+import { asAttachment, asDriver, asVolume } from './facts/volume.ts';
 import * as workload from './facts/workload.ts';
 import type { Workload } from './facts/workload.ts';
 
-const Volumes = view(PersistentVolume, { project: asVolume });
+export const Volumes = view(PersistentVolume, { project: asVolume });
 const Drivers = view(CSIDriver, { project: asDriver });
 const Attachments = view(VolumeAttachment, { project: asAttachment });
 const StatefulSets = view(StatefulSet, { project: workload.fromStatefulSet });
@@ -49,49 +49,43 @@ const workloadsByClaim = workloadViews.map((workloads) =>
 );
 
 /** The views that {@link observe} reads. */
-export const observed: readonly Source[] = [ClaimUsers, Volumes, Drivers, Attachments, ...workloadViews];
+export const observed: readonly View[] = [ClaimUsers, Volumes, Drivers, Attachments, ...workloadViews];
 
-/** Gathers what surrounds a claim. `usedBefore`: a user of this very claim is on record. */
-export async function observe(claim: Claim, usedBefore: boolean, context: Context): Promise<Situation> {
-  const { cache } = context;
-  const volume = await volumeOf(claim, context);
-  const cached = cache.find(usersByClaim, keyOf(claim.metadata));
-  const pods = usedBefore ? cached : await withoutGhosts(cached, claim, context);
+/** Gathers what surrounds a claim. */
+export function observe(claim: Claim, cache: Cache): Situation {
+  // A pending claim may name a volume that is another's.
+  const name = claim.phase === 'Pending' ? undefined : claim.volumeName;
+  const volume = name ? cache.get(Volumes, { name }) : undefined;
+  const pods = cache.find(usersByClaim, keyOf(claim.metadata));
   const templates = templatesNaming(claim, cache);
   return {
     claim,
     volume,
+    volumeIsGone: false,
     driver: volume?.driver ? cache.get(Drivers, { name: volume.driver }) : undefined,
-    // A pending claim may name a volume that is another's.
-    attachments:
-      claim.volumeName && claim.phase !== 'Pending' ? cache.find(attachmentsByVolume, claim.volumeName) : [],
+    attachments: name ? cache.find(attachmentsByVolume, name) : [],
     pods,
     templates,
     owners: ownersOf([...pods, ...templates], cache),
   };
 }
 
-/** A lagging watch may still show a pod of an earlier claim of this name, which must not enter this one's history. */
-async function withoutGhosts(pods: ClaimUser[], claim: Claim, { api }: Context): Promise<ClaimUser[]> {
-  const real: ClaimUser[] = [];
-  for (const pod of pods) {
-    const { creationTimestamp, uid } = pod.metadata;
-    const newer = creationTimestamp > claim.metadata.creationTimestamp;
-    if (newer || (await api.get(Pod, pod.metadata))?.metadata.uid === uid) real.push(pod);
-  }
-  return real;
+/** The cache of volumes may only be behind that of claims, and `Lost` must not be a false alarm. */
+export async function confirmVolume(situation: Situation, api: Api): Promise<Situation> {
+  const { phase, volumeName: name } = situation.claim;
+  if (situation.volume || !name || phase !== 'Bound') return situation;
+  return { ...situation, volumeIsGone: (await api.get(PersistentVolume, { name })) === undefined };
 }
 
-async function volumeOf(
-  { volumeName: name, phase }: Claim,
-  { cache, api }: Context,
-): Promise<Volume | undefined> {
-  if (!name || phase !== 'Bound') return undefined;
-  const cached = cache.get(Volumes, { name });
-  if (cached) return cached;
-  // The watch on volumes may only be behind the one on claims, and `Lost` must not be a false alarm.
-  const live = await api.get(PersistentVolume, { name });
-  return live && asVolume(live);
+/** A lagging watch may still show a pod of an earlier claim of this name, which must not enter this one's history. */
+export async function withoutGhosts(situation: Situation, api: Api): Promise<Situation> {
+  const pods: ClaimUser[] = [];
+  for (const pod of situation.pods) {
+    const { creationTimestamp, uid } = pod.metadata;
+    const newer = creationTimestamp > situation.claim.metadata.creationTimestamp;
+    if (newer || (await api.get(Pod, pod.metadata))?.metadata.uid === uid) pods.push(pod);
+  }
+  return { ...situation, pods };
 }
 
 function templatesNaming({ metadata }: Claim, cache: Cache): Workload[] {

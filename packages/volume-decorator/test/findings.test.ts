@@ -1,13 +1,11 @@
 import { expect, test } from '@jest/globals';
 import type { Deployment } from '@stowage/reconcile';
-import { statusOf } from '../src/decisions/status.ts';
 import { asAttachment, asDriver } from '../src/facts/volume.ts';
 import { fromDeployment } from '../src/facts/workload.ts';
 import { podSpec, podsOf } from './manifests.ts';
-import { claim, day, meta, NOW, pod, situation, volume } from './situations.ts';
+import { claim, day, judge, meta, NOW, pod, volume, type Parts } from './situations.ts';
 
-type Parts = Parameters<typeof situation>[0];
-const findings = (parts: Parts) => statusOf(situation(parts), undefined, NOW).findings;
+const findings = (parts: Parts) => judge(parts).findings;
 
 const HOSTNAME = 'kubernetes.io/hostname';
 const PROTECTION = 'kubernetes.io/pvc-protection';
@@ -57,6 +55,11 @@ test.each<[string, string, Parts]>([
     { claim: mode('ReadWriteOncePod'), pods: [pod('p', 'a'), pod('q')] },
   ],
   ['StaleAttachment', 'failed with "busy"', { attachments: [attachment('a', 'busy')] }],
+  [
+    'StaleAttachment',
+    'node a',
+    { attachments: [{ ...attachment('a'), metadata: meta('csi-1', { deletionTimestamp: day(2) }) }] },
+  ],
   ['RolloutDeadlock', 'Deployment web will hang if', { workloads: web() }],
   ['RolloutDeadlock', 'Recreate', { workloads: web({ replicas: 3 }, onHosts('a', 'b')) }],
   [
@@ -119,10 +122,10 @@ test.each<[string, Parts]>([
 });
 
 test('an attachment without a pod is stale after two minutes, not before', () => {
-  const left = situation({ pods: [pod('p', 'b')], attachments: [attachment('a'), attachment('b')] });
-  const first = statusOf(left, undefined, day(1));
-  expect(statusOf(left, first, '2026-01-01T00:01:59Z').findings).toEqual([]);
-  expect(statusOf(left, first, '2026-01-01T00:02:00Z').findings).toEqual([
+  const left = { pods: [pod('p', 'b')], attachments: [attachment('a'), attachment('b')] };
+  const first = judge(left, undefined, day(1));
+  expect(judge(left, first, '2026-01-01T00:01:59Z').findings).toEqual([]);
+  expect(judge(left, first, '2026-01-01T00:02:00Z').findings).toEqual([
     { reason: 'StaleAttachment', message: expect.stringContaining('node a (VolumeAttachment csi-1),') },
   ]);
 });

@@ -8,10 +8,23 @@ import {
 } from '@stowage/reconcile';
 import { eventually, type Cluster, type Stage } from '@stowage/testing';
 import { PersistentVolumeClaimRuntime as Runtime } from '../src/api.ts';
-import { decorator } from '../src/controller.ts';
+import { controllersFor, type Settings } from '../src/service.ts';
 import { claimSpec } from './manifests.ts';
 
-export const operator = { name: 'volume-decorator', controllers: [decorator] };
+/** Unless told otherwise, it asks no kubelet. */
+export const operatorWith = (settings: Partial<Settings> = {}) => ({
+  name: `decorator-${settings.usageSource ?? 'none'}`,
+  controllers: controllersFor({
+    usageSource: 'none',
+    usageInterval: '1s',
+    kubeletCertificateAuthority: undefined,
+    kubeletInsecureTls: false,
+    nearlyFullPercent: 90,
+    ...settings,
+  }),
+});
+
+export const operator = operatorWith();
 
 export function helpersFor(cluster: Cluster, until: Stage['until'] = eventually) {
   const { api } = cluster;

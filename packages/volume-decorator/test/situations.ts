@@ -1,5 +1,8 @@
 import { asClaimUser } from '@stowage/claims';
 import type { KubeObject, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
+import type { Status, Usage } from '../src/api.ts';
+import { statusOf } from '../src/decisions/status.ts';
+import { NOT_MOUNTED } from '../src/decisions/usage.ts';
 import { asClaim } from '../src/facts/claim.ts';
 import type { Situation } from '../src/facts/situation.ts';
 import { asVolume } from '../src/facts/volume.ts';
@@ -38,6 +41,7 @@ export const situation = ({
 }: Partial<Situation> & { workloads?: Workload[] } = {}): Situation => ({
   claim: claim(),
   volume: volume(),
+  volumeIsGone: false,
   driver: undefined,
   attachments: [],
   pods: [],
@@ -45,3 +49,8 @@ export const situation = ({
   owners: new Map(workloads.map((workload) => [workload.metadata.uid, workload])),
   ...parts,
 });
+
+export type Parts = Parameters<typeof situation>[0];
+
+export const judge = (parts: Parts, previous?: Status, now = NOW, usage: Usage = NOT_MOUNTED) =>
+  statusOf(situation(parts), { previous, now, usage, nearlyFullPercent: 90 });

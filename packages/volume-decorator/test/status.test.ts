@@ -1,13 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import type { Status } from '../src/api.ts';
-import { statusOf } from '../src/decisions/status.ts';
 import * as facts from '../src/facts/workload.ts';
 import { podSpec, podsOf } from './manifests.ts';
-import { claim, controlledBy, day, meta, NOW, pod, situation } from './situations.ts';
+import { claim, controlledBy, day, judge, meta, NOW, pod, situation, type Parts } from './situations.ts';
 
-type Parts = Parameters<typeof situation>[0];
-const judge = (parts: Parts, previous?: Status, now = NOW) => statusOf(situation(parts), previous, now);
 const names = ({ workloads }: Status) => workloads.map(({ kind, name }) => `${kind}/${name}`);
 
 const holds = (type: string, lastTransitionTime = day(1)) => ({ type, status: 'True', lastTransitionTime });
@@ -41,7 +38,8 @@ describe('statuses', () => {
       'Unreferenced,Expanding',
     ],
     ['in phase Lost', { claim: claim({ status: { phase: 'Lost', ...resizing } }) }, ['Lost'], 'Lost'],
-    ['bound to no volume', { volume: undefined }, ['Lost'], 'Lost'],
+    ['bound to no volume', { volume: undefined, volumeIsGone: true }, ['Lost'], 'Lost'],
+    ['bound to a volume that cannot be seen', { volume: undefined }, ['Available'], 'Unreferenced'],
     [
       'terminating',
       { claim: claim({ metadata: meta('data', { deletionTimestamp: NOW }) }) },

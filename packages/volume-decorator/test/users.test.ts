@@ -52,8 +52,8 @@ test('the examples tell their story, and kubectl get reads well', async () => {
       .split('\n')
       .map((line) => line.split(/ {2,}/)),
   ).toEqual([
-    ['NAME', 'STATE', 'WORKLOADS', 'NODES', 'IDLE', 'FINDINGS'],
-    ['uploads', 'InUse', 'Deployment/web +1', 'node-a +1', 'MultiAttach'],
+    ['NAME', 'STATE', 'WORKLOADS', 'NODES', 'USED', 'IDLE', 'FINDINGS'],
+    ['uploads', 'InUse', 'Deployment/web +1', 'node-a +1', 'Disabled', 'MultiAttach'],
   ]);
 });
 

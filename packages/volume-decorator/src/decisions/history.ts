@@ -47,7 +47,8 @@ export function idleAttachmentsOf(
 ): IdleAttachment[] {
   const mounted = new Set(mountedNodes);
   const known = new Map(previous?.idleAttachments.map(({ node, since }) => [node, since]));
-  const since = (node: string): string => known.get(node) ?? now;
+  const detaching = new Map(attachments.map(({ node, metadata }) => [node, metadata.deletionTimestamp]));
+  const since = (node: string): string => known.get(node) ?? detaching.get(node) ?? now;
   return [...new Set(attachments.map(({ node }) => node))]
     .filter((node) => !mounted.has(node))
     .sort()

@@ -1,22 +1,32 @@
 import { isTerminating } from '@stowage/reconcile';
-import { LIST_LIMIT, type Status, type WorkloadEntry } from '../api.ts';
+import { LIST_LIMIT, type Status, type Usage, type WorkloadEntry } from '../api.ts';
 import type { Situation } from '../facts/situation.ts';
 import { findingsOf } from './findings.ts';
+import { fullnessFindings, percentOfBytes } from './fullness.ts';
 import { historyOf, idleAttachmentsOf } from './history.ts';
-import { cell } from './text.ts';
+import { cell, size } from './text.ts';
 import { activePods, nodesOf, usersOf, type User } from './users.ts';
 
-/**
- * All that is said about a claim. Only times and `lastUsedBy` are carried over from the previous status, which
- * must be of this very claim.
- */
-export function statusOf(situation: Situation, previous: Status | undefined, now: string): Status {
+/** What a status rests on, besides the claim's situation. */
+export interface Basis {
+  /** It must be of this very claim. */
+  previous: Status | undefined;
+  now: string;
+  usage: Usage;
+  nearlyFullPercent: number;
+}
+
+/** All that is said about a claim. Only times and `lastUsedBy` are carried over from the previous status. */
+export function statusOf(situation: Situation, { previous, now, usage, nearlyFullPercent }: Basis): Status {
   const users = usersOf(situation);
   const use = users[0]?.use ?? 'Unreferenced';
   const statuses = statusesOf(situation, users);
   const nodes = nodesOf(activePods(situation));
   const idleAttachments = idleAttachmentsOf(situation, nodes, previous, now);
-  const findings = findingsOf(situation, idleAttachments, now);
+  const findings = [
+    ...findingsOf(situation, idleAttachments, now),
+    ...fullnessFindings(situation.claim, usage, nearlyFullPercent),
+  ];
   return {
     statuses,
     use,
@@ -25,24 +35,33 @@ export function statusOf(situation: Situation, previous: Status | undefined, now
     mountedNodes: nodes.slice(0, LIST_LIMIT),
     idleAttachments: idleAttachments.slice(0, LIST_LIMIT),
     totals: { workloads: users.length, mountedNodes: nodes.length, idleAttachments: idleAttachments.length },
+    usageBytes: usage.usedBytes,
+    usage,
     findings,
     summary: {
       // `use` tells these two apart more finely.
       state: statuses.map((value) => (value === 'InUse' || value === 'Available' ? use : value)).join(','),
       workloads: cell(users.map(({ reference }) => `${reference.kind}/${reference.name}`)),
       nodes: cell(nodes),
+      used: usedCell(usage),
       findings: cell(findings.map(({ reason }) => reason)),
     },
   };
 }
 
 /** A claim that any workload names is never `Available`, since that reads as "safe to delete". */
-function statusesOf({ claim, volume }: Situation, users: readonly User[]): Status['statuses'] {
+function statusesOf({ claim, volumeIsGone }: Situation, users: readonly User[]): Status['statuses'] {
   if (isTerminating(claim)) return ['Deleting'];
-  if (claim.phase === 'Lost' || (claim.phase === 'Bound' && !volume)) return ['Lost'];
+  if (claim.phase === 'Lost' || volumeIsGone) return ['Lost'];
   if (claim.phase !== 'Bound') return ['Creating'];
   const base = users.length > 0 ? 'InUse' : 'Available';
   return claim.expanding ? [base, 'Expanding'] : [base];
+}
+
+function usedCell(usage: Usage): string {
+  const percent = percentOfBytes(usage);
+  if (usage.usedBytes === undefined || percent === undefined) return usage.reason ?? '';
+  return `${size(usage.usedBytes)} (${percent}%)${usage.reason ? '*' : ''}`;
 }
 
 function entryOf(

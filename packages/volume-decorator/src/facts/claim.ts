@@ -1,10 +1,18 @@
-import type { KubeObject, PersistentVolumeClaim } from '@stowage/reconcile';
+import { bytesOf } from '@stowage/claims';
+import { PersistentVolumeClaim, view, type KubeObject } from '@stowage/reconcile';
 import { essentialsOf } from './metadata.ts';
 
 /** What the decisions read of a PersistentVolumeClaim. */
 export interface Claim extends KubeObject {
   phase: string | undefined;
   volumeName: string | undefined;
+  className: string | undefined;
+  /** Absent until it is bound. */
+  capacityBytes: number | undefined;
+  requestedBytes: number | undefined;
+  rawBlock: boolean;
+  /** Its only access mode is `ReadOnlyMany`. */
+  readOnly: boolean;
   /** What the access modes allow only one of at a time. */
   exclusiveTo: 'pod' | 'node' | undefined;
   expanding: boolean;
@@ -16,6 +24,8 @@ export interface Claim extends KubeObject {
   awaitedFinalizers: string[] | undefined;
 }
 
+export const Claims = view(PersistentVolumeClaim, { project: asClaim });
+
 export function asClaim(claim: PersistentVolumeClaim): Claim {
   const { metadata, spec, status } = claim;
   const holding = (...types: string[]): { message?: string; lastTransitionTime?: string } | undefined =>
@@ -26,12 +36,22 @@ export function asClaim(claim: PersistentVolumeClaim): Claim {
     metadata: essentialsOf(claim),
     phase: status?.phase,
     volumeName: spec?.volumeName,
+    className: spec?.storageClassName,
+    capacityBytes: storageIn(status?.capacity),
+    requestedBytes: storageIn(spec?.resources?.requests),
+    rawBlock: spec?.volumeMode === 'Block',
+    readOnly: spec?.accessModes?.every((mode) => mode === 'ReadOnlyMany') ?? false,
     exclusiveTo: exclusivityOf(claim),
     expanding: holding('Resizing', 'FileSystemResizePending') !== undefined,
     resizeError: error?.message ?? (error || /(Infeasible|Failed)$/.test(resize) ? resize : undefined),
     unusedSince: holding('Unused')?.lastTransitionTime,
     awaitedFinalizers: metadata.deletionTimestamp ? metadata.finalizers : undefined,
   };
+}
+
+export function storageIn(resources: Record<string, string> | undefined): number | undefined {
+  const bytes = bytesOf(resources?.['storage']);
+  return bytes === undefined ? undefined : Number(bytes);
 }
 
 function exclusivityOf({ spec, status }: PersistentVolumeClaim): Claim['exclusiveTo'] {

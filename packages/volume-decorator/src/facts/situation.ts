@@ -6,8 +6,9 @@ import type { Workload } from './workload.ts';
 /** All that the decisions know about one claim. It is plain data, from a cache or from lists. */
 export interface Situation {
   claim: Claim;
-  /** Absent only if the claim names none, or the volume surely does not exist. */
   volume: Volume | undefined;
+  /** The API server itself has said that the bound claim's volume does not exist. */
+  volumeIsGone: boolean;
   driver: Driver | undefined;
   attachments: readonly Attachment[];
   /** At least the pods that name the claim. Others are ignored. */

@@ -1,11 +1,13 @@
 import type { CSIDriver, KubeObject, PersistentVolume, VolumeAttachment } from '@stowage/reconcile';
 import { essentialsOf } from './metadata.ts';
+import { asUnclaimed, type Unclaimed } from './unclaimed.ts';
 
 /** What the decisions read of a PersistentVolume. */
 export interface Volume extends KubeObject {
   driver: string | undefined;
   /** It is of a built-in type that is mounted without being attached. */
   neverAttached: boolean;
+  unclaimed: Unclaimed | undefined;
 }
 
 export function asVolume(volume: PersistentVolume): Volume {
@@ -14,6 +16,7 @@ export function asVolume(volume: PersistentVolume): Volume {
     metadata: essentialsOf(volume),
     driver: csi?.driver,
     neverAttached: (hostPath ?? local ?? nfs) !== undefined,
+    unclaimed: asUnclaimed(volume),
   };
 }
 

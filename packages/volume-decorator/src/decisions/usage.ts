@@ -1,0 +1,58 @@
+import type { ClaimUser } from '@stowage/claims';
+import type { Usage } from '../api.ts';
+import type { Claim } from '../facts/claim.ts';
+import type { Situation } from '../facts/situation.ts';
+import { SHARED_FILE_SYSTEM } from '../facts/summary.ts';
+import { activePods } from './users.ts';
+
+/** What a pod's kubelet last said of a claim, or why it said nothing. `undefined` if it has not been asked. */
+export type ReadingOf = (pod: ClaimUser, claimName: string) => Usage | undefined;
+
+export const DISABLED: Usage = { reason: 'Disabled', message: 'The usage source is none.' };
+export const NOT_MOUNTED: Usage = { reason: 'NotMounted', message: 'Only a mounted volume can be measured.' };
+export const NOT_REPORTED: Usage = {
+  reason: 'NotReported',
+  message:
+    'The kubelet has no figures. They take up to two minutes, and hostPath and some drivers give none.',
+};
+const BLOCK_VOLUME: Usage = {
+  reason: 'BlockVolume',
+  message: 'A raw block volume has no file system to measure.',
+};
+
+/** How full the claim is now. Failing that, the reason, beside the last figures. */
+export function usageOf(situation: Situation, readingOf: ReadingOf, previous: Usage | undefined): Usage {
+  const { claim } = situation;
+  if (claim.rawBlock) return BLOCK_VOLUME;
+  const readings = activePods(situation)
+    .filter(({ nodeName }) => nodeName !== undefined)
+    .map((pod) => readingOf(pod, claim.metadata.name));
+  if (readings.length === 0) return { ...figuresIn(previous), ...NOT_MOUNTED };
+
+  const known = readings.filter((reading) => reading !== undefined);
+  if (known.some((reading) => isOfLargerFileSystem(reading, claim))) return SHARED_FILE_SYSTEM;
+  // Each pod of a shared claim reports the whole of it, so the newest counts, and never the sum.
+  const newest = known.reduce<Usage | undefined>(
+    (a, b) => ((b.time ?? '') > (a?.time ?? '') ? b : a),
+    undefined,
+  );
+  if (newest) return newest;
+
+  // What was stored stands until the kubelets have been asked, so that a restart changes nothing.
+  const outdated = previous?.reason === NOT_MOUNTED.reason || previous?.reason === DISABLED.reason;
+  if (previous && !outdated && known.length < readings.length) return previous;
+  return {
+    ...figuresIn(previous),
+    ...(known.find(({ reason }) => reason !== NOT_REPORTED.reason) ?? NOT_REPORTED),
+  };
+}
+
+/** Storage rounds sizes up, and a file system grows before its claim says so. */
+function isOfLargerFileSystem({ reason, capacityBytes = 0 }: Usage, claim: Claim): boolean {
+  const own = Math.max(claim.capacityBytes ?? 0, claim.requestedBytes ?? 0);
+  return reason === SHARED_FILE_SYSTEM.reason || capacityBytes > own * 1.25 + 2 ** 30;
+}
+
+function figuresIn({ reason, message, node, ...figures }: Usage = {}): Usage {
+  return figures.time === undefined ? {} : figures;
+}

@@ -1,0 +1,67 @@
+import { isTerminating, keyOf, type PersistentVolume } from '@stowage/reconcile';
+import { storageIn } from './claim.ts';
+
+// The marks that other parts of Stowage leave on the volumes that they keep.
+const MIGRATED_FROM = 'stowage.dev/migrated-from';
+const RETAINED_BY = 'stowage.dev/retained-by';
+const POOL = 'stowage.dev/pool';
+const USER = 'stowage.dev/user';
+/** A volume that was parked before it had a claim points at this UID. */
+const NOBODY = '00000000-0000-0000-0000-000000000000';
+
+/** Why a volume that has no claim is still there. */
+export const WHY_KEPT = {
+  Deleting: 'deleted, and waits for a finalizer.',
+  ReclaimFailed: 'its claim is gone, but Kubernetes failed to reclaim it.',
+  Reclaiming: 'its claim is gone, and its provisioner has yet to reclaim it.',
+  MigratedFrom: "a claim's data as it was before a migration. Delete it once you trust the copy.",
+  ParkedHome: "a user's home, which userdata-volumes keeps until they return.",
+  Recreated: 'the data of a claim that the policy Recreate replaced.',
+  Retained: 'its claim is gone, and its reclaim policy is Retain.',
+  Reserved: 'it waits for a certain claim.',
+  Available: 'any claim that fits may bind it.',
+};
+
+/** What is said of a volume that has no claim. */
+export interface Unclaimed {
+  reason: keyof typeof WHY_KEPT;
+  /** Another party's words: whose home it is, or why reclaiming failed. */
+  detail: string | undefined;
+  capacityBytes: number | undefined;
+  storageClass: string | undefined;
+  /** `namespace/name` */
+  formerClaim: string | undefined;
+  unclaimedSince: string | undefined;
+}
+
+/** It goes by the phase, since the claim may be in a namespace that cannot be seen. */
+export function asUnclaimed(volume: PersistentVolume): Unclaimed | undefined {
+  const { spec, status } = volume;
+  if (!['Available', 'Released', 'Failed'].includes(status?.phase ?? '')) return undefined;
+  const { namespace, name, uid } = spec?.claimRef ?? {};
+  const [reason, detail] = whyKept(volume);
+  return {
+    reason,
+    detail,
+    capacityBytes: storageIn(spec?.capacity),
+    storageClass: spec?.storageClassName,
+    formerClaim: name && uid && uid !== NOBODY ? keyOf({ namespace, name }) : undefined,
+    unclaimedSince: status?.lastPhaseTransitionTime,
+  };
+}
+
+function whyKept(volume: PersistentVolume): [reason: Unclaimed['reason'], detail?: string] {
+  const { metadata, spec, status } = volume;
+  const { labels = {}, annotations: { [POOL]: pool, [USER]: user } = {} } = metadata;
+  const released = status?.phase === 'Released';
+  if (isTerminating(volume)) return ['Deleting', metadata.finalizers?.join(', ')];
+  if (status?.phase === 'Failed') return ['ReclaimFailed', status.message];
+  // No mark saves a volume from its reclaim policy.
+  if (released && spec?.persistentVolumeReclaimPolicy !== 'Retain') return ['Reclaiming'];
+  if (MIGRATED_FROM in labels) return ['MigratedFrom'];
+  if (pool !== undefined && user !== undefined) return ['ParkedHome', `user ${user}, pool ${pool}`];
+  if (labels[RETAINED_BY] === 'Recreate') return ['Recreated'];
+  if (released) return ['Retained'];
+  const { namespace, name } = spec?.claimRef ?? {};
+  return name ? ['Reserved', `for ${keyOf({ namespace, name })}`] : ['Available'];
+}

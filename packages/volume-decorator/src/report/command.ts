@@ -1,0 +1,102 @@
+import {
+  defineCommand,
+  labelSelector,
+  namespaceName,
+  oneOf,
+  UsageError,
+  type LabelSelector,
+} from '@stowage/reconcile';
+import { trustOf, usageFlags, type UsageValues } from '../flags.ts';
+import { asCsv } from './formats/csv.ts';
+import { asJson } from './formats/json.ts';
+import { asText } from './formats/text.ts';
+import { gather } from './gather.ts';
+import { SOURCES } from './measure.ts';
+import { startProgress } from './progress.ts';
+import { ORDERS, select, type Choice } from './report.ts';
+
+const FORMATS = ['table', 'wide', 'json', 'csv'] as const;
+/** For a pipe or a file. */
+const COLUMNS = 100;
+
+interface Values extends UsageValues, Choice {
+  namespace: string | undefined;
+  allNamespaces: boolean;
+  selector: LabelSelector | undefined;
+  output: (typeof FORMATS)[number];
+  usageSource: (typeof SOURCES)[number];
+}
+
+export const report = defineCommand<Values>({
+  description: 'print who uses each claim, how full it is, and what is wrong; it changes nothing',
+  flags: {
+    namespace: {
+      short: 'n',
+      description: "the namespace to report on (default: the context's)",
+      placeholder: 'name',
+      default: undefined,
+      parse: namespaceName,
+    },
+    allNamespaces: { short: 'A', description: 'report on all namespaces', default: false },
+    selector: {
+      short: 'l',
+      description: 'only claims and volumes with these labels, such as app=shop',
+      placeholder: 'labels',
+      default: undefined,
+      parse: labelSelector,
+    },
+    unused: { description: 'only claims that no pod uses, and volumes without a claim', default: false },
+    nearlyFull: { description: 'only claims that are nearly full of bytes or inodes', default: false },
+    sortBy: {
+      description: `${ORDERS.join(', ')}; the largest comes first`,
+      placeholder: 'column',
+      default: 'name',
+      parse: oneOf(ORDERS),
+    },
+    output: {
+      short: 'o',
+      description: FORMATS.join(', '),
+      placeholder: 'format',
+      default: 'table',
+      parse: oneOf(FORMATS),
+    },
+    usageSource: {
+      description: `${SOURCES.join(', ')}; auto takes one that you are allowed`,
+      placeholder: 'source',
+      default: 'auto',
+      parse: oneOf(SOURCES),
+    },
+    ...usageFlags,
+  },
+
+  async run(values, { connect, print, say, signal }) {
+    const { namespace, allNamespaces, selector, usageSource, nearlyFullPercent, output } = values;
+    if (namespace && allNamespaces)
+      throw new UsageError('--namespace and --all-namespaces exclude each other');
+    const trust = trustOf(values, usageSource);
+    const connection = await connect();
+    const request = {
+      namespace: allNamespaces ? undefined : (namespace ?? connection.namespace),
+      ...{ selector, usageSource, trust, nearlyFullPercent },
+    };
+    const progress = startProgress(process.stderr);
+    const result = select(await gather(connection, request, progress.show).finally(progress.end), values);
+    // An interrupted request must not pass for an unreachable node.
+    signal.throwIfAborted();
+
+    if (output === 'json') return print(asJson(result));
+    if (output === 'csv') {
+      print(asCsv(result));
+      return result.notes.forEach(say);
+    }
+    const { stdout } = process;
+    const colour = stdout.isTTY && stdout.hasColors();
+    print(
+      asText(result, {
+        wide: output === 'wide',
+        columns: (stdout.isTTY && stdout.columns) || COLUMNS,
+        colour,
+      }),
+    );
+  },
+});

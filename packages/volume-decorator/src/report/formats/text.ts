@@ -1,0 +1,97 @@
+import { keyOf } from '@stowage/reconcile';
+import { size } from '../../decisions/text.ts';
+import { NOT_MOUNTED } from '../../decisions/usage.ts';
+import { WHY_KEPT } from '../../facts/unclaimed.ts';
+import { unusedBytes, type Report } from '../report.ts';
+import { claimColumns, volumeColumns } from './columns.ts';
+import { paint, tableOf, wrapped, type Page, type Style } from './layout.ts';
+
+/** Longer lines of prose are hard to read, however wide the terminal. */
+const PROSE = { widest: 100, narrowest: 20 };
+
+export interface TextOptions extends Page {
+  /** More columns, and none of them cut. */
+  wide: boolean;
+}
+
+export function asText(report: Report, options: TextOptions): string {
+  return [claims, findings, volumes, total, notes]
+    .map((section) => section(report, options).join('\n'))
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function claims(report: Report, page: TextOptions): string[] {
+  if (report.claims.length === 0)
+    return prose(`No claims found${report.namespace ? ` in namespace ${report.namespace}` : ''}.`, page);
+  const statuses = report.claims.map(({ status }) => status);
+  const usages = statuses.map(({ usage }) => usage);
+  const reasons = new Map(usages.flatMap(({ reason, message }) => (reason ? [[reason, message]] : [])));
+  reasons.delete(NOT_MOUNTED.reason ?? '');
+  return [
+    ...tableOf(claimColumns(report, page.wide), report.claims, tablePage(page)),
+    ...legend(page, [
+      usages.some(({ reason, time }) => reason && time) && '* is the last sample that the controller stored.',
+      statuses.some(({ use, idleSince }) => use !== 'InUse' && !idleSince) &&
+        "? is idle for an unknown time. It takes the controller's history, or Kubernetes' Unused condition.",
+      ...[...reasons].map(([reason, message = '']) => `${reason}: ${message}`),
+    ]),
+  ];
+}
+
+function findings({ claims }: Report, page: TextOptions): string[] {
+  const lines = claims.flatMap(({ claim, status }) =>
+    status.findings.flatMap(({ reason, message }) => [
+      ...prose(`${keyOf(claim.metadata)}: ${reason}`, page, 'red'),
+      ...prose(message, page, undefined, '  '),
+    ]),
+  );
+  return lines.length > 0 ? [paint('FINDINGS', 'bold', page), ...lines] : [];
+}
+
+function volumes(report: Report, page: TextOptions): string[] {
+  if (report.volumes.length === 0) return [];
+  const reasons = new Set(report.volumes.map(({ reason }) => reason));
+  return [
+    ...tableOf(volumeColumns(report, page.wide), report.volumes, tablePage(page)),
+    ...legend(
+      page,
+      [...reasons].map((reason) => `${reason}: ${WHY_KEPT[reason]}`),
+    ),
+  ];
+}
+
+function total(report: Report, page: TextOptions): string[] {
+  if (report.claims.length + report.volumes.length === 0) return [];
+  const { total, idle, leftover, unreferenced, unclaimed } = unusedBytes(report);
+  const parts = Object.entries({
+    Idle: idle,
+    Leftover: leftover,
+    Unreferenced: unreferenced,
+    'without a claim': unclaimed,
+  })
+    .filter(([, bytes]) => bytes > 0)
+    .map(([what, bytes]) => `${size(bytes)} ${what}`);
+  return prose(
+    `Unused capacity: ${total > 0 ? `${size(total)} (${parts.join(', ')})` : 'none'}`,
+    page,
+    'bold',
+  );
+}
+
+function notes(report: Report, page: TextOptions): string[] {
+  return report.notes.flatMap((note) => prose(note, page, 'yellow'));
+}
+
+function legend(page: Page, entries: (string | false)[]): string[] {
+  return entries.flatMap((entry) => (entry ? prose(entry, page, 'dim', '  ', '    ') : []));
+}
+
+function prose(text: string, page: Page, style?: Style, indent = '', hanging = indent): string[] {
+  const columns = Math.max(Math.min(page.columns, PROSE.widest), PROSE.narrowest) - hanging.length;
+  return wrapped(text, columns).map((line, i) => (i === 0 ? indent : hanging) + paint(line, style, page));
+}
+
+function tablePage(page: TextOptions): Page {
+  return page.wide ? { ...page, columns: Infinity } : page;
+}

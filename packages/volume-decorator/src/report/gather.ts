@@ -1,0 +1,62 @@
+import { timestamp, type Connection } from '@stowage/reconcile';
+import type { Usage } from '../api.ts';
+import { statusOf } from '../decisions/status.ts';
+import { DISABLED, usageOf } from '../decisions/usage.ts';
+import { activePods } from '../decisions/users.ts';
+import { Kubelets } from '../facts/node.ts';
+import type { Situation } from '../facts/situation.ts';
+import { confirmVolume, observe, Volumes } from '../observe.ts';
+import type { Question, Route } from '../usage/ask.ts';
+import { allowedSource, measure, type SOURCES } from './measure.ts';
+import type { ClaimEntry, Report } from './report.ts';
+import { survey, type Scope } from './survey.ts';
+
+const NOT_ALLOWED: Usage = {
+  reason: 'Forbidden',
+  message: 'Measuring needs get on nodes/proxy, or else get on nodes/stats and list on nodes.',
+};
+
+export interface Request extends Omit<Scope, 'withNodes'> {
+  usageSource: (typeof SOURCES)[number];
+  trust: Omit<Route, 'source'>;
+  nearlyFullPercent: number;
+}
+
+/** Reads the cluster once, and judges each claim as the controller does. */
+export async function gather(
+  connection: Connection,
+  request: Request,
+  show: (progress: string) => void,
+): Promise<Report> {
+  const { api } = connection;
+  const { usageSource: wanted, trust, nearlyFullPercent } = request;
+  const chosen = wanted === 'auto' ? await allowedSource(api, trust) : wanted;
+  const scope = { ...request, withNodes: chosen === 'kubelet' };
+  const { namespace, cache, sees, claims, volumes, storedFor, notes } = await survey(connection, scope, show);
+
+  const situations: Situation[] = [];
+  for (const claim of claims) {
+    const situation = observe(claim, cache);
+    situations.push(sees(Volumes) ? await confirmVolume(situation, api) : situation);
+  }
+
+  const source = chosen !== 'none' && sees(Kubelets) ? chosen : undefined;
+  const pods = [...new Set(situations.flatMap(activePods))];
+  // The API server finds a node by its name.
+  const kubeletOf = (name: string): Question['kubelet'] =>
+    source === 'kubelet' ? cache.get(Kubelets, { name }) : { origin: undefined };
+  const readingOf = source
+    ? await measure(api, { source, ...trust }, { pods, kubeletOf }, show)
+    : (): Usage => (chosen === 'none' ? DISABLED : NOT_ALLOWED);
+
+  const now = timestamp();
+  const entries = situations.map((situation): ClaimEntry => {
+    const previous = storedFor(situation.claim);
+    const usage = usageOf(situation, readingOf, previous?.usage);
+    const status = statusOf(situation, { previous, now, usage, nearlyFullPercent });
+    // To a controller, idleness begins when it first looks. A report that said so would show 0 s for all.
+    const known = status.idleSince !== now || previous?.idleSince === now;
+    return { claim: situation.claim, status: known ? status : { ...status, idleSince: undefined } };
+  });
+  return { time: now, namespace, usageSource: source ?? 'none', claims: entries, volumes, notes };
+}
