@@ -1,7 +1,7 @@
 # Written by `npm run generate`, from tools/src/charts.
 apiVersion: v2
 name: volume-decorator
-description: 'For every claim: who uses it, where, and in what state'
+description: 'For every claim: who uses it, where, how full it is, and what is wrong'
 version: 0.1.0
 appVersion: 0.1.0
 dependencies:

@@ -7,6 +7,28 @@ global:
   # Pull secrets of every pod, as names or as `{name: ...}`.
   imagePullSecrets: []
 
+# How full each volume is, from the kubelets.
+usage:
+  # `kubelet` needs `nodes/stats`. `apiserver` needs `nodes/proxy`, which can also run commands in any pod. Or `none`.
+  source: kubelet
+  # How often each node that hosts a claim is asked, from `1s` to `1h`.
+  interval: 1m
+  # From this share of its bytes or inodes on, a volume is nearly full.
+  nearlyFullPercent: 90
+  # For the source `kubelet`.
+  kubelet:
+    # A ConfigMap whose `ca.crt` signs the kubelets' certificates. Empty means the cluster's authority.
+    caConfigMap: ''
+    # Do not verify the kubelets' certificates. Whoever poses as one gets the controller's token.
+    insecureTls: false
+    # With `networkPolicy.enabled`, egress to this port is allowed too.
+    port: 10250
+
+# The alerts on claims and volumes, with `prometheusRule.enabled`.
+alerts:
+  # A `Leftover` or `Unreferenced` claim alerts once it has been idle this long.
+  unusedDays: 30
+
 # Serve only these namespaces, which must exist, and have rights in no others. Empty means all.
 watchNamespaces: []
 

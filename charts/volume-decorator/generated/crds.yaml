@@ -31,6 +31,9 @@ spec:
         - name: Nodes
           type: string
           jsonPath: .status.summary.nodes
+        - name: Used
+          type: string
+          jsonPath: .status.summary.used
         - name: Idle
           type: date
           jsonPath: .status.idleSince
@@ -40,6 +43,10 @@ spec:
         - name: Last used by
           type: string
           jsonPath: .status.lastUsedBy.name
+          priority: 1
+        - name: Sampled
+          type: date
+          jsonPath: .status.usage.time
           priority: 1
         - name: Age
           type: date
@@ -58,6 +65,7 @@ spec:
                 - mountedNodes
                 - idleAttachments
                 - totals
+                - usage
                 - findings
                 - summary
               properties:
@@ -168,6 +176,47 @@ spec:
                       type: integer
                     idleAttachments:
                       type: integer
+                usageBytes:
+                  type: integer
+                  format: int64
+                  description: The same as usage.usedBytes. Absent when unknown.
+                usage:
+                  type: object
+                  description: How full the file system is. The last sample outlives the mount.
+                  properties:
+                    time:
+                      type: string
+                      format: date-time
+                      description: When the kubelet took the sample.
+                    usedBytes:
+                      type: integer
+                      format: int64
+                    availableBytes:
+                      type: integer
+                      format: int64
+                    capacityBytes:
+                      type: integer
+                      format: int64
+                    inodesUsed:
+                      type: integer
+                      format: int64
+                    inodesFree:
+                      type: integer
+                      format: int64
+                    inodes:
+                      type: integer
+                      format: int64
+                    source:
+                      type: string
+                      description: "How the kubelet was asked: kubelet or apiserver."
+                    reason:
+                      type: string
+                      description: Why there are no figures, or no fresh ones.
+                    message:
+                      type: string
+                    node:
+                      type: string
+                      description: The node that the reason is about.
                 findings:
                   type: array
                   description: What is wrong, with at most one entry for each reason.
@@ -187,6 +236,7 @@ spec:
                     - state
                     - workloads
                     - nodes
+                    - used
                     - findings
                   description: Text for the columns of kubectl get. Programs should read the other fields.
                   properties:
@@ -195,6 +245,8 @@ spec:
                     workloads:
                       type: string
                     nodes:
+                      type: string
+                    used:
                       type: string
                     findings:
                       type: string

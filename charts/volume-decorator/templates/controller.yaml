@@ -1,1 +1,27 @@
-{{ include "stowage-library.controller" (dict "root" .) }}
+{{- $usage := .Values.usage }}
+{{- $args := list
+  (print "--usage-source=" $usage.source)
+  (print "--usage-interval=" $usage.interval)
+  (print "--nearly-full-percent=" (int64 $usage.nearlyFullPercent))
+}}
+{{- $values := deepCopy .Values }}
+{{- if eq $usage.source "kubelet" }}
+  {{- $kubelet := $usage.kubelet }}
+  {{- if and $kubelet.caConfigMap $kubelet.insecureTls }}
+    {{- fail "usage.kubelet.caConfigMap and usage.kubelet.insecureTls exclude each other" }}
+  {{- end }}
+  {{- if $kubelet.insecureTls }}
+    {{- $args = append $args "--kubelet-insecure-tls" }}
+  {{- end }}
+  {{- with $kubelet.caConfigMap }}
+    {{- $args = append $args "--kubelet-certificate-authority=/etc/kubelet-ca/ca.crt" }}
+    {{- $volume := dict "name" "kubelet-ca" "configMap" (dict "name" .) }}
+    {{- $mount := dict "name" "kubelet-ca" "mountPath" "/etc/kubelet-ca" "readOnly" true }}
+    {{- $_ := set $values "extraVolumes" (append ($values.extraVolumes | default list) $volume) }}
+    {{- $_ := set $values "extraVolumeMounts" (append ($values.extraVolumeMounts | default list) $mount) }}
+  {{- end }}
+  {{- $egress := dict "ports" (list (dict "protocol" "TCP" "port" (int64 $kubelet.port))) }}
+  {{- $_ := set $values.networkPolicy "egress" (append ($values.networkPolicy.egress | default list) $egress) }}
+{{- end }}
+{{- $root := set (omit . "Values") "Values" $values }}
+{{ include "stowage-library.controller" (dict "root" $root "args" $args "roles" (print "roles-" $usage.source)) }}

@@ -1,5 +1,4 @@
 import { defineService, oneOf, type Controller } from '@stowage/reconcile';
-import packageJson from '../package.json' with { type: 'json' };
 import { decorator } from './controller.ts';
 import { intervalMs, trustOf, usageFlags, type UsageValues } from './flags.ts';
 import { poller } from './usage/poller.ts';
@@ -13,7 +12,7 @@ export interface Settings extends UsageValues {
 }
 
 export const service = defineService<Settings>({
-  description: packageJson.description,
+  description: 'Says of every claim who uses it, where, how full it is, and what is wrong',
   flags: {
     usageSource: {
       description: 'kubelet asks each one directly, apiserver through nodes/proxy, and none not at all',

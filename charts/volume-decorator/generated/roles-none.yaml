@@ -1,4 +1,4 @@
-# stowage-volume-decorator rbac --leader-elect --leader-election-namespace=lease-namespace
+# stowage-volume-decorator rbac --usage-source=none --leader-elect --leader-election-namespace=lease-namespace
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -1,10 +1,24 @@
-# stowage-volume-decorator rbac --leader-elect --leader-election-namespace=lease-namespace --namespace=watched-namespace
+# stowage-volume-decorator rbac --usage-source=apiserver --leader-elect --leader-election-namespace=lease-namespace --namespace=watched-namespace
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: stowage-volume-decorator
 rules:
+  - apiGroups:
+      - ""
+    resources:
+      - nodes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - nodes/proxy
+    verbs:
+      - get
   - apiGroups:
       - ""
     resources:

@@ -1,0 +1,238 @@
+// The tests share one cluster, in which the controller is installed only by the last.
+import { afterAll, expect, test } from '@jest/globals';
+import { CronJob, Namespace, PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
+import { eventually, execute, startCluster, startProxy } from '@stowage/testing';
+import { execFile } from 'node:child_process';
+import { readFile, symlink, writeFile } from 'node:fs/promises';
+import { delimiter, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { PersistentVolumeClaimRuntime as Runtime } from '../src/api.ts';
+import { helpersFor, operatorWith } from './harness.ts';
+import { startKubelet } from './kubelet.ts';
+import { claimSpec, podSpec } from './manifests.ts';
+import { Gi, Mi, volumeStats } from './summaries.ts';
+
+const cluster = await startCluster({ controllerManager: false });
+const { api, folder } = cluster;
+const { shows, change, remove } = helpersFor(cluster);
+const kubelet = await startKubelet(cluster, 'node-a');
+afterAll(async () => {
+  kubelet.stop();
+  await cluster.stop();
+});
+
+const plugin = join(folder, 'plugin.mjs');
+const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+await execute(process.execPath, [
+  '--import=tsx',
+  here('../../../tools/src/bundle.ts'),
+  here('../src/plugin.ts'),
+  plugin,
+]);
+await symlink(plugin, join(folder, 'kubectl-stowage-report'));
+
+/** `kubectl stowage report`, into a pipe. */
+const run = (kubeconfig: string, ...args: string[]) =>
+  new Promise<{ status: unknown; stdout: string; stderr: string }>((resolve) => {
+    const env = { PATH: [folder, dirname(process.execPath)].join(delimiter), HOME: folder, TERM: 'xterm' };
+    const command = ['stowage', 'report', `--kubeconfig=${kubeconfig}`, ...args];
+    execFile(cluster.programs.kubectl, command, { env }, (error, stdout, stderr) =>
+      resolve({ status: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+
+async function json(kubeconfig: string, ...args: string[]) {
+  const { status, stdout, stderr } = await run(kubeconfig, '-ojson', ...args);
+  expect([status, stderr]).toEqual([0, '']);
+  return JSON.parse(stdout);
+}
+
+async function createVolume(name: string, claim: PersistentVolumeClaim['metadata'], phase: string) {
+  const { namespace, uid, labels } = claim;
+  const spec = {
+    accessModes: ['ReadWriteOnce'],
+    capacity: { storage: '1Gi' },
+    hostPath: { path: '/none' },
+    claimRef: { namespace, name: claim.name, uid },
+  };
+  await api.setStatus(
+    PersistentVolume,
+    await api.create(PersistentVolume, { metadata: { name, labels }, spec }),
+    { phase },
+  );
+}
+
+async function createBound(namespace: string, name: string, labels = {}) {
+  const spec = claimSpec({ volumeName: `pv-${name}` });
+  const claim = await api.create(PersistentVolumeClaim, { metadata: { namespace, name, labels }, spec });
+  await api.setStatus(PersistentVolumeClaim, claim, { phase: 'Bound', capacity: { storage: '1Gi' } });
+  await createVolume(`pv-${name}`, claim.metadata, 'Bound');
+  return claim.metadata;
+}
+
+/** A kubeconfig whose context is in `shop`, with these arguments of `kubectl create role` and `clusterrole`. */
+async function user(name: string, roles: { role?: string; clusterrole?: string }) {
+  const account = `shop:${name}`;
+  await cluster.kubectl('create', 'serviceaccount', name, '-n', 'shop');
+  for (const [kind, resources] of Object.entries(roles)) {
+    await cluster.kubectl('create', kind, name, '-n', 'shop', '--verb=get,list', `--resource=${resources}`);
+    await cluster.kubectl(
+      'create',
+      `${kind}binding`,
+      name,
+      '-n',
+      'shop',
+      `--${kind}=${name}`,
+      `--serviceaccount=${account}`,
+    );
+    await eventually(() =>
+      cluster.kubectl(
+        'auth',
+        'can-i',
+        'list',
+        resources.split(',')[0]!,
+        '-n',
+        'shop',
+        `--as=system:serviceaccount:${account}`,
+      ),
+    );
+  }
+  const config = JSON.parse(await readFile(cluster.kubeconfig, 'utf8'));
+  config.users[0].user = { token: (await cluster.kubectl('create', 'token', name, '-n', 'shop')).trim() };
+  config.contexts[0].context.namespace = 'shop';
+  await writeFile(join(folder, name), JSON.stringify(config));
+  return join(folder, name);
+}
+
+for (const name of ['shop', 'lab']) await api.create(Namespace, { metadata: { name } });
+const orders = await createBound('shop', 'orders', { app: 'db' });
+const exports = await createBound('shop', 'exports');
+const trial = await createBound('lab', 'trial');
+await createVolume('pv-old', { ...trial, name: 'old' }, 'Released');
+const database = await api.create(Pod, {
+  metadata: { namespace: 'shop', name: 'db' },
+  spec: podSpec('orders', { nodeName: 'node-a' }),
+});
+kubelet.volumes[database.metadata.uid] = [volumeStats(950 * Mi, {}, 'orders')];
+const template = { spec: podSpec('exports', { restartPolicy: 'Never' }) };
+await api.create(CronJob, {
+  metadata: { namespace: 'shop', name: 'nightly' },
+  spec: { schedule: '@daily', jobTemplate: { spec: { template } } },
+});
+const admin = cluster.kubeconfig;
+const tenant = await user('tenant', { role: 'pvc,pods' });
+const names = (entries: { name: string }[]) => entries.map(({ name }) => name);
+
+test('with nothing installed, it prints plain text into a pipe', async () => {
+  const { status, stdout, stderr } = await run(admin, '-A', '--usage-source=kubelet');
+  expect([status, stderr]).toEqual([0, '']);
+  expect(stdout.split('\n').slice(0, 4)).toEqual([
+    'NAMESPACE  NAME     STATE         USED BY          SIZE  USAGE                IDLE',
+    'lab        trial    Unreferenced  -                 1Gi  NotMounted              ?',
+    'shop       exports  Idle          cronjob/nightly   1Gi  NotMounted              ?',
+    'shop       orders   InUse         pod/db            1Gi  ████████  95% 950Mi     -',
+  ]);
+  expect(stdout).toMatch(
+    /^shop\/orders: NearlyFull[^]*^pv-old +1Gi +- +lab\/old +\w+ +Retained[^]*^Unused capacity: 3Gi/m,
+  );
+});
+
+test('it only reads, and prefers the API server where that is allowed', async () => {
+  const proxy = await startProxy(cluster);
+  try {
+    expect((await json(proxy.kubeconfig, '-A')).usageSource).toBe('apiserver');
+    expect(
+      proxy.requests.filter(({ verb }) => verb !== 'get' && verb !== 'list').map(({ resource }) => resource),
+    ).toEqual(['selfsubjectaccessreviews']);
+    expect(proxy.requests.filter(({ resource }) => resource === 'nodes')).toMatchObject([
+      { name: 'node-a', subresource: 'proxy' },
+    ]);
+  } finally {
+    proxy.close();
+  }
+});
+
+test('it asks the kubelets where only that is allowed', async () => {
+  const report = await json(
+    await user('monitor', { clusterrole: 'pvc,pods,nodes,nodes/stats' }),
+    '--nearly-full',
+  );
+  expect(report).toMatchObject({
+    usageSource: 'kubelet',
+    claims: [{ name: 'orders', usageBytes: 950 * Mi }],
+  });
+});
+
+test.each([
+  [['-n', 'lab'], ['trial'], ['pv-old'], 2 * Gi],
+  [['-n', 'shop', '--unused'], ['exports'], [], Gi],
+  [['-A', '-l', 'app in (db, web)'], ['orders'], [], 0],
+])('%j shows %j and %j, and asks no node of another claim', async (args, claims, volumes, total) => {
+  const before = kubelet.requests.length;
+  const report = await json(admin, '--usage-source=kubelet', ...args);
+  expect([names(report.claims), names(report.unclaimedVolumes), report.unusedBytes.total]).toEqual([
+    claims,
+    volumes,
+    total,
+  ]);
+  expect(kubelet.requests.length - before).toBe(args.includes('lab') ? 0 : 1);
+});
+
+test('with rights in one namespace, it shows what it can and says what it cannot', async () => {
+  const before = kubelet.requests.length;
+  const { claims, notes } = await json(tenant, '-A');
+  expect(claims).toMatchObject([
+    { name: 'exports', statuses: ['Available'] },
+    { name: 'orders', statuses: ['InUse'], usage: { reason: 'Forbidden' } },
+  ]);
+  expect(notes.join('\n')).toMatch(
+    /so this is only shop[^]*volumes without a claim[^]*cronjobs.*shows as Unreferenced/,
+  );
+  expect(kubelet.requests).toHaveLength(before);
+
+  const { stdout, stderr } = await run(tenant, '-o', 'csv');
+  expect([stdout.trim().split('\n').length, stderr]).toEqual([
+    3,
+    expect.stringContaining('You may not list'),
+  ]);
+});
+
+test.each([
+  [['-n', 'lab'], 1, 'You may not list persistentvolumeclaims or pods in namespace lab'],
+  [['-n', 'shop', '-A'], 2, 'exclude each other'],
+  [['-o', 'yaml'], 2, 'Expected one of table, wide, json, csv'],
+  [['--nearly-full-percent=0.9'], 2, 'from 1 to 100'],
+  [['--usage-source=none', '--kubelet-insecure-tls'], 2, 'has no effect'],
+  [['--kubelet-certificate-authority', here('../package.json')], 2, 'Expected a file of PEM certificates'],
+])('%j fails with %i, and names the cause', async (args, status, cause) => {
+  expect(await run(tenant, ...args)).toEqual({ status, stdout: '', stderr: expect.stringContaining(cause) });
+});
+
+test("it agrees with the controller, and uses its history, but never a namesake's", async () => {
+  await cluster.install(Runtime);
+  const manager = await cluster.run(operatorWith({ usageSource: 'kubelet' }));
+  const { summary, idleAttachments, totals, workloads, ...stored } = (
+    await shows(orders, { usageBytes: 950 * Mi })
+  ).status!;
+  for (const claim of [exports, trial]) await shows(claim, { idleSince: expect.any(String) });
+  await manager.stop();
+  expect((await json(admin, '-l', 'app', '-A', '--usage-source=kubelet')).claims).toMatchObject([stored]);
+
+  const idleSince = '2020-01-01T00:00:00Z';
+  for (const claim of [exports, trial])
+    await change(Runtime, claim, (runtime) => api.setStatus(Runtime, runtime, { idleSince }));
+  await change(PersistentVolumeClaim, trial, (claim) =>
+    api.patch(PersistentVolumeClaim, claim, { metadata: { finalizers: null } }),
+  );
+  await remove(PersistentVolumeClaim, trial);
+  await api.create(PersistentVolumeClaim, {
+    metadata: { namespace: 'lab', name: 'trial' },
+    spec: claimSpec(),
+  });
+  const { claims } = await json(admin, '-A', '--usage-source=none');
+  expect(claims.map(({ idleSince, usageBytes }: typeof stored) => idleSince ?? usageBytes)).toEqual([
+    undefined,
+    idleSince,
+    950 * Mi,
+  ]);
+});
