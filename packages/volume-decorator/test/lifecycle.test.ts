@@ -9,7 +9,7 @@ import {
 } from '@stowage/reconcile';
 import { eventually, startCluster, startProvisioner, startProxy, type FaultProxy } from '@stowage/testing';
 import { PersistentVolumeClaimRuntime as Runtime } from '../src/api.ts';
-import { helpersFor, operator } from './harness.ts';
+import { helpersFor, operator, operatorWith } from './harness.ts';
 import { podSpec } from './manifests.ts';
 
 const cluster = await startCluster({ crds: [Runtime] });
@@ -60,9 +60,10 @@ async function witness(name = 'witness') {
 }
 
 test('it may change nothing but its own objects, Events and Lease, and cannot read Secrets', () => {
-  const rules = rbacFor({ ...operator, leaderElection: { name: 'lease', namespace: 'default' } }).flatMap(
-    (role) => (role as { rules?: { verbs: string[]; resources: string[] }[] }).rules ?? [],
-  );
+  const rules = rbacFor({
+    ...operatorWith({ usageSource: 'kubelet' }),
+    leaderElection: { name: 'lease', namespace: 'default' },
+  }).flatMap((role) => (role as { rules?: { verbs: string[]; resources: string[] }[] }).rules ?? []);
   const writable = rules.filter(({ verbs }) =>
     verbs.some((verb) => !['get', 'list', 'watch'].includes(verb)),
   );
@@ -80,6 +81,26 @@ test('the runtime object is owned by its claim, and comes back when deleted', as
   ]);
   await remove(Runtime, metadata);
   expect((await shows(metadata, { statuses: ['Available'] })).metadata.uid).not.toBe(first.metadata.uid);
+});
+
+test('the server keeps no status that the controller could not read, and no Spec key', async () => {
+  await witness('data');
+  await manager.stop();
+  const patch = (body: object, ...flags: string[]) =>
+    cluster.kubectl(
+      'patch',
+      'pvcrs',
+      'data',
+      '-n',
+      namespace,
+      '--type=merge',
+      '-p',
+      JSON.stringify(body),
+      ...flags,
+    );
+  for (const status of [{ usage: null }, { usage: { time: 'soon' } }, { workloads: [{ timestamp: null }] }])
+    await expect(patch({ status }, '--subresource=status')).rejects.toThrow('is invalid');
+  expect(await patch({ Spec: { usageBytes: 0 } })).toContain('no change');
 });
 
 test('history outlives a restart, and at rest nothing is written or asked', async () => {

@@ -235,4 +235,8 @@ test("it agrees with the controller, and uses its history, but never a namesake'
     idleSince,
     950 * Mi,
   ]);
+
+  const usage = { reason: 'UntrustedCertificate' };
+  await change(Runtime, orders, (runtime) => api.setStatus(Runtime, runtime, { usage }));
+  expect((await json(admin, '-A', '-l', 'app', '--usage-source=none')).claims).toMatchObject([{ usage }]);
 });

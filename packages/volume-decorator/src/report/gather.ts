@@ -1,7 +1,7 @@
 import { timestamp, type Connection } from '@stowage/reconcile';
 import type { Usage } from '../api.ts';
 import { statusOf } from '../decisions/status.ts';
-import { DISABLED, usageOf } from '../decisions/usage.ts';
+import { DISABLED, usageOf, type ReadingOf } from '../decisions/usage.ts';
 import { activePods } from '../decisions/users.ts';
 import { Kubelets } from '../facts/node.ts';
 import type { Situation } from '../facts/situation.ts';
@@ -45,13 +45,14 @@ export async function gather(
   // The API server finds a node by its name.
   const kubeletOf = (name: string): Question['kubelet'] =>
     source === 'kubelet' ? cache.get(Kubelets, { name }) : { origin: undefined };
-  const readingOf = source
-    ? await measure(api, { source, ...trust }, { pods, kubeletOf }, show)
-    : (): Usage => (chosen === 'none' ? DISABLED : NOT_ALLOWED);
+  const measured = source && (await measure(api, { source, ...trust }, { pods, kubeletOf }, show));
+  const excuse = chosen === 'none' ? DISABLED : NOT_ALLOWED;
 
   const now = timestamp();
   const entries = situations.map((situation): ClaimEntry => {
     const previous = storedFor(situation.claim);
+    // A reason that the controller has stored says more than that this command could not ask.
+    const readingOf: ReadingOf = measured ?? (() => (previous?.usage.reason ? undefined : excuse));
     const usage = usageOf(situation, readingOf, previous?.usage);
     const status = statusOf(situation, { previous, now, usage, nearlyFullPercent });
     // To a controller, idleness begins when it first looks. A report that said so would show 0 s for all.

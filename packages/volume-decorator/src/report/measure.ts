@@ -50,7 +50,10 @@ export async function measure(
 ): Promise<ReadingOf> {
   const byNode = new Map<string, ClaimUser[]>();
   for (const pod of pods) {
-    if (pod.nodeName) (byNode.get(pod.nodeName) ?? byNode.set(pod.nodeName, []).get(pod.nodeName))?.push(pod);
+    if (!pod.nodeName) continue;
+    const neighbours = byNode.get(pod.nodeName) ?? [];
+    neighbours.push(pod);
+    byNode.set(pod.nodeName, neighbours);
   }
 
   const answers = new Map<string, Map<string, Usage>>();

@@ -33,7 +33,7 @@ function claims(report: Report, page: TextOptions): string[] {
     ...legend(page, [
       usages.some(({ reason, time }) => reason && time) && '* is the last sample that the controller stored.',
       statuses.some(({ use, idleSince }) => use !== 'InUse' && !idleSince) &&
-        "? is idle for an unknown time. It takes the controller's history, or Kubernetes' Unused condition.",
+        '? is unknown: neither the controller nor Kubernetes has recorded since when.',
       ...[...reasons].map(([reason, message = '']) => `${reason}: ${message}`),
     ]),
   ];
