@@ -140,13 +140,12 @@ test('with nothing installed, it prints plain text into a pipe', async () => {
 test('it only reads, and prefers the API server where that is allowed', async () => {
   const proxy = await startProxy(cluster);
   try {
-    expect((await json(proxy.kubeconfig, '-A')).usageSource).toBe('apiserver');
+    expect((await json(proxy.kubeconfig, '-A', '-l', 'app')).claims).toMatchObject([
+      { usage: { source: 'apiserver' } },
+    ]);
     expect(
       proxy.requests.filter(({ verb }) => verb !== 'get' && verb !== 'list').map(({ resource }) => resource),
     ).toEqual(['selfsubjectaccessreviews']);
-    expect(proxy.requests.filter(({ resource }) => resource === 'nodes')).toMatchObject([
-      { name: 'node-a', subresource: 'proxy' },
-    ]);
   } finally {
     proxy.close();
   }

@@ -13,7 +13,7 @@ import { asText } from './formats/text.ts';
 import { gather } from './gather.ts';
 import { SOURCES } from './measure.ts';
 import { startProgress } from './progress.ts';
-import { ORDERS, select, type Choice } from './report.ts';
+import { ORDERS, select, type Choice, type Report } from './report.ts';
 
 const FORMATS = ['table', 'wide', 'json', 'csv'] as const;
 /** For a pipe or a file. */
@@ -84,19 +84,16 @@ export const report = defineCommand<Values>({
     // An interrupted request must not pass for an unreachable node.
     signal.throwIfAborted();
 
-    if (output === 'json') return print(asJson(result));
-    if (output === 'csv') {
-      print(asCsv(result));
-      return result.notes.forEach(say);
-    }
-    const { stdout } = process;
-    const colour = stdout.isTTY && stdout.hasColors();
-    print(
-      asText(result, {
-        wide: output === 'wide',
-        columns: (stdout.isTTY && stdout.columns) || COLUMNS,
-        colour,
-      }),
-    );
+    print(format(result, output));
+    // A table of CSV has no room for them.
+    if (output === 'csv') result.notes.forEach(say);
   },
 });
+
+function format(result: Report, output: Values['output']): string {
+  if (output === 'json') return asJson(result);
+  if (output === 'csv') return asCsv(result);
+  const terminal = process.stdout.isTTY ? process.stdout : undefined;
+  const page = { columns: terminal?.columns || COLUMNS, colour: terminal?.hasColors() ?? false };
+  return asText(result, { ...page, wide: output === 'wide' });
+}
