@@ -1,14 +1,25 @@
 import { afterAll, expect, test } from '@jest/globals';
-import { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
+import {
+  ConfigMap,
+  isTerminating,
+  Namespace,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  type Kind,
+  type KubeObject,
+  type Ref,
+} from '@stowage/reconcile';
 import { eventually, explore, startCluster } from '@stowage/testing';
 import fc from 'fast-check';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { crds, UserVolumePool, UserVolumeRequest } from '../src/api.ts';
+import { UserVolumePool, UserVolumeRequest } from '../src/api.ts';
 import { keyFor, markedKey } from '../src/core/marks.ts';
+import { Session, VDICluster } from '../src/kvdi/api.ts';
 import { operator } from './fixtures.ts';
-import { alpha, HOME, setStage, stranger } from './stage.ts';
+import { allCrds } from './kvdi-fixtures.ts';
+import { alpha, claimSpec, HOME, invariantsFor, setStage, stranger } from './stage.ts';
 
-const cluster = await startCluster({ crds });
+const cluster = await startCluster({ crds: allCrds });
 afterAll(() => cluster.stop());
 const { ask, claim, createPool, edit, parked, provision, remove, scenario, served, startParked } =
   await setStage(cluster);
@@ -45,39 +56,105 @@ test('moving to a request that waits in another namespace, and growing there', a
   expect(passed).not.toEqual([]);
 });
 
+test("importing a claim that kvdi retained, and moving its home to another namespace's Session", async () => {
+  const { api } = cluster;
+  const matchLabel = 'userdata.stowage.dev/vdi';
+  const old = { namespace: 'here', name: 'vdi-alpha-userdata' };
+  const base = scenario(async () => {
+    const labels = { desktopUser: 'alpha', vdiCluster: 'vdi' };
+    await api.create(PersistentVolumeClaim, { metadata: { ...old, labels }, spec: claimSpec });
+    await provision(old);
+    await eventually(async () => (await claim(old)).status?.phase === 'Bound');
+    const metadata = { namespace: 'here', name: 'vdi-userdata-volume-map' };
+    await api.create(ConfigMap, { metadata, data: { alpha: HOME } });
+    await api.create(Session, {
+      metadata: { namespace: 'there', name: 'desktop' },
+      spec: { vdiCluster: 'vdi', template: 'xfce', user: 'alpha' },
+    });
+    await api.create(VDICluster, {
+      metadata: { name: 'vdi' },
+      spec: { appNamespace: 'here', userdataSpec: claimSpec, userdataSelector: { matchLabel } },
+    });
+    await eventually(async () =>
+      expect(
+        await api.list(PersistentVolumeClaim, {
+          namespace: 'there',
+          labels: { matchLabels: { [matchLabel]: 'alpha' } },
+        }),
+      ).toMatchObject([{ spec: { volumeName: HOME }, status: { phase: 'Bound' } }]),
+    );
+  });
+  const { passed, writes } = await explore(cluster, {
+    ...base,
+    observe: [VDICluster, Session, ConfigMap, ...base.observe],
+    invariants: invariantsFor(
+      (claim) =>
+        claim.metadata.labels?.['desktopUser'] === 'alpha' || markedKey(claim) === 'vdicluster:vdi/alpha',
+    ),
+  });
+  expect(writes).toContain(`delete persistentvolumeclaims here/${old.name}`);
+  expect(passed).not.toEqual([]);
+});
+
 test('users keep their own volumes through seeded random asking, deleting and restarting', async () => {
   const { api } = cluster;
   const pool = (await createPool('random')).metadata.name;
-  const users = ['alpha', 'Alpha', 'beta', 'gamma'];
-  const namespaces = [await cluster.namespace(), await cluster.namespace(), await cluster.namespace()];
-  const history: PersistentVolume[] = [];
-  const watching = new AbortController();
+  const users = [
+    'alpha',
+    'Alpha',
+    'beta',
+    'gamma',
+    'a/b',
+    'a',
+    'Étudiant.1@example.org',
+    'étudiant.1@example.org',
+  ];
+  const namespaces = await Promise.all([1, 2, 3, 4].map(() => cluster.namespace()));
   const { resourceVersion } = (await api.get(UserVolumePool, { name: pool }))!.metadata;
-  const watch = (async () => {
-    for await (const { object } of api.watch(PersistentVolume, { resourceVersion, signal: watching.signal }))
+  const watching = new AbortController();
+  async function historyOf<T extends KubeObject>(kind: Kind<T>) {
+    const history: T[] = [];
+    for await (const { object } of api.watch(kind, { resourceVersion, signal: watching.signal }))
       history.push(object);
-  })();
+    return history;
+  }
+  const histories = Promise.all([historyOf(PersistentVolume), historyOf(PersistentVolumeClaim)]);
 
   const { kubeconfig } = await cluster.accountFor(operator);
   const start = () => cluster.run({ ...operator, kubeconfig });
   let manager = await start();
-  await served(await ask(namespaces[0]!, { pool, user: 'alpha' }, 'a'));
+  const actions = {
+    ask: (ref: Required<Ref>, user: string) =>
+      remove(UserVolumeRequest, ref).then(() =>
+        eventually(() => ask(ref.namespace, { pool, user }, ref.name)),
+      ),
+    withdraw: (ref: Ref) => remove(UserVolumeRequest, ref),
+    deleteClaim: (ref: Ref) => remove(PersistentVolumeClaim, ref),
+    deleteNamespace: async ({ namespace }: Required<Ref>) => {
+      await remove(Namespace, { name: namespace });
+      namespaces[namespaces.indexOf(namespace)] = await cluster.namespace();
+    },
+    recreatePool: () => remove(UserVolumePool, { name: pool }).then(() => createPool(pool)),
+    restart: async () => (manager = await manager.stop().then(start)),
+  };
   const moves = fc.record({
-    action: fc.constantFrom('ask', 'ask', 'ask', 'withdraw', 'withdraw', 'delete claim', 'restart'),
+    action: fc.oneof(
+      fc.constant('ask' as const),
+      fc.constantFrom(...(Object.keys(actions) as (keyof typeof actions)[])),
+    ),
     user: fc.constantFrom(...users),
-    namespace: fc.constantFrom(...namespaces),
+    place: fc.nat(namespaces.length - 1),
     // Few names, so that users meet each other's claims.
     name: fc.constantFrom('a', 'b'),
     pauseMs: fc.nat(150),
   });
-  for (const { action, user, pauseMs, ...ref } of fc.sample(moves, {
+  await served(await ask(namespaces[0]!, { pool, user: 'alpha' }, 'a'));
+  for (const { action, user, place, name, pauseMs } of fc.sample(moves, {
     seed: 5,
-    numRuns: 50,
+    numRuns: 80,
     unbiased: true,
   })) {
-    await remove(action === 'delete claim' ? PersistentVolumeClaim : UserVolumeRequest, ref);
-    if (action === 'ask') await eventually(() => ask(ref.namespace, { pool, user }, ref.name));
-    if (action === 'restart') manager = await manager.stop().then(start);
+    await actions[action]({ namespace: namespaces[place]!, name }, user);
     await sleep(pauseMs);
   }
 
@@ -87,13 +164,18 @@ test('users keep their own volumes through seeded random asking, deleting and re
   );
   await manager.stop();
   watching.abort();
-  await watch;
+  const [volumes, claims] = await histories;
 
-  const recorded = history.filter(markedKey);
-  const pairs = new Set(recorded.map((volume) => `${markedKey(volume)} ${volume.metadata.name}`));
-  expect(pairs).toEqual(new Set(users.map((user, i) => `${keyFor({ pool, user })} ${homes[i]}`)));
-  expect(recorded.filter(({ status }) => status?.phase === 'Available')).toEqual([]);
-  expect(new Set(recorded.map(({ spec }) => spec?.claimRef?.uid)).size).toBeGreaterThan(users.length);
+  const owners = new Map(users.map((user, i) => [homes[i], keyFor({ pool, user })]));
+  // A first claim that was given up while empty can still bind on its way out.
+  const held = claims.filter((claim) => claim.status?.phase === 'Bound' && !isTerminating(claim));
+  // No volume was shared, swapped or replaced: whatever a user's claim was bound to is what they have in the end.
+  expect(owners.size).toBe(users.length);
+  expect(held.filter((claim) => owners.get(claim.spec?.volumeName) !== markedKey(claim))).toEqual([]);
+  const isExposed = (volume: PersistentVolume) =>
+    volume.status?.phase === 'Available' || isTerminating(volume);
+  expect(volumes.filter((volume) => owners.has(volume.metadata.name) && isExposed(volume))).toEqual([]);
+  expect(new Set(held.map(({ metadata }) => metadata.uid)).size).toBeGreaterThan(users.length);
 });
 
 // Last, since it ends the stranger's wait.

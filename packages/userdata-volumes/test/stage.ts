@@ -22,9 +22,11 @@ export const alpha = { pool: 'homes', user: 'alpha' };
 export const HOME = 'alpha';
 export const stranger = { namespace: 'stranger', name: 'anything' };
 
-const spec = { ...template, storageClassName: 'by-hand' };
+export const claimSpec = { ...template, storageClassName: 'by-hand' };
 
-const invariants: Scenario['invariants'] = {
+export const invariantsFor = (
+  isTheUsers: (claim: PersistentVolumeClaim) => boolean,
+): Scenario['invariants'] => ({
   'the home is never Available': (world) =>
     world.get(PersistentVolume, { name: HOME })?.status?.phase !== 'Available',
   'the home is never deleted': (world, before) => {
@@ -35,12 +37,10 @@ const invariants: Scenario['invariants'] = {
     );
   },
   'the home is never bound for anyone else': (world) =>
-    world
-      .list(PersistentVolumeClaim)
-      .every((claim) => claim.spec?.volumeName !== HOME || markedKey(claim) === keyFor(alpha)),
+    world.list(PersistentVolumeClaim).every((claim) => claim.spec?.volumeName !== HOME || isTheUsers(claim)),
   'the user has one claim at a time': (world) =>
-    world.list(PersistentVolumeClaim).filter(markedKey).length <= 1,
-};
+    world.list(PersistentVolumeClaim).filter(isTheUsers).length <= 1,
+});
 
 /**
  * A pool whose volumes only the steps provision, so that a stranger's claim that fits them waits throughout.
@@ -56,8 +56,8 @@ export async function setStage(cluster: Cluster) {
     allowVolumeExpansion: true,
   });
   for (const name of ['here', 'there', 'stranger']) await api.create(Namespace, { metadata: { name } });
-  await api.create(PersistentVolumeClaim, { metadata: stranger, spec });
-  await actors.createPool(alpha.pool, { claimTemplate: spec });
+  await api.create(PersistentVolumeClaim, { metadata: stranger, spec: claimSpec });
+  await actors.createPool(alpha.pool, { claimTemplate: claimSpec });
 
   // The pool outlasts the runs, so its status must not be among the writes of the first.
   const manager = await cluster.run(operator);
@@ -76,9 +76,9 @@ export async function setStage(cluster: Cluster) {
       annotations: { 'pv.kubernetes.io/provisioned-by': LOCAL_PROVISIONER, ...(owner && marksFor(owner)) },
     },
     spec: {
-      storageClassName: spec.storageClassName,
-      accessModes: spec.accessModes,
-      capacity: spec.resources.requests,
+      storageClassName: claimSpec.storageClassName,
+      accessModes: claimSpec.accessModes,
+      capacity: claimSpec.resources.requests,
       persistentVolumeReclaimPolicy: owner ? 'Retain' : 'Delete',
       claimRef: { namespace: claim.namespace, name: claim.name, uid: claim.uid },
       hostPath: { path: `${cluster.folder}/${name}` },
@@ -90,7 +90,7 @@ export async function setStage(cluster: Cluster) {
     scenario: (steps: Scenario['steps']): Scenario => ({
       operator: () => operator,
       observe: [UserVolumeRequest, UserVolumeReceipt, PersistentVolumeClaim, PersistentVolume],
-      invariants,
+      invariants: invariantsFor((claim) => markedKey(claim) === keyFor(alpha)),
       steps,
     }),
     /** Makes the claim's volume, once there is a claim. */
