@@ -1,7 +1,7 @@
 import { defineController, defineService, ready, stalled, type Controller } from '@stowage/reconcile';
 import { ClientMount, FINALIZER } from './api.ts';
 import { parseEntries } from './entries.ts';
-import { invalidSpec, statusOf, toStatus } from './status.ts';
+import { invalidSpec, MAX_BACKOFF_MS, outcomeOf, statusOf, toStatus } from './status.ts';
 
 /** Stands in for compute nodes: every entry that makes sense is reported ready, and nothing is mounted. */
 export function acknowledger(namespacePrefix: string): Controller {
@@ -9,8 +9,7 @@ export function acknowledger(namespacePrefix: string): Controller {
     for: ClientMount,
     serves: ({ metadata }) => metadata.namespace?.startsWith(namespacePrefix) ?? false,
     finalizer: { name: FINALIZER, cleanup: () => ready() },
-    // A workload manager is waiting, and ends the job if it waits too long.
-    maxBackoffMs: 10_000,
+    maxBackoffMs: MAX_BACKOFF_MS,
     toStatus,
     reconcile({ spec }) {
       if (!spec) return stalled('Invalid', 'spec is required');
@@ -18,7 +17,7 @@ export function acknowledger(namespacePrefix: string): Controller {
         spec.desiredState,
         parseEntries(spec.mounts).map((entry) => (entry.valid ? 'reached' : invalidSpec(entry.problem))),
       );
-      return status.error ? stalled('Invalid', status.error.debugMessage, { status }) : ready({ status });
+      return outcomeOf(status);
     },
   });
 }

@@ -6,7 +6,7 @@ const HIGHEST_ID = 2 ** 32 - 2;
 const DEVICE_FIELDS = { lustre: 'lustre', lvm: 'lvm', reference: 'deviceReference' } as const;
 
 /** An entry of `spec.mounts` that makes sense, or why it does not. */
-export type Entry = { valid: true; mount: Mount } | { valid: false; problem: string };
+export type Entry = { mount: Mount } & ({ valid: true } | { valid: false; problem: string });
 
 /** Judges each entry alone, so that a bad one holds no other back. */
 export function parseEntries(mounts: readonly Mount[]): Entry[] {
@@ -14,7 +14,9 @@ export function parseEntries(mounts: readonly Mount[]): Entry[] {
     const problems = [idProblem(mount, 'userID'), idProblem(mount, 'groupID'), deviceProblem(mount)]
       .filter((problem) => problem !== undefined)
       .map((problem) => `spec.mounts[${i}].${problem}`);
-    return problems.length === 0 ? { valid: true, mount } : { valid: false, problem: problems.join('; ') };
+    return problems.length === 0
+      ? { valid: true, mount }
+      : { valid: false, mount, problem: problems.join('; ') };
   });
 }
 

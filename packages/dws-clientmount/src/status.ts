@@ -1,26 +1,64 @@
-import type { KubeObject, OutcomeFor } from '@stowage/reconcile';
+import {
+  clipped,
+  failed,
+  printable,
+  ready,
+  stalled,
+  type KubeObject,
+  type OutcomeFor,
+} from '@stowage/reconcile';
 import { isDeepStrictEqual } from 'node:util';
 import { ClientMount, type MountError, type State, type Status } from './api.ts';
 
 const WORST_FIRST = ['Fatal', 'Major', 'Minor'] as const;
+const MESSAGE_BYTES = 4096;
+
+/** A workload manager is waiting, and ends the job if it waits too long. */
+export const MAX_BACKOFF_MS = 10_000;
 
 /** How the work on one entry ended. */
 export type Result = 'reached' | MountError;
 
 /** The only error that is Fatal, since the workload manager ends the user's job on it. */
 export function invalidSpec(problem: string): MountError {
-  return { type: 'User', severity: 'Fatal', debugMessage: problem, userMessage: problem };
+  const message = presentable(problem);
+  return { type: 'User', severity: 'Fatal', debugMessage: message, userMessage: message };
 }
 
-/** The whole status, from one result for each entry of the current spec. Nothing of an older status survives. */
-export function statusOf(state: State, results: readonly Result[]): Status {
-  const errors = results.filter((result) => result !== 'reached');
+/** Whatever goes wrong on the node. It may clear, and is retried. */
+export function nodeTrouble(what: string, cause: string): MountError {
+  const [userMessage, debugMessage] = [presentable(what), presentable(`${what}: ${cause}`)];
+  return { type: 'Internal', severity: 'Major', debugMessage, userMessage };
+}
+
+function presentable(text: string): string {
+  return clipped(printable(text), MESSAGE_BYTES);
+}
+
+/**
+ * The whole status, from one result for each entry of the current spec and the errors that belong to no entry.
+ * Nothing of an older status survives.
+ */
+export function statusOf(
+  state: State,
+  results: readonly Result[],
+  others: readonly MountError[] = [],
+): Status {
+  const errors = [...results.filter((result) => result !== 'reached'), ...others];
   return {
     mounts: results.map((result) => ({ state, ready: result === 'reached' })),
     allReady: errors.length === 0,
     // There is room for one error only.
     error: WORST_FIRST.flatMap((worst) => errors.filter(({ severity }) => severity === worst))[0],
   };
+}
+
+export function outcomeOf(status: Status): OutcomeFor<ClientMount> {
+  if (!status.error) return ready({ status });
+  const { severity, debugMessage } = status.error;
+  return severity === 'Fatal'
+    ? stalled('Invalid', debugMessage, { status })
+    : failed(severity, debugMessage, { status });
 }
 
 /** The fields to write after a pass. An outcome without a status ended before any entry was judged. */

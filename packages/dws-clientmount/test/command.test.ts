@@ -2,8 +2,9 @@ import { expect, test } from '@jest/globals';
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { acknowledge } from '../src/acknowledge.ts';
+import { mount } from '../src/mount/service.ts';
 
-test('acknowledging is never the default: without a mode the command prints its help', () => {
+test('neither mode is the default: without one the command prints its help', () => {
   const main = fileURLToPath(new URL('../src/main.ts', import.meta.url));
   const { stdout, stderr } = spawnSync(
     process.execPath,
@@ -13,11 +14,23 @@ test('acknowledging is never the default: without a mode the command prints its 
       env: { KUBECONFIG: '/nonexistent' },
     },
   );
-  expect(stdout + stderr).toMatch(/^Usage: stowage-dws-clientmount[^]*acknowledge/);
+  expect(stdout + stderr).toMatch(/^Usage: stowage-dws-clientmount[^]*\n {2}mount[^]*\n {2}acknowledge/);
 });
 
 test('a prefix that would match every namespace, or none, is refused', () => {
   const parse = (text: string) => acknowledge.flags['namespacePrefix']!.parse!(text, undefined);
   expect(parse('node-')).toBe('node-');
   for (const text of ['', 'Compute', 'compute*']) expect(() => parse(text)).toThrow("namespace's name");
+});
+
+test.each([
+  ['nodeName', 'n1.example.org'],
+  ['mountRoot', '/'],
+  ['mountRoot', ''],
+  ['allowOption', 'a b'],
+  ['finalizer', 'no-domain'],
+  ['commandTimeout', '0'],
+  ['checkInterval', 'soon'],
+])('the flag %s refuses "%s"', (name, text) => {
+  expect(() => mount.flags[name]!.parse!(text, undefined)).toThrow(RangeError);
 });

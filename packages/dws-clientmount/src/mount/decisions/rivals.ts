@@ -1,0 +1,31 @@
+import { overlap } from '../spec/paths.ts';
+import { fullName, isSameVolume } from '../spec/volumes.ts';
+import { volumeOf, type Held } from './record.ts';
+
+/** A recorded mount, and the name of its object. */
+export interface Holding {
+  name: string;
+  held: Held;
+}
+
+/** A path has one object, and so has all that lies below it. */
+export function pathConflict(name: string, path: string, all: readonly Holding[]): string | undefined {
+  const rival = all.find((other) => other.name !== name && overlap(other.held.path, path));
+  return rival && `ClientMount ${rival.name} holds ${rival.held.path}`;
+}
+
+/** A file system can be mounted in many places. A raw device has one owner, and bypasses any file system on it. */
+export function volumeConflict(held: Held, all: readonly Holding[]): string | undefined {
+  const volume = volumeOf(held);
+  const rival = sharersOf(held, all).find((other) => held.type === 'none' || other.held.type !== held.type);
+  return volume && rival && `ClientMount ${rival.name} holds ${fullName(volume)} as type ${rival.held.type}`;
+}
+
+/** The other mounts of the same volume. */
+export function sharersOf(held: Held, all: readonly Holding[]): Holding[] {
+  const ours = volumeOf(held);
+  return all.filter(({ held: other }) => {
+    const theirs = volumeOf(other);
+    return ours && theirs && isSameVolume(ours, theirs) && other.path !== held.path;
+  });
+}

@@ -1,0 +1,99 @@
+import { isDeepStrictEqual } from 'node:util';
+import { deviceOf, volumeOf, type Held } from '../decisions/record.ts';
+import { pathConflict, sharersOf, volumeConflict } from '../decisions/rivals.ts';
+import { leftAlone, standingAt } from '../decisions/standing.ts';
+import { isReadOnly } from '../spec/options.ts';
+import { fullName, nodeOf } from '../spec/volumes.ts';
+import type { Wanted } from '../spec/wanted.ts';
+import { probe, readDevice, readMountTable } from '../system/kernel.ts';
+import type { Run } from '../system/locks.ts';
+import { activate, findVolume } from '../system/lvm.ts';
+import { createTarget } from '../system/targets.ts';
+import { probeWayTo, standingOf, targetTypeOf, withVolume, type Job } from './job.ts';
+import { peelOff } from './unmount.ts';
+
+/** Resolves once the kernel shows the mount as it is wanted. Every step can be repeated after a crash. */
+export async function ensureMounted(job: Job, wanted: Wanted): Promise<void> {
+  const recorded = job.records.read(job.name).find(({ path }) => path === wanted.path);
+  if (!recorded) refuse(pathConflict(job.name, wanted.path, job.records.survey().holdings));
+
+  await job.locks.holding(wanted.path, async (run) => {
+    if (recorded && hasLostItsDevice(recorded)) await peelOff(job, run, recorded);
+    const held = recorded ?? (await claim(job, run, wanted));
+    await confirm(run, standingOf(held).is === 'vacant' ? await mount(job, run, held) : held, wanted);
+  });
+}
+
+/** A bind does not keep its volume active, and its device number may pass to another job's. */
+function hasLostItsDevice(held: Held): boolean {
+  const volume = volumeOf(held);
+  return held.type === 'none' && !!volume && readDevice(volume)?.number !== deviceOf(held)?.number;
+}
+
+/** Records the mount before anything is done for it, unless its path or its volume is someone else's. */
+async function claim(job: Job, run: Run, wanted: Wanted): Promise<Held> {
+  const { mountPath, root, path, type, options, source } = wanted;
+  const standing = standingAt(readMountTable(), path, undefined);
+  if (standing.is === 'occupied') throw leftAlone(standing.by);
+  const found = 'lustre' in source ? source : await findVolume(run, source.candidates);
+  const held: Held = {
+    ...{ mountPath, root, path, type, options },
+    source: 'lustre' in found ? found : { volume: found.volume },
+  };
+
+  const { holdings } = job.records.survey();
+  refuse(pathConflict(job.name, path, holdings) ?? volumeConflict(held, holdings));
+  // This keeps the node's own disks out of a job's reach.
+  if ('open' in found && found.open && sharersOf(held, holdings).length === 0)
+    refuse(`${fullName(found.volume)} is in use, and not by a mount in the record`);
+  job.records.put(job.name, held);
+  return held;
+}
+
+async function mount(job: Job, run: Run, claimed: Held): Promise<Held> {
+  await probeWayTo(run, claimed);
+  await createTarget(claimed, targetTypeOf(claimed));
+  const held = await withActiveVolume(job, claimed);
+  // Activation may have taken long.
+  if (standingOf(held).is !== 'vacant') return held;
+
+  const { path, type, options } = held;
+  const source = 'lustre' in held.source ? held.source.lustre : nodeOf(held.source.volume);
+  const withOptions = options.length > 0 ? ['--options', options.join(',')] : [];
+  await run('mount', '--no-mtab', '--types', type, ...withOptions, '--source', source, '--target', path);
+  job.log.info('Ran mount', { source, path });
+  return held;
+}
+
+async function withActiveVolume(job: Job, held: Held): Promise<Held> {
+  const volume = volumeOf(held);
+  if (!volume) return held;
+  const device = await withVolume(job, held, volume, activate);
+  // After a lost bind, the node still belongs to the job's user.
+  const owner = deviceOf(held)?.owner ?? device.owner;
+  const active = { ...held, source: { volume, device: { ...device, owner } } };
+  job.records.put(job.name, active);
+  return active;
+}
+
+/** No command is taken at its word. */
+async function confirm(run: Run, held: Held, { path, owner }: Wanted): Promise<void> {
+  const standing = standingOf(held);
+  if (standing.is === 'vacant') throw new Error('mount succeeded, but the mount table does not show it');
+  if (standing.is !== 'mounted') throw leftAlone(standing.by);
+  if (standing.top.readOnly !== isReadOnly(held.options))
+    throw new Error(`it is mounted ${standing.top.readOnly ? 'read-only' : 'writable'}, against its options`);
+
+  const seen = await probe(run, path);
+  if (held.type === 'none' && seen.number !== deviceOf(held)?.number)
+    throw new Error(`it leads to the wrong device, ${seen.number}`);
+  if (!owner || isDeepStrictEqual(seen.owner, owner)) return;
+  // The plus signs keep the numbers from being looked up as names.
+  await run('chown', '--no-dereference', '--', `+${owner.uid}:+${owner.gid}`, path);
+  if (!isDeepStrictEqual((await probe(run, path)).owner, owner))
+    throw new Error(`chown succeeded, but the owner is not ${owner.uid}:${owner.gid}`);
+}
+
+function refuse(conflict: string | undefined): void {
+  if (conflict) throw new Error(conflict);
+}

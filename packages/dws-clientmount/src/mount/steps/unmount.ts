@@ -1,0 +1,68 @@
+import { chownSync } from 'node:fs';
+import { deviceOf, volumeOf, type Held } from '../decisions/record.ts';
+import { sharersOf } from '../decisions/rivals.ts';
+import { leftAlone, standingAt } from '../decisions/standing.ts';
+import { nodeOf } from '../spec/volumes.ts';
+import type { Wanted } from '../spec/wanted.ts';
+import { readDevice, readMountTable } from '../system/kernel.ts';
+import type { Run } from '../system/locks.ts';
+import { deactivate } from '../system/lvm.ts';
+import { removeTarget } from '../system/targets.ts';
+import { probeWayTo, standingOf, targetTypeOf, withVolume, type Job } from './job.ts';
+
+/** Undoes a mount from its record alone, and forgets it last. Every step can be repeated after a crash. */
+export function ensureUnmounted(job: Job, held: Held): Promise<void> {
+  return job.locks.holding(held.path, async (run) => {
+    await peelOff(job, run, held);
+    restoreOwner(held);
+    if (standingOf(held).is === 'vacant') {
+      await probeWayTo(run, held);
+      await removeTarget(held, targetTypeOf(held));
+    }
+    await forget(job, held);
+  });
+}
+
+/** Unmounts until none of ours is left. Never lazily or by force, which would hide a mount that is still in use. */
+export async function peelOff({ log }: Job, run: Run, held: Held): Promise<void> {
+  for (let before = Infinity; ;) {
+    const standing = standingOf(held);
+    if (standing.is === 'covered') throw leftAlone(standing.by);
+    if (standing.is !== 'mounted') return;
+    if (standing.layers >= before) throw new Error('umount succeeded, but the mount table still shows it');
+    before = standing.layers;
+    await run('umount', '--no-mtab', '--no-canonicalize', '--', held.path);
+    log.info('Ran umount', { path: held.path });
+  }
+}
+
+/** An entry is not unmounted while its device is at its path, whoever put it there. */
+export function confirmAbsent({ records }: Job, wanted: Wanted): void {
+  const { path, source } = wanted;
+  const sources: Held['source'][] =
+    'lustre' in source
+      ? [source]
+      : source.candidates.map((volume) => ({ volume, device: readDevice(volume) }));
+  const table = readMountTable();
+  const standings = sources.map((candidate) => standingAt(table, path, { ...wanted, source: candidate }));
+  if (!standings.some(({ is }) => is === 'mounted' || is === 'covered')) return;
+  if (records.survey().holdings.some(({ held }) => held.path === path)) return;
+  throw new Error('its device is mounted there, but is not in the record, so it is left alone');
+}
+
+/** A chown through a bind changes the device node itself. */
+function restoreOwner(held: Held): void {
+  const [volume, device] = [volumeOf(held), deviceOf(held)];
+  if (held.type === 'none' && volume && device && readDevice(volume)?.number === device.number)
+    chownSync(nodeOf(volume), device.owner.uid, device.owner.gid);
+}
+
+async function forget(job: Job, held: Held): Promise<void> {
+  const volume = volumeOf(held);
+  if (!volume) return job.records.drop(job.name, held);
+  // Both under one lock, or two sharers that go at once would each leave the volume to the other.
+  await withVolume(job, held, volume, async (run, use) => {
+    if (sharersOf(held, job.records.survey().holdings).length === 0) await deactivate(run, use);
+    job.records.drop(job.name, held);
+  });
+}
