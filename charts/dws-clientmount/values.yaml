@@ -7,10 +7,27 @@ global:
   # Pull secrets of every pod, as names or as `{name: ...}`.
   imagePullSecrets: []
 
-# Required. `acknowledge` reports mounts as ready without making them.
+# Required. `mount` really mounts, on each node. `acknowledge` only reports mounts as ready.
 mode: ''
 
-# Serve the namespaces whose names start with this.
+# For the mode `mount`.
+mount:
+  # Required for `mount`. Folders of the node below which targets may lie.
+  roots: []
+  # Folder of the node for the record. Keep it while anything is mounted.
+  stateDir: /var/lib/stowage-dws-clientmount
+  # Folder of the node that holds LVM's configuration.
+  lvmConfigDir: /etc/lvm
+  # More mount options to allow, as `NAME` or `NAME=VALUE`.
+  allowOptions: []
+  # The finalizer's name. Empty means DWS's.
+  finalizer: ''
+  # Seconds that a command may take.
+  commandTimeout: 60
+  # Seconds between checks of each mount.
+  checkInterval: 10
+
+# For `acknowledge`: serve the namespaces whose names start with this.
 namespacePrefix: compute
 
 # Serve only these namespaces, which must exist, and have rights in no others. Empty means all.

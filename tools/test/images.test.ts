@@ -30,6 +30,19 @@ test('several platforms make one list, which does not grow with each build', () 
   ]);
 });
 
+test("the mounter's image has a tag and a base of its own", () => {
+  const build = (options = {}) =>
+    imageSteps('dws-clientmount', { engine: 'docker', mounter: true, ...options })[0]!.command;
+  expect(build()).toEqual(
+    expect.arrayContaining([
+      `--tag=stowage/dws-clientmount:${VERSION}-mounter`,
+      '--build-arg=BASE=mounter-base',
+    ]),
+  );
+  expect(build({ base: 'with-lustre' })).toContain('--build-arg=BASE=with-lustre');
+  expect(() => steps({ engine: 'docker', mounter: true })).toThrow('for dws-clientmount only');
+});
+
 test('what cannot work is refused before anything is built', () => {
   expect(() => steps({ engine: 'docker', push: true })).toThrow('--push needs --registry');
   expect(() => steps({ engine: 'docker', platforms, archive: 'x.tar' })).toThrow(

@@ -4,6 +4,7 @@ All that one controller needs. Takes a dict:
   args      arguments that go before the common flags
   roles     which file in generated/ holds the roles, without ".yaml" (default "roles")
   places    further placeholders among the roles' namespaces, each with the list of namespaces that it stands for
+  daemonSet true for a pod on every node, with no election and no disruption budget
   editable  plurals of the kinds that a namespace's editors may write
 */}}
 {{- define "stowage-library.controller" -}}
@@ -11,11 +12,15 @@ All that one controller needs. Takes a dict:
 {{ include "stowage-library.serviceAccount" .root }}
 {{ include "stowage-library.roles" . }}
 {{ include "stowage-library.userRoles" . }}
+{{- if .daemonSet }}
+{{ include "stowage-library.daemonSet" . }}
+{{- else }}
 {{ include "stowage-library.deployment" . }}
 {{ include "stowage-library.podDisruptionBudget" .root }}
+{{- end }}
 {{ include "stowage-library.networkPolicy" .root }}
 {{ include "stowage-library.serviceMonitor" .root }}
-{{ include "stowage-library.prometheusRule" .root }}
+{{ include "stowage-library.prometheusRule" . }}
 {{- range .root.Values.extraObjects }}
 ---
 {{ toYaml . }}
@@ -23,9 +28,17 @@ All that one controller needs. Takes a dict:
 {{- end }}
 
 {{- define "stowage-library.notes" -}}
+{{ include "stowage-library.notesOn" (list . "deployment") }}
+{{- end }}
+
+{{/* Takes (list CONTEXT WORKLOAD). */}}
+{{- define "stowage-library.notesOn" -}}
+{{- $workload := last . }}
+{{- with first . -}}
 {{ .Chart.Name }} runs the image {{ include "stowage-library.image" . }}. Its log:
-  kubectl logs --namespace {{ .Release.Namespace }} deployment/{{ include "stowage-library.fullname" . }}
+  kubectl logs --namespace {{ .Release.Namespace }} {{ $workload }}/{{ include "stowage-library.fullname" . }}
 {{- if and .Values.crds.enabled (not .Values.crds.keep) }}
   WARNING: crds.keep is off, so uninstalling deletes its CRDs and every object of their kinds.
+{{- end }}
 {{- end }}
 {{- end }}

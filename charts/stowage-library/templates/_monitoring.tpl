@@ -29,6 +29,8 @@ spec:
 {{- end }}
 
 {{- define "stowage-library.prometheusRule" -}}
+{{- $daemonSet := .daemonSet | default false }}
+{{- with .root }}
 {{- if .Values.prometheusRule.enabled }}
 {{- if not .Values.serviceMonitor.enabled }}
   {{- fail "prometheusRule.enabled needs serviceMonitor.enabled, whose series the alerts read" }}
@@ -53,13 +55,15 @@ spec:
           for: 10m
           labels: { severity: warning, job: {{ quote $name }}, namespace: {{ quote .Release.Namespace }} }
           annotations:
-            summary: No pod of {{ $who }} answers. See the Deployment's Events and log.
+            summary: No pod of {{ $who }} answers. See the {{ ternary "DaemonSet" "Deployment" $daemonSet }}'s Events and log.
+        {{- if not $daemonSet }}
         - alert: ControllerHasNoLeader
           expr: max by (job, namespace) (leader_election_master_status{{ $ours }}) == 0
           for: 10m
           labels: { severity: warning }
           annotations:
             summary: No pod of {{ $who }} holds the Lease, so none works. See who holds it, and the log.
+        {{- end }}
         {{- /* A stalled object is its owner's to mend, and its status says how. */}}
         - alert: ControllerKeepsFailing
           expr: |-
@@ -76,5 +80,6 @@ spec:
           labels: { severity: warning }
           annotations:
             summary: The queue of {{ $who }} does not drain. See its CPU use, and the API server's latency.
+{{- end }}
 {{- end }}
 {{- end }}

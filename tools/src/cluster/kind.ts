@@ -85,10 +85,14 @@ export async function onKind(
     say('Creating a kind cluster');
     await kind('create', 'cluster', '--wait=5m');
     say('Building the images');
-    for (const controller of CONTROLLER_NAMES) {
+    const images = [
+      ...CONTROLLER_NAMES.map((name) => [name, false] as const),
+      ['dws-clientmount', true] as const,
+    ];
+    for (const [i, [controller, mounter]] of images.entries()) {
       signal.throwIfAborted();
-      const archive = join(folder.path, `${controller}.tar`);
-      await buildImage(controller, { engine, archive });
+      const archive = join(folder.path, `image-${i}.tar`);
+      await buildImage(controller, { engine, mounter, archive });
       await kind('load', 'image-archive', archive);
     }
     await kind('load', 'image-archive', await buildCsiStandIn(engine, folder.path));

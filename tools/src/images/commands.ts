@@ -8,11 +8,16 @@ export type Engine = (typeof ENGINES)[number];
 export const VERSION = (JSON.parse(readFileSync(`${ROOT}package.json`, 'utf8')) as { version: string })
   .version;
 
+/** A stage of the Dockerfile. */
+const MOUNTER_STAGE = 'mounter-base';
+
 export interface ImageOptions {
   engine: Engine;
   registry?: string;
   tag?: string;
   base?: string;
+  /** The variant of dws-clientmount that really mounts, whose base has mount and LVM. */
+  mounter?: boolean;
   platforms?: readonly string[];
   push?: boolean;
   /** Also save the image to this file. */
@@ -32,15 +37,17 @@ export function installedEngine(): Engine {
 
 export function imageName(
   controller: ControllerName,
-  { registry, tag = VERSION }: Partial<ImageOptions> = {},
+  { registry, tag = VERSION, mounter }: Partial<ImageOptions> = {},
 ): string {
-  return `${registry ? `${registry.replace(/\/+$/, '')}/` : ''}stowage/${controller}:${tag}`;
+  return `${registry ? `${registry.replace(/\/+$/, '')}/` : ''}stowage/${controller}:${tag}${mounter ? '-mounter' : ''}`;
 }
 
 /** The commands that build one controller's image from the root Dockerfile, and deliver it. */
 export function imageSteps(controller: ControllerName, options: ImageOptions): Step[] {
-  const { engine, registry, base, platforms = [], push, archive } = options;
+  const { engine, registry, mounter, platforms = [], push, archive } = options;
+  const base = options.base ?? (mounter ? MOUNTER_STAGE : undefined);
   const several = platforms.length > 1;
+  if (mounter && controller !== 'dws-clientmount') throw new Error('--mounter is for dws-clientmount only');
   if (push && !registry) throw new Error('--push needs --registry');
   if (several && archive) throw new Error('An image for several platforms cannot be loaded into kind');
 

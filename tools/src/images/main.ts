@@ -16,7 +16,8 @@ const command = new Command('npm run images --')
     ...(previous ?? []),
     ...list.split(','),
   ])
-  .option('--base <image>', 'in place of distroless Node 24')
+  .option('--mounter', "build only the image for dws-clientmount's mode `mount`, tagged TAG-mounter")
+  .option('--base <image>', 'in place of distroless Node 24, or for the mounter of Debian with LVM')
   .addOption(new Option('--engine <name>', 'default: the first on PATH').choices(ENGINES))
   .option('--push', 'push them to the registry')
   .option('--kind <cluster>', 'load them into this kind cluster')
@@ -30,7 +31,8 @@ await exitAfter(async () => {
   } = command.opts<Partial<ImageOptions> & { platform?: string[]; kind?: string }>();
   const options = { ...flags, engine: flags.engine ?? installedEngine(), platforms: platform };
   const scratch = await tetheredFolder();
-  for (const controller of command.args.length > 0 ? (command.args as ControllerName[]) : CONTROLLER_NAMES) {
+  const all: ControllerName[] = flags.mounter ? ['dws-clientmount'] : CONTROLLER_NAMES;
+  for (const controller of command.args.length > 0 ? (command.args as ControllerName[]) : all) {
     say(`Building ${imageName(controller, options)} with ${options.engine}`);
     const archive = join(scratch.path, `${controller}.tar`);
     await buildImage(controller, { ...options, archive: cluster && archive });

@@ -1,14 +1,46 @@
 import { WATCH_NAMESPACES } from '../common-values.ts';
-import { text } from '../value.ts';
+import { list, text, type Value } from '../value.ts';
 import type { ControllerChart } from './chart.ts';
+
+// The kubelet would expand $(NAME) in an argument, but not in a volume's path.
+const FOLDER = { type: 'string', pattern: '^/[^$:]+$' };
+
+const seconds = (about: string, value: number): Value => ({
+  about,
+  default: value,
+  schema: { type: ['number', 'string'], minimum: 0.1, maximum: 3600, pattern: '^[0-9]+(\\.[0-9]+)?[sm]?$' },
+});
 
 export const dwsClientmount: ControllerChart = {
   values: {
-    mode: text('Required. `acknowledge` reports mounts as ready without making them.', '', {
-      enum: ['', 'acknowledge'],
+    mode: text(
+      'Required. `mount` really mounts, on each node. `acknowledge` only reports mounts as ready.',
+      '',
+      {
+        enum: ['', 'mount', 'acknowledge'],
+      },
+    ),
+    mount: {
+      about: 'For the mode `mount`.',
+      values: {
+        roots: list('Required for `mount`. Folders of the node below which targets may lie.', [], FOLDER),
+        stateDir: text(
+          'Folder of the node for the record. Keep it while anything is mounted.',
+          '/var/lib/stowage-dws-clientmount',
+          FOLDER,
+        ),
+        lvmConfigDir: text("Folder of the node that holds LVM's configuration.", '/etc/lvm', FOLDER),
+        allowOptions: list('More mount options to allow, as `NAME` or `NAME=VALUE`.', [], { type: 'string' }),
+        finalizer: text("The finalizer's name. Empty means DWS's."),
+        commandTimeout: seconds('Seconds that a command may take.', 60),
+        checkInterval: seconds('Seconds between checks of each mount.', 10),
+      },
+    },
+    namespacePrefix: text('For `acknowledge`: serve the namespaces whose names start with this.', 'compute', {
+      minLength: 1,
     }),
-    namespacePrefix: text('Serve the namespaces whose names start with this.', 'compute', { minLength: 1 }),
     watchNamespaces: WATCH_NAMESPACES,
   },
   roles: { acknowledge: ['acknowledge'] },
+  nodeRoles: { mount: ['mount'] },
 };
