@@ -140,7 +140,9 @@ describe('devices', () => {
 
     await node.deleted('b1');
     expect(await node.remains()).toEqual(['a1', 'a2', 'shared-a', '../volumes/shared/.locks']);
+    await node.mounted('last', [volume('xfs', 'shared/b', at('last'))]);
     await Promise.all(['a1', 'a2'].map(node.deleted));
+    await node.deleted('last');
     await expectNothingLeft();
   });
 
@@ -487,6 +489,16 @@ describe('the command', () => {
       stderr: expect.stringContaining('--mount-root'),
     });
     for (const flag of ['--dry-run', '--leader-elect']) expect(await node.launch(flag).exited).toBe(2);
+  });
+
+  test("the systemd unit's flags exist, and it asks for no mount namespace", async () => {
+    const unit = await readFile(
+      new URL('../systemd/stowage-dws-clientmount.service', import.meta.url),
+      'utf8',
+    );
+    const flags = unit.replace('${NODE_NAME}', 'n1').match(/(?<=^ {2})--\S+/gm)!;
+    expect(bin('rbac', 'mount', ...flags)).toMatchObject({ status: 0, stderr: '' });
+    expect(unit).not.toMatch(/^(Private|Protect|ReadOnly|ReadWrite|Inaccessible|Bind|MountFlags)/m);
   });
 
   test('one node needs rights in its own namespace only', () => {

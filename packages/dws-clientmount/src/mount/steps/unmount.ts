@@ -59,7 +59,10 @@ function restoreOwner(held: Held): void {
 
 async function forget(job: Job, held: Held): Promise<void> {
   const volume = volumeOf(held);
-  if (!volume) return job.records.drop(job.name, held);
+  if (!volume) {
+    job.records.drop(job.name, held);
+    return;
+  }
   // Both under one lock, or two sharers that go at once would each leave the volume to the other.
   await withVolume(job, held, volume, async (run, use) => {
     if (sharersOf(held, job.records.survey().holdings).length === 0) await deactivate(run, use);

@@ -5,13 +5,14 @@ import { fullName, isSameVolume, nodeOf, type Volume } from '../spec/volumes.ts'
 import { readDevice } from './kernel.ts';
 import type { Run } from './locks.ts';
 
-const COLUMNS = ['vg_name', 'lv_name', 'lv_attr', 'lv_kernel_major', 'lv_kernel_minor'] as const;
+const COLUMNS = ['vg_name', 'vg_attr', 'lv_name', 'lv_attr', 'lv_kernel_major', 'lv_kernel_minor'] as const;
 
 interface Listed {
   volume: Volume;
   /** MAJOR:MINOR, while it is active on this node. */
   number: string | undefined;
   open: boolean;
+  inSharedGroup: boolean;
 }
 
 /** How a volume is used: `shared` with other nodes, under lvmlockd, or by this one alone. */
@@ -58,7 +59,8 @@ export async function deactivate(run: Run, { volume, shared }: Use): Promise<voi
   }
 
   const group = all.filter((listed) => listed.volume.group === volume.group);
-  if (!shared || group.length === 0 || group.some(({ number }) => number)) return;
+  const hasLocks = group.some(({ inSharedGroup }) => shared || inSharedGroup);
+  if (!hasLocks || group.some(({ number }) => number)) return;
   await run('vgchange', '--lock-stop', volume.group).catch((error: unknown) => {
     if (!/lvmlockd (process )?is not running/.test(messageOf(error))) throw error;
   });
@@ -74,6 +76,7 @@ async function list(run: Run): Promise<Listed[]> {
       volume: { group: row.vg_name, name: row.lv_name },
       number: row.lv_kernel_major === '-1' ? undefined : `${row.lv_kernel_major}:${row.lv_kernel_minor}`,
       open: row.lv_attr[5] === 'o',
+      inSharedGroup: row.vg_attr[5] === 's',
     }));
 }
 
