@@ -34,3 +34,9 @@ test.each([
 ])('the flag %s refuses "%s"', (name, text) => {
   expect(() => mount.flags[name]!.parse!(text, undefined)).toThrow(RangeError);
 });
+
+test('no retry waits longer than 10 s, since a workload manager would end the job', () => {
+  const values = { checkInterval: 10 } as never;
+  const controllers = [mount, acknowledge].flatMap((mode) => mode.operator('test', values).controllers);
+  expect(controllers.map(({ maxBackoffMs }) => maxBackoffMs)).toEqual([10_000, 10_000, 10_000]);
+});

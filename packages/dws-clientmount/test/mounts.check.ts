@@ -115,12 +115,16 @@ describe('devices', () => {
     await expectNothingLeft();
   });
 
-  test("either of NNF's ways to name a volume is found, and unmounting needs no label", async () => {
+  test("either of NNF's ways to name a volume is found, failed activation is told, and unmounting needs no label", async () => {
     await node.addVolume('a1-b2_0/lv-0');
     await node.addVolume('a1-b2_0_3/lv');
     await node.start();
     const entries = [volume('xfs', '/', at('shared')), volume('xfs', '', { ...at('own'), ...reference(3) })];
-    await node.mounted('job', entries, NNF_LABELS);
+    const mend = await node.hook('lvchange', 'echo "device-mapper: reload ioctl failed" >&2; exit 5');
+    await node.create('job', entries, NNF_LABELS);
+    expect(readiness(await node.fails('job', 'reload ioctl failed'))).toEqual(Array(2).fill('mounted false'));
+    await mend();
+    await node.reports('job', readyIn('mounted', 2));
     expect(await node.remains()).toEqual(['job', 'a1--b2_0-lv--0', 'a1--b2_0_3-lv']);
     await node.patch('job', { metadata: { labels: null } });
     await node.deleted('job');

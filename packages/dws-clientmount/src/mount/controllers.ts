@@ -99,7 +99,9 @@ function sweeper(here: View<ClientMount>, options: MounterOptions): Controller {
       if (isLookedAfter(cache.get(here, { namespace, name }))) return ready();
       return host().objects.take(name, async () => {
         if (!host().records.names().includes(name)) return ready();
-        if (isLookedAfter(await api.get(ClientMount, { namespace, name }))) return ready();
+        // The cache lags, and may never show an object that comes and goes.
+        if (isLookedAfter(await api.get(ClientMount, { namespace, name })))
+          return ready({ afterMs: MAX_BACKOFF_MS });
         return outcomeOf(await converge({ ...host(), name, log }, GONE));
       });
     },
