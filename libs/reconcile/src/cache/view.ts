@@ -65,7 +65,9 @@ export function cachedForm(view: View, object: KubeObject, fieldManager: string)
     const kept = view.project({ ...object, metadata });
     const { resourceVersion } = metadata;
     // Without `kind`, a projection cannot be mistaken for the whole object.
-    return deepFreeze({ ...kept, kind: undefined, metadata: { ...kept.metadata, resourceVersion } });
+    const own = { kind: undefined, metadata: Object.assign({}, kept.metadata, { resourceVersion }) };
+    // Not a spread: once frozen, each such copy would get a hidden class of its own, as large as the object.
+    return deepFreeze(Object.assign({}, kept, own));
   }
   const ours = managedFields?.filter(
     (entry) => entry.manager === fieldManager && entry.operation === 'Apply',

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { stringify } from 'yaml';
 import { crdFor } from '../kinds/crd.ts';
 import type { Kind } from '../kinds/kind.ts';
@@ -9,8 +10,12 @@ import type { Operator } from '../manager/options.ts';
 import { rbacFor } from '../manager/rbac.ts';
 import { OFF, type CommonValues } from './common-flags.ts';
 
+/** Left alone, V8 lets garbage grow to several times the live heap, which a pod's memory limit would have to allow for. */
+const SMALL_HEAP = ['--semi-space-growth-factor=1', '--heap-growing-percent=20'];
+
 /** Runs until SIGTERM or SIGINT. A second one ends the process at once. */
 export async function run(operator: Operator, values: CommonValues): Promise<void> {
+  for (const flag of SMALL_HEAP) setFlagsFromString(flag);
   const { kubeconfig, context, concurrency, logLevel, logFormat } = values;
   // A dry run prints each outcome itself.
   const log = createLog({ level: logLevel ?? (values.dryRun ? 'error' : 'info'), format: logFormat });
