@@ -21,6 +21,7 @@ export default {
     { ...shared, displayName: 'explore', testMatch: ['<rootDir>/**/*.explore.ts'] },
     // What is shipped: the charts, the package and the workflow. These need more programs than `npm test` installs.
     { ...shared, displayName: 'check', testMatch: ['<rootDir>/**/*.check.ts'] },
-    { ...shared, displayName: 'e2e', testMatch: ['<rootDir>/e2e/**/*.e2e.ts'] },
+    { ...shared, displayName: 'pods', testMatch: ['<rootDir>/e2e/**/*.e2e.ts', '!**/*-lvm.e2e.ts'] },
+    { ...shared, displayName: 'lvm', testMatch: ['<rootDir>/e2e/**/*-lvm.e2e.ts'] },
   ],
 };

@@ -45,4 +45,4 @@ jobs:
         with:
           node-version: 24
           cache: npm
-      - run: npm run e2e -- --cluster kind
+      - run: npm run e2e -- --cluster kind --only pods

@@ -126,7 +126,7 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
     const readme = await readFile(`${CHARTS}stowage-library/README.md`, 'utf8');
     const files = [...readme.matchAll(/```yaml\n# (\S+)\n([^`]*)```/g)].map(([, path, text]) => [path, text]);
     for (const [, args, path] of readme.matchAll(/^backups (.+) > (\S+)$/gm))
-      files.push([path, await execute(process.execPath, [binOf('nuxeo-pvc'), ...args!.split(' ')])]);
+      files.push([path, await execute(process.execPath, [binOf('volume-decorator'), ...args!.split(' ')])]);
     for (const [path, text] of files) {
       await mkdir(dirname(join(clone.folder, path!)), { recursive: true });
       await writeFile(join(clone.folder, path!), text!);
