@@ -4,7 +4,8 @@ import { zoneOf } from '../src/core/answer.ts';
 import { UserVolumeRequest } from '../src/api.ts';
 import type { Facts } from '../src/core/facts.ts';
 import { homeOf } from '../src/core/home.ts';
-import { FIRST_VOLUME, keyFor, marksFor, receiptName } from '../src/core/marks.ts';
+import { marksDue } from '../src/core/marking.ts';
+import { AWAITS_VOLUME, FIRST_VOLUME, keyFor, marksFor, receiptName } from '../src/core/marks.ts';
 import { poolProblem, type Pool } from '../src/core/pool.ts';
 import { nextStep } from '../src/core/steps.ts';
 import { template } from './fixtures.ts';
@@ -56,6 +57,17 @@ test.each([
   ["got another user's", afterCrash({}, {}, marksFor({ ...alpha, user: 'beta' }))],
 ])('a volume is not recorded for a claim that %s', (_, home) => {
   expect(nextStep(home)?.action).toBe('unguardClaim');
+});
+
+test.each([
+  ['Released', undefined],
+  ['Bound', { [AWAITS_VOLUME]: null }],
+])('a returning claim is written to once the binder has seen its volume: %s', (phase, annotations) => {
+  const claim = { metadata: meta('home', { annotations: { ...marksFor(alpha), [AWAITS_VOLUME]: 'true' } }) };
+  const volume = { metadata: meta('volume'), spec: { claimRef: { uid: 'home' } }, status: { phase } };
+  expect(marksDue(afterCrash({}, { claims: [claim], volumes: [volume] }), claim)?.annotations).toEqual(
+    annotations,
+  );
 });
 
 test.each<[string, Partial<Pool>]>([

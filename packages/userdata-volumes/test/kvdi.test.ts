@@ -405,6 +405,20 @@ describe('after a restart', () => {
     expect(proxy.writes).toEqual([]);
   });
 
+  test('an entry whose import keeps failing holds up no other', async () => {
+    const { ref, create, oldMap, oldVolume } = await kvdiOn(cluster);
+    const [alpha, beta] = [await oldVolume('alpha'), await oldVolume('beta')];
+    await oldMap({ alpha, beta });
+    await create();
+    const proxy = await startProxy(cluster, token);
+    proxy.inject({ verb: 'patch', resource: 'persistentvolumes', name: alpha }, { status: 403 }, Infinity);
+    manager = await cluster.run({ ...operator, kubeconfig: proxy.kubeconfig });
+    await parked(beta);
+    await noted(ref, 'Error');
+    await manager.stop();
+    proxy.close();
+  });
+
   test("--kvdi-managed uses kvdi's claim names where they are valid and free", async () => {
     const { here, there, name, userdataSpec, create, start, mountedByName } = await kvdiOn(cluster);
     await create({ userdataSelector: undefined });

@@ -79,6 +79,7 @@ async function unclaimed(api: Api, name: string): Promise<Adoption> {
 function objectionTo({ volume, claim }: Adoption, home: Home): string | undefined {
   const { name, uid } = volume.metadata;
   const { pool, refusal, key } = home;
+  if (refusal?.reason === 'PoolNotFound') return `${refusal.message}. POOL is ${OWNER_ARGUMENTS.pool}`;
   if (refusal && (!pool || refusal.reason === 'InvalidUser')) return refusal.message;
   if (isTerminating(volume)) return `Volume ${name} is being deleted`;
   // A claim's marks count here, since its volume may be about to be recorded.

@@ -61,7 +61,8 @@ function volumeToPurge(home: Home): string {
   const who = describe(ownerAt(home.key));
   const name = home.volume?.metadata.name ?? knownVolumeName(home);
   if (recordedVolumes(home).length > 1) throw new Error(home.obstacle?.message);
-  if (name === undefined) throw new Error(`No volume is on record for ${who}`);
+  if (name === undefined)
+    throw new Error(`No volume is on record for ${who}. See "list" for the exact names`);
   const volume = home.volumes.find(({ metadata }) => metadata.name === name);
   if (volume && volume !== home.volume && !isDoomed(volume))
     throw new Error(`Volume ${name} is no longer recorded as the home of ${who}, so it is left alone`);

@@ -2,15 +2,21 @@
 import { pointsAt } from '@stowage/claims';
 import { isTerminating, type Patch, type PersistentVolumeClaim } from '@stowage/reconcile';
 import { asksFor } from './facts.ts';
-import { isOurs, isReplaceable, keepersOf, podsOn, type Home } from './home.ts';
-import { markedKey, marksFor, OFFER_PREFIX, ownerAt } from './marks.ts';
+import { isOurs, isReplaceable, keepersOf, podsOn, volumeBehind, type Home } from './home.ts';
+import { AWAITS_VOLUME, markedKey, marksFor, OFFER_PREFIX, ownerAt } from './marks.ts';
 
 export type ClaimMarks = Patch<PersistentVolumeClaim['metadata']>;
 
 /** The change that the claim's metadata needs, if any. */
 export function marksDue(home: Home, claim: PersistentVolumeClaim): ClaimMarks | undefined {
   const labels = labelsDue(home, claim);
-  if (markedKey(claim) === home.key) return labels && { labels };
+  if (markedKey(claim) === home.key) {
+    // The binder looks at a waiting claim again only when that changes, or else every 15 s.
+    const arrived = volumeBehind(home, claim)?.status?.phase === 'Bound';
+    if (arrived && claim.metadata.annotations?.[AWAITS_VOLUME])
+      return { labels, annotations: { [AWAITS_VOLUME]: null } };
+    return labels && { labels };
+  }
   if (!isOurs(home, claim)) return undefined;
   // It was adopted. Its former owner's end must not take it from the user's other askers.
   return { labels, annotations: marksFor(ownerAt(home.key)), ownerReferences: null };

@@ -14,6 +14,9 @@ export const ADOPTED_CLAIM = 'stowage.dev/adopted-claim';
 export const LAST_USED = 'stowage.dev/last-used';
 export const IN_USE = 'now';
 
+/** On a returning user's claim, until the volume points at it. */
+export const AWAITS_VOLUME = 'stowage.dev/awaits-volume';
+
 /** How the labels begin by which a platform finds a user's claim. */
 export const OFFER_PREFIX = 'userdata.stowage.dev/';
 

@@ -21,7 +21,16 @@ import {
   type Home,
 } from './home.ts';
 import { isInUse, marksDue, type ClaimMarks } from './marking.ts';
-import { cameWith, FIRST_VOLUME, IN_USE, LAST_USED, markedKey, marksFor, ownerAt } from './marks.ts';
+import {
+  AWAITS_VOLUME,
+  cameWith,
+  FIRST_VOLUME,
+  IN_USE,
+  LAST_USED,
+  markedKey,
+  marksFor,
+  ownerAt,
+} from './marks.ts';
 import { defaultSize, firstClaimSpec, type Pool } from './pool.ts';
 
 /** One write. The cluster is safe after each, and the next follows from the cluster alone. */
@@ -136,7 +145,10 @@ function provide(home: Home): Step | undefined {
 
   const metadata = { ...asker.claim, labels: home.offerLabel, annotations: marksFor(ownerAt(key)) };
   const manifest = volume
-    ? { metadata, spec: claimSpecFor(volume) }
+    ? {
+        metadata: { ...metadata, annotations: { ...metadata.annotations, [AWAITS_VOLUME]: 'true' } },
+        spec: claimSpecFor(volume),
+      }
     : {
         metadata: { ...metadata, finalizers: [FIRST_VOLUME] },
         spec: firstClaimSpec(pool, sizeFor(home, pool, asker.claim)),

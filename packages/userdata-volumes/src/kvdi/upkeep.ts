@@ -4,6 +4,7 @@ import {
   ConfigMap,
   defineController,
   indexBy,
+  outcomeOfError,
   PersistentVolume,
   PersistentVolumeClaim,
   ready,
@@ -55,16 +56,21 @@ async function keepMap(cluster: VDICluster, context: Context): Promise<Outcome<n
   );
 
   const entries = new Map<string, string>();
+  const failures: unknown[] = [];
   let changes = 0;
   for (const user of unsettled) {
     if (changes === MOST_CHANGES) break;
     const [volumeName, home] = [entryIn(map, user), homes.get(user)];
     const namedBy = owners.get(volumeName ?? '') ?? [];
-    const result = await settle(cluster, { owner: { pool, user }, volumeName, namedBy, home }, context);
+    const difference = { owner: { pool, user }, volumeName, namedBy, home };
+    const result = await settle(cluster, difference, context).catch(
+      (error: unknown) => void failures.push(error),
+    );
     if (result) changes++;
     if (result === 'outdated' && home) entries.set(user, home);
   }
   if (entries.size > 0) await api.patch(ConfigMap, map, { data: Object.fromEntries(entries) });
+  if (failures.length > 0) return outcomeOfError(failures[0]);
   return ready(changes === MOST_CHANGES ? { afterMs: 0 } : {});
 }
 
