@@ -10,6 +10,15 @@ global:
 # Serve only these namespaces, which must exist, and have rights in no others. Empty means all.
 watchNamespaces: []
 
+# The Job that copies a volume under the policy `Migrate`.
+migration:
+  # Where it runs, and the only place where the controller may create Jobs. It must exist, and admit `baseline` pods. Empty means the release's.
+  namespace: ''
+  # Its image, with bash and GNU tools. `global.imageRegistry` does not move it.
+  image: docker.io/library/debian:12.11-slim
+  # How long a copy may take before it is rolled back, as in `90m`. At most `720h`.
+  deadline: 12h
+
 # The controller's image.
 image:
   # Its name, without a tag.

@@ -1,10 +1,22 @@
-# stowage-nuxeo-pvc rbac --leader-elect --leader-election-namespace=lease-namespace
+# stowage-nuxeo-pvc rbac --copy-namespace=copy-namespace --leader-elect --leader-election-namespace=lease-namespace
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: stowage-nuxeo-pvc
 rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+  - apiGroups:
+      - ""
+    resources:
+      - nodes
+    verbs:
+      - list
   - apiGroups:
       - ""
     resources:
@@ -22,7 +34,9 @@ rules:
       - persistentvolumes
     verbs:
       - get
+      - list
       - patch
+      - watch
   - apiGroups:
       - ""
     resources:
@@ -31,6 +45,18 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - resourcequotas
+    verbs:
+      - list
+  - apiGroups:
+      - apps
+    resources:
+      - statefulsets
+    verbs:
+      - list
   - apiGroups:
       - appzygy.net
     resources:
@@ -58,6 +84,46 @@ rules:
     resources:
       - storageclasses
     verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: stowage-nuxeo-pvc
+  namespace: copy-namespace
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - persistentvolumeclaims
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - create
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - resourcequotas
+    verbs:
+      - list
+  - apiGroups:
+      - batch
+    resources:
+      - jobs
+    verbs:
+      - create
+      - delete
       - get
       - list
       - watch

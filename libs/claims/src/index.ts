@@ -10,10 +10,12 @@ export {
   type ClaimUser,
 } from './users.ts';
 export { claimSpecFor, handOver, parkVolume, pointsAt, retainVolume } from './volumes.ts';
+export { copierFlags, DEFAULT_COPY_IMAGE, type Copier } from './migrate/copier.ts';
 export { abandonedClaims } from './owned/abandoned.ts';
 export type { ClaimOwner } from './owned/marks.ts';
+export { claimMoves, type ClaimMovesOptions } from './owned/moves.ts';
 export { claimPolicyOf, type ClaimPolicy } from './owned/policy.ts';
 export { claimsNeeds, reconcileClaims, type ClaimsRequest } from './owned/reconcile-claims.ts';
 export { ClaimReport, outcomeOfClaims, type ClaimState } from './owned/report.ts';
-export type { ClaimSpec } from './owned/spec.ts';
+export type { ClaimSpec } from './spec.ts';
 export type { InvalidClaim, WantedClaim } from './owned/wanted.ts';

@@ -69,3 +69,6 @@ export function mountOf(pod: ClaimUser, claim: KubeObject): ClaimMount | undefin
 export function holdersOf(claim: KubeObject, pods: readonly ClaimUser[]): ClaimUser[] {
   return pods.filter((pod) => pod.nodeName !== undefined && mountOf(pod, claim) !== undefined);
 }
+
+/** The finalizer by which Kubernetes keeps a claim for its {@link holdersOf}. */
+export const PROTECTION = 'kubernetes.io/pvc-protection';

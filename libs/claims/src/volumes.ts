@@ -10,6 +10,9 @@ import {
 
 type Marks = Pick<Patch<PersistentVolume['metadata']>, 'labels' | 'annotations'>;
 
+/** Label on a volume: why its reclaim policy was set to `Retain`. */
+export const RETAINED_BY = 'stowage.dev/retained-by';
+
 const NOBODY = { namespace: 'stowage', name: 'parked', uid: '00000000-0000-0000-0000-000000000000' };
 
 /** Whether the volume is reserved for this very claim. Names are reused, so only the UID counts. */
@@ -83,7 +86,12 @@ export async function handOver(
   return api.patch(PersistentVolume, volume, { metadata: marks, spec: reservedFor(claim.metadata) });
 }
 
-function reservedFor({ namespace, name, uid }: Ref & { uid: string }): Patch<PersistentVolume['spec']> {
+/** The part of a volume's spec that keeps it for this very claim. */
+export function reservedFor({
+  namespace,
+  name,
+  uid,
+}: Ref & { uid: string }): Patch<PersistentVolume['spec']> {
   return {
     // Under `Delete`, a volume is destroyed as soon as it points at a claim that does not exist.
     persistentVolumeReclaimPolicy: 'Retain',

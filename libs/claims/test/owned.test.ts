@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import type { KubeObject } from '@stowage/reconcile';
 import { claimPolicyOf, outcomeOfClaims, type ClaimReport } from '../src/index.ts';
-import { differences, fingerprint } from '../src/owned/spec.ts';
+import { differences, fingerprint } from '../src/spec.ts';
 import { mergeByName } from '../src/owned/wanted.ts';
 
 const sized = (storage: string, more = {}) => ({ resources: { requests: { storage } }, ...more });

@@ -1,46 +1,54 @@
 import {
   abandonedClaims,
+  claimMoves,
   claimPolicyOf,
   claimsNeeds,
   outcomeOfClaims,
   reconcileClaims,
   type ClaimReport,
   type ClaimsRequest,
+  type Copier,
 } from '@stowage/claims';
 import { defineController, PersistentVolumeClaim, type Controller, type Notice } from '@stowage/reconcile';
 import { Nuxeo } from './api.ts';
 import { entriesOf } from './entries.ts';
 import { warningsFor } from './warnings.ts';
 
-const nuxeos = defineController({
-  for: Nuxeo,
-  ...claimsNeeds,
+export function controllersFor(copier: Copier): Controller[] {
+  return [nuxeos(copier), abandonedClaims(Nuxeo), claimMoves(Nuxeo, { copier, requestFor })];
+}
 
-  async reconcile(nuxeo, context) {
-    const claims = await reconcileClaims(context, requestFor(nuxeo));
-    const { namespace } = nuxeo.metadata;
-    const notices = warningsFor(
-      nuxeo,
-      (name) => context.cache.get(PersistentVolumeClaim, { namespace, name })?.spec?.accessModes,
-    );
-    for (const notice of [...notices, ...boundNotices(nuxeo, claims)]) context.event(Nuxeo, nuxeo, notice);
-    const warnings = notices.length > 0 ? notices.map(({ message }) => message) : undefined;
-    return outcomeOfClaims(claims, { status: { claims, warnings } });
-  },
+function nuxeos(copier: Copier): Controller {
+  return defineController({
+    for: Nuxeo,
+    ...claimsNeeds,
 
-  // Only a deletion needs the Nuxeo's last word. It never waits for pods.
-  finalizer: {
-    name: 'stowage.dev/delete-claims',
-    when: (nuxeo) => claimPolicyOf(nuxeo).policy.unwantedClaims === 'Delete',
-    async cleanup(object, context) {
-      // Without a readable spec there is no telling which claims are only mounted, so all are retained.
-      const request = Nuxeo.is(object) ? requestFor(object) : { owner: { kind: Nuxeo, object }, wanted: [] };
-      return outcomeOfClaims(await reconcileClaims(context, request));
+    async reconcile(nuxeo, context) {
+      const claims = await reconcileClaims(context, { ...requestFor(nuxeo), copier });
+      const { namespace } = nuxeo.metadata;
+      const notices = warningsFor(
+        nuxeo,
+        (name) => context.cache.get(PersistentVolumeClaim, { namespace, name })?.spec?.accessModes,
+      );
+      for (const notice of [...notices, ...boundNotices(nuxeo, claims)]) context.event(Nuxeo, nuxeo, notice);
+      const warnings = notices.length > 0 ? notices.map(({ message }) => message) : undefined;
+      return outcomeOfClaims(claims, { status: { claims, warnings } });
     },
-  },
-});
 
-export const controllers: readonly Controller[] = [nuxeos, abandonedClaims(Nuxeo)];
+    // Only a deletion needs the Nuxeo's last word. It never waits for pods.
+    finalizer: {
+      name: 'stowage.dev/delete-claims',
+      when: (nuxeo) => claimPolicyOf(nuxeo).policy.unwantedClaims === 'Delete',
+      async cleanup(object, context) {
+        // Without a readable spec there is no telling which claims are only mounted, so all are retained.
+        const request = Nuxeo.is(object)
+          ? requestFor(object)
+          : { owner: { kind: Nuxeo, object }, wanted: [] };
+        return outcomeOfClaims(await reconcileClaims(context, request));
+      },
+    },
+  });
+}
 
 function requestFor(nuxeo: Nuxeo): ClaimsRequest {
   const entries = entriesOf(nuxeo).flat();

@@ -274,21 +274,24 @@ describe('immutable changes', () => {
     await site.ask([data('2Gi', { storageClassName: 'fast', accessModes: ['ReadWriteMany'] })]);
     const { message } = await site.reports({ data: 'ImmutableChange' });
     expect(message).toMatch(
-      /storageClassName from "fixed" to "fast", accessModes from .*size from 1Gi to 2Gi.*back.*Recreate/,
+      /storageClassName from "fixed" to "fast", accessModes from .*size from 1Gi to 2Gi.*back.*Migrate.*Recreate/,
     );
     expect(await site.claim('data')).toEqual(claim);
     await site.ask([data('1Gi')]);
     await site.reports({ data: 'Bound' });
   });
 
-  it('an unknown policy, Migrate included, is reported and treated as the default', async (site) => {
-    const policies = { 'stowage.dev/on-immutable-change': 'Migrate', 'stowage.dev/unwanted-claims': 'Purge' };
+  it('an unknown policy is reported and treated as the default', async (site) => {
+    const policies = {
+      'stowage.dev/on-immutable-change': 'Teleport',
+      'stowage.dev/unwanted-claims': 'Purge',
+    };
     await site.ask([data(), binaries()], policies);
     await site.reports({ data: 'Bound', 'binaries-pvc': 'Bound' });
     await site.ask([data('1Gi', { storageClassName: 'fast' })], policies);
     const { warnings } = await site.reports({ data: 'ImmutableChange', 'binaries-pvc': 'Retained' });
     expect(warnings).toEqual([
-      expect.stringContaining('"Migrate", so Report applies'),
+      expect.stringContaining('"Teleport", so Report applies'),
       expect.stringContaining('"Purge", so Retain applies'),
     ]);
   });

@@ -10,11 +10,15 @@ import {
 } from '@stowage/reconcile';
 import { eventually, LOCAL_PROVISIONER, startProvisioner, type Cluster, type Stage } from '@stowage/testing';
 import { Nuxeo, type StorageEntry } from '../src/api.ts';
-import { controllers } from '../src/controller.ts';
+import { controllersFor } from '../src/controller.ts';
 
-export const operator = () => ({ name: 'stowage-nuxeo-pvc', controllers });
+export const operator = () => ({
+  name: 'stowage-nuxeo-pvc',
+  controllers: controllersFor({ namespace: 'default' }),
+});
 
 export const RECREATE = { 'stowage.dev/on-immutable-change': 'Recreate' };
+export const MIGRATE = { 'stowage.dev/on-immutable-change': 'Migrate' };
 export const DELETE = { 'stowage.dev/unwanted-claims': 'Delete' };
 
 /** Beside the default class `local`, there are `fast`, and `fixed`, which cannot expand. */

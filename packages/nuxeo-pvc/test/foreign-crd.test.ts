@@ -36,12 +36,12 @@ const manager = await cluster.run({ ...operator(), kubeconfig: proxy.kubeconfig 
 
 test('where status has no room, Events tell of each claim and status is never written', async () => {
   const site = new Site(cluster.api, await cluster.namespace());
-  await site.ask([binaries('10GB'), data()], { 'stowage.dev/on-immutable-change': 'Migrate' });
+  await site.ask([binaries('10GB'), data()], { 'stowage.dev/on-immutable-change': 'Teleport' });
   expect(await site.events('Invalid')).toContainEqual(
     expect.stringMatching(/^Warning: spec.nodeSets\[0\].storage\[0\].size is "10GB"/),
   );
   expect(await site.events('Created')).toEqual([expect.stringContaining('claim data')]);
-  expect(await site.events('UnknownPolicy')).toEqual([expect.stringContaining('"Migrate"')]);
+  expect(await site.events('UnknownPolicy')).toEqual([expect.stringContaining('"Teleport"')]);
 
   await site.ask([data()]);
   expect(await site.events('Pending')).toEqual([

@@ -16,8 +16,9 @@ import {
   type Kind,
   type Ref,
 } from '@stowage/reconcile';
+import { cachedMove, MovingVolumes } from '../migrate/journal.ts';
 import { ClaimUsers } from '../users.ts';
-import { podsUsing } from './in-use.ts';
+import { podsUsing } from '../in-use.ts';
 import { DELETE_WHEN_UNUSED, UNWANTED } from './marks.ts';
 
 /**
@@ -35,12 +36,13 @@ export function abandonedClaims(kind: Kind): Controller {
   return defineKeyedController({
     name: `${kind.kind.toLowerCase()}-abandoned-claims`,
     keys: [marked],
-    watches: [kind, ClaimUsers],
+    watches: [kind, ClaimUsers, MovingVolumes],
     access: [can(PersistentVolumeClaim, ['patch', 'delete'])],
     async reconcile(key, context) {
       const found = context.cache.get(PersistentVolumeClaim, refOf(key));
       const owner = found && ownerOf(found);
       if (!found || !owner || isTerminating(found) || context.cache.get(kind, owner)) return ready();
+      if (cachedMove(context.cache, found.metadata)) return waiting('Migrating', 'Its move must end first');
 
       const metadata = { labels: { [UNWANTED]: 'true' } };
       const claim = await context.api.patch(PersistentVolumeClaim, found, { metadata });

@@ -1,13 +1,8 @@
 import type { PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
 import { growthOf } from '../grow.ts';
 import { reportOn, type ClaimReport } from './report.ts';
-import { differences, sizeOf } from './spec.ts';
+import { classNameOf, differences, sizeOf } from '../spec.ts';
 import type { WantedClaim } from './wanted.ts';
-
-/** The name of the claim's class; `''` for none. Kubernetes still prefers the old annotation to the field. */
-export function classNameOf({ metadata, spec }: PersistentVolumeClaim): string {
-  return metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec?.storageClassName ?? '';
-}
 
 /** What is wanted of the claim that Kubernetes cannot do in place, a phrase each. */
 export function immutableChanges(

@@ -10,7 +10,8 @@ import {
   type Patch,
   type PersistentVolumeClaim,
 } from '@stowage/reconcile';
-import { fingerprint, sizeOf } from './spec.ts';
+import { FAILED } from '../migrate/journal.ts';
+import { fingerprint, sizeOf } from '../spec.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** Label: no entry of the owner asks for the claim, or the owner is gone. */
@@ -47,6 +48,16 @@ export function isOursIfNamed(claim: KubeObject, owner: ClaimOwner): boolean {
 
 export function refersTo({ metadata }: KubeObject, { object }: ClaimOwner): boolean {
   return metadata.ownerReferences?.some(({ uid }) => uid === object.metadata.uid) ?? false;
+}
+
+/** As a journal names an owner's kind. */
+export function kindNameOf({ kind, group }: Kind): string {
+  return `${kind}.${group}`;
+}
+
+/** Without this test, a webhook that edits claims would have us replace the claim on every pass. */
+export function madeFrom(claim: KubeObject, { spec }: WantedClaim): boolean {
+  return claim.metadata.annotations?.[MADE_FROM] === fingerprint(spec);
 }
 
 export function manifestFor(
@@ -95,7 +106,7 @@ export function wantedMetadata(claim: KubeObject, wanted: WantedClaim, owner: Cl
 /** The wanted labels and annotations, with the record of their keys. */
 function copiedFrom(wanted: WantedClaim): { labels: Strings; annotations: Strings } {
   // A template that was pasted from a live claim must not forge our marks.
-  const reserved = [UNWANTED, DELETE_WHEN_UNUSED, MADE_FROM, ...Object.values(COPIED)];
+  const reserved = [UNWANTED, DELETE_WHEN_UNUSED, MADE_FROM, FAILED, ...Object.values(COPIED)];
   const plain = (values: Strings = {}): Strings =>
     Object.fromEntries(Object.entries(values).filter(([key]) => !reserved.includes(key)));
   const record = (name: string, values: Strings): Strings =>

@@ -2,8 +2,8 @@ import type { KubeObject } from '@stowage/reconcile';
 
 /** What may be done to claims beyond creating and growing them. */
 export interface ClaimPolicy {
-  /** For a change that Kubernetes cannot make in place. `Recreate` keeps the old volume. Default: `Report`. */
-  onImmutableChange?: 'Report' | 'Recreate';
+  /** For a change that Kubernetes cannot make in place. `Recreate` and `Migrate` keep the old volume. Default: `Report`. */
+  onImmutableChange?: 'Report' | 'Recreate' | 'Migrate';
   /** For a claim that is no longer wanted. Default: `Retain`. */
   unwantedClaims?: 'Retain' | 'Delete';
 }
@@ -20,13 +20,13 @@ export function claimPolicyOf(owner: KubeObject): { policy: Required<ClaimPolicy
     if (text !== undefined && !choice) {
       const value = JSON.stringify(text.slice(0, 40));
       problems.push(
-        `Annotation ${key} has the unknown value ${value}, so ${choices[0]} applies. The choices are ${choices.join(' and ')}`,
+        `Annotation ${key} has the unknown value ${value}, so ${choices[0]} applies. The choices are ${choices.join(', ')}`,
       );
     }
     return choice ?? choices[0];
   };
   const policy = {
-    onImmutableChange: choose('stowage.dev/on-immutable-change', 'Report', 'Recreate'),
+    onImmutableChange: choose('stowage.dev/on-immutable-change', 'Report', 'Recreate', 'Migrate'),
     unwantedClaims: choose('stowage.dev/unwanted-claims', 'Retain', 'Delete'),
   };
   return { policy, problems };

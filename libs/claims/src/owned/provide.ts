@@ -7,13 +7,14 @@ import {
   StorageClass,
 } from '@stowage/reconcile';
 import { growClaim, growthOf } from '../grow.ts';
-import { classNameOf, immutableChanges, progressOf } from './assess.ts';
+import { immutableChanges, progressOf } from './assess.ts';
 import { isOursIfNamed, manifestFor, ownership, wantedMetadata, type ClaimOwner } from './marks.ts';
+import { forgiveness, migrate } from './migrate.ts';
 import type { ClaimPolicy } from './policy.ts';
 import { awaitRoom, makeRoom } from './recreate.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { announce, cachedClaim, mark, type Scope } from './scope.ts';
-import { sizeOf } from './spec.ts';
+import { classNameOf, sizeOf } from '../spec.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** Brings one wanted claim into line, as far as it can go without waiting. */
@@ -32,8 +33,10 @@ export async function provide(
 
   // On its own, so that a label which the server refuses cannot leave the claim to the garbage collector.
   const ours = await mark(scope, found, ownership(found, scope.owner, 'wanted'));
-  const claim = await mark(scope, ours, wantedMetadata(ours, wanted, scope.owner));
+  const forgiven = await mark(scope, ours, forgiveness(ours, wanted));
+  const claim = await mark(scope, forgiven, wantedMetadata(forgiven, wanted, scope.owner));
   if (recreates) return makeRoom(scope, claim, wanted);
+  if (changes.length > 0 && onImmutableChange === 'Migrate') return migrate(scope, claim, wanted);
   if (changes.length > 0) return immutable(claim, wanted, changes);
   return progressOf(await update(scope, claim, wanted, storageClass), wanted, storageClass);
 }
@@ -91,6 +94,6 @@ function immutable(
     claim,
     'ImmutableChange',
     `Claim ${name} is left as it is, since it cannot change in place: ${changes.join(', ')}. ` +
-      `Change ${field} back, or choose the policy Recreate for a new, empty claim; the old volume is then retained`,
+      `Change ${field} back, or choose the policy Migrate to move the data, or Recreate for a new, empty claim. Both retain the old volume`,
   );
 }

@@ -16,8 +16,11 @@ import {
   type Kind,
   type Source,
 } from '@stowage/reconcile';
+import type { Copier } from '../migrate/copier.ts';
+import { MovingVolumes } from '../migrate/journal.ts';
 import { ClaimUsers } from '../users.ts';
 import { isOurs, isOursIfNamed, ownership, type ClaimOwner } from './marks.ts';
+import { underway } from './migrate.ts';
 import type { ClaimPolicy } from './policy.ts';
 import { provide } from './provide.ts';
 import { release } from './release.ts';
@@ -34,11 +37,13 @@ export interface ClaimsRequest {
   /** Claims that the owner mounts without describing them. They are never created, changed or deleted. */
   keep?: readonly string[];
   policy?: ClaimPolicy;
+  /** Where `Migrate` copies. It also needs {@link claimMoves} among the controllers. */
+  copier?: Copier;
 }
 
 /** What {@link reconcileClaims} reads and writes. Spread it into the controller's definition. */
 export const claimsNeeds: { watches: readonly Source[]; access: readonly Access[] } = {
-  watches: [PersistentVolumeClaim, StorageClass, ClaimUsers],
+  watches: [PersistentVolumeClaim, StorageClass, ClaimUsers, MovingVolumes],
   access: [
     can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
     can(PersistentVolume, ['get', 'patch']),
@@ -62,9 +67,9 @@ interface Task {
  * return outcomeOfClaims(claims, { status: { claims } });
  */
 export async function reconcileClaims(context: Context, request: ClaimsRequest): Promise<ClaimReport[]> {
-  const { owner, keep = [] } = request;
+  const { owner, keep = [], copier } = request;
   if (owner.kind.scope === 'Cluster') throw new TypeError(`A ${owner.kind.kind} has no namespace for claims`);
-  const scope: Scope = { ...context, owner };
+  const scope: Scope = { ...context, owner, copier };
   const { wanted, invalid } = mergeByName(isTerminating(owner.object) ? [] : request.wanted);
   const unclear = request.wanted.some(({ name }) => name === undefined);
   const policy: ClaimPolicy = { ...request.policy, ...(unclear && { unwantedClaims: 'Retain' }) };
@@ -82,7 +87,11 @@ export async function reconcileClaims(context: Context, request: ClaimsRequest):
     ...invalid.map(({ name, problem }): ClaimReport => ({ name, state: 'Invalid', message: problem })),
     ...(await runAll([
       ...wanted.map((claim) =>
-        task(claim.name, () => provide(scope, claim, policy), `claim ${claim.name} of ${claim.field}`),
+        task(
+          claim.name,
+          async () => (await underway(scope, claim.name)) ?? provide(scope, claim, policy),
+          `claim ${claim.name} of ${claim.field}`,
+        ),
       ),
       ...[...spared].map((name) => task(name, () => spare(scope, name, keep.includes(name)))),
       ...unwanted.map((claim) => task(claim.metadata.name, () => release(scope, claim, policy))),

@@ -1,15 +1,10 @@
 import { ConflictError, PersistentVolume, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
-import { pointsAt, retainVolume } from '../volumes.ts';
-import { classNameOf, immutableChanges } from './assess.ts';
-import { podsUsing } from './in-use.ts';
-import { MADE_FROM, manifestFor } from './marks.ts';
+import { pointsAt, RETAINED_BY, retainVolume } from '../volumes.ts';
+import { podsUsing } from '../in-use.ts';
+import { madeFrom, manifestFor } from './marks.ts';
 import { reportOn, type ClaimReport } from './report.ts';
-import { announce, confirmOwner, type Scope } from './scope.ts';
-import { fingerprint } from './spec.ts';
+import { announce, confirmChange, confirmOwner, type Scope } from './scope.ts';
 import type { WantedClaim } from './wanted.ts';
-
-/** Label on a volume: why its reclaim policy was set to `Retain`. */
-const RETAINED_BY = 'stowage.dev/retained-by';
 
 /** Deletes a claim to make room for its successor, and keeps its volume. Every check comes before the first write. */
 export async function makeRoom(
@@ -57,13 +52,9 @@ function replacing(claim: PersistentVolumeClaim): ClaimReport {
 }
 
 /** Why a new claim would be no better. */
-function whyFutile(
-  { cache }: Scope,
-  claim: PersistentVolumeClaim,
-  { spec }: WantedClaim,
-): string | undefined {
-  // Otherwise a webhook that edits claims would have us leave a volume behind on every pass.
-  if (claim.metadata.annotations?.[MADE_FROM] === fingerprint(spec))
+function whyFutile({ cache }: Scope, claim: PersistentVolumeClaim, wanted: WantedClaim): string | undefined {
+  const { spec } = wanted;
+  if (madeFrom(claim, wanted))
     return 'it was made from this very spec, so the cluster would make the same of a new one';
   if (spec.volumeName && spec.volumeName === claim.spec?.volumeName)
     return `a new claim could not bind volume ${spec.volumeName}, which stays reserved for this one`;
@@ -80,15 +71,4 @@ async function checkSuccessor({ api, owner }: Scope, wanted: WantedClaim): Promi
     // The server validates and admits a claim before it looks whether the name is free.
     if (!(error instanceof ConflictError)) throw error;
   }
-}
-
-/** The class may allow expansion by now. */
-async function confirmChange(
-  { api }: Scope,
-  claim: PersistentVolumeClaim,
-  wanted: WantedClaim,
-): Promise<void> {
-  const name = classNameOf(claim);
-  if (immutableChanges(claim, wanted, await api.get(StorageClass, { name })).length === 0)
-    throw new ConflictError(`StorageClass ${name} has changed since it was read`);
 }

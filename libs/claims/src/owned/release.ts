@@ -1,6 +1,7 @@
 import { isTerminating, PersistentVolumeClaim } from '@stowage/reconcile';
-import { podsUsing } from './in-use.ts';
+import { podsUsing } from '../in-use.ts';
 import { ownership, UNWANTED } from './marks.ts';
+import { underway } from './migrate.ts';
 import type { ClaimPolicy } from './policy.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { announce, cachedClaim, confirmOwner, mark, type Scope } from './scope.ts';
@@ -13,6 +14,8 @@ export async function release(
 ): Promise<ClaimReport | undefined> {
   if (isTerminating(scope.owner.object)) return bequeath(scope, claim, unwantedClaims === 'Delete');
   const { name } = claim.metadata;
+  const moving = await underway(scope, name);
+  if (moving) return moving;
   const deleting = reportOn(claim, 'Deleting', `Claim ${name} is no longer wanted, and is being deleted`);
   if (isTerminating(claim)) return deleting;
 

@@ -17,10 +17,14 @@ const STATES = {
   Growing: 'waiting',
   InUse: 'waiting',
   Replacing: 'waiting',
+  Migrating: 'waiting',
   Deleting: 'waiting',
   Invalid: 'stalled',
   NotOurs: 'stalled',
   ImmutableChange: 'stalled',
+  MigrationRefused: 'stalled',
+  MigrationBlocked: 'stalled',
+  MigrationFailed: 'stalled',
   Terminating: 'stalled',
   Lost: 'stalled',
   Refused: 'stalled',
@@ -28,8 +32,8 @@ const STATES = {
 } as const satisfies Record<string, Outcome['state']>;
 
 const WORST_FIRST = ['failed', 'stalled', 'waiting'] as const;
-// Admission rules change without any watch telling of it.
-const ASK_AGAIN_MS = 5 * 60_000;
+// Admission rules, quotas and nodes change without any watch telling of it.
+const ASK_AGAIN_MS: Partial<Record<ClaimState, number>> = { Refused: 5 * 60_000, MigrationRefused: 60_000 };
 
 /** How one claim stands. The README explains each. */
 export type ClaimState = keyof typeof STATES;
@@ -71,6 +75,6 @@ export function outcomeOfClaims<Status = never>(
   if (!worst) return ready(details);
   const message = open.map((report) => report.message).join('. ');
   if (STATES[worst.state] === 'failed') return failed(worst.state, message, details);
-  const afterMs = open.some(({ state }) => state === 'Refused') ? ASK_AGAIN_MS : undefined;
+  const [afterMs] = open.flatMap(({ state }) => ASK_AGAIN_MS[state] ?? []).sort((a, b) => a - b);
   return (isTrouble(worst) ? stalled : waiting)(worst.state, message, { ...details, afterMs });
 }

@@ -1,9 +1,14 @@
-import { ConflictError, PersistentVolumeClaim, type Context } from '@stowage/reconcile';
+import { ConflictError, PersistentVolumeClaim, StorageClass, type Context } from '@stowage/reconcile';
+import type { Copier } from '../migrate/copier.ts';
+import { classNameOf } from '../spec.ts';
+import { immutableChanges } from './assess.ts';
 import { refersTo, type ClaimOwner, type MetadataPatch } from './marks.ts';
+import type { WantedClaim } from './wanted.ts';
 
 /** One owner's pass. */
 export interface Scope extends Pick<Context, 'api' | 'cache' | 'event'> {
   owner: ClaimOwner;
+  copier: Copier | undefined;
 }
 
 /** Records on the owner what was done. */
@@ -31,4 +36,15 @@ export async function confirmOwner({ api, owner: { kind, object } }: Scope): Pro
   const live = await api.get(kind, object.metadata);
   if (live?.metadata.resourceVersion !== object.metadata.resourceVersion)
     throw new ConflictError(`${kind.kind} ${object.metadata.name} has changed since it was read`);
+}
+
+/** The class may allow expansion by now. */
+export async function confirmChange(
+  { api }: Scope,
+  claim: PersistentVolumeClaim,
+  wanted: WantedClaim,
+): Promise<void> {
+  const name = classNameOf(claim);
+  if (immutableChanges(claim, wanted, await api.get(StorageClass, { name })).length === 0)
+    throw new ConflictError(`StorageClass ${name} has changed since it was read`);
 }

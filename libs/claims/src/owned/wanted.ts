@@ -1,5 +1,5 @@
 import { isLarger, sizeProblem } from '../quantity.ts';
-import { differences, sizeOf, type ClaimSpec } from './spec.ts';
+import { differences, sizeOf, type ClaimSpec } from '../spec.ts';
 
 /** A claim that an owner wants in its namespace. */
 export interface WantedClaim {

@@ -1,4 +1,37 @@
+import { DEFAULT_COPY_IMAGE } from '@stowage/claims';
 import { WATCH_NAMESPACES } from '../common-values.ts';
+import { NAMESPACE_PATTERN, text } from '../value.ts';
 import type { ControllerChart } from './chart.ts';
 
-export const nuxeoPvc: ControllerChart = { values: { watchNamespaces: WATCH_NAMESPACES } };
+export const nuxeoPvc: ControllerChart = {
+  values: {
+    watchNamespaces: WATCH_NAMESPACES,
+    migration: {
+      about: 'The Job that copies a volume under the policy `Migrate`.',
+      values: {
+        namespace: text(
+          "Where it runs, and the only place where the controller may create Jobs. It must exist, and admit `baseline` pods. Empty means the release's.",
+          '',
+          { pattern: `^(${NAMESPACE_PATTERN})?$` },
+        ),
+        image: text(
+          'Its image, with bash and GNU tools. `global.imageRegistry` does not move it.',
+          DEFAULT_COPY_IMAGE,
+          {
+            pattern: '^\\S+$',
+          },
+        ),
+        deadline: text(
+          'How long a copy may take before it is rolled back, as in `90m`. At most `720h`.',
+          '12h',
+          {
+            pattern: '^([0-9]+h)?([0-9]+m)?([0-9]+s)?$',
+            minLength: 2,
+          },
+        ),
+      },
+    },
+  },
+  // The template puts the real namespace in place of this one.
+  roles: { default: ['--copy-namespace=copy-namespace'] },
+};

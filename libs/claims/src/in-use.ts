@@ -1,5 +1,5 @@
 import { keyOf, Pod, type Context, type PersistentVolumeClaim } from '@stowage/reconcile';
-import { asClaimUser, mountOf, usersByClaim, type ClaimUser } from '../users.ts';
+import { asClaimUser, mountOf, usersByClaim, type ClaimUser } from './users.ts';
 
 const MOST_NAMED = 5;
 
@@ -16,8 +16,10 @@ export async function podsUsing(
   let pods = cache.find(usersByClaim, keyOf(claim.metadata)).filter(uses);
   if (pods.length === 0)
     pods = (await api.list(Pod, { namespace: claim.metadata.namespace })).map(asClaimUser).filter(uses);
-  if (pods.length === 0) return undefined;
+  return pods.length > 0 ? namesOf(pods) : undefined;
+}
 
+export function namesOf(pods: readonly ClaimUser[]): string {
   const named = pods
     .slice(0, MOST_NAMED)
     .map(({ metadata, finished }) => `pod ${metadata.name}${finished ? ' (finished, so delete it)' : ''}`);

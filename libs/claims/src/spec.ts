@@ -1,6 +1,6 @@
 import type { PersistentVolumeClaim } from '@stowage/reconcile';
 import { createHash } from 'node:crypto';
-import { bytesOf } from '../quantity.ts';
+import { bytesOf } from './quantity.ts';
 
 /** The `spec` of a PersistentVolumeClaim. */
 export type ClaimSpec = NonNullable<PersistentVolumeClaim['spec']>;
@@ -19,6 +19,11 @@ const IMMUTABLE: Record<string, (spec: ClaimSpec) => unknown> = {
 
 export function sizeOf(spec: ClaimSpec | undefined): string {
   return (spec?.resources?.requests?.['storage'] ?? '').trim();
+}
+
+/** The name of the claim's class; `''` for none. Kubernetes still prefers the old annotation to the field. */
+export function classNameOf({ metadata, spec }: PersistentVolumeClaim): string {
+  return metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec?.storageClassName ?? '';
 }
 
 /** A field in which two specs differ, with both values as text. */

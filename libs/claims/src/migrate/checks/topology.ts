@@ -1,0 +1,53 @@
+import type { Node, PersistentVolume, StorageClass } from '@stowage/reconcile';
+
+interface Requirement {
+  key: string;
+  operator: string;
+  values?: string[];
+}
+
+/** The nodes that meet all the requirements of any one term. `undefined` is everywhere. */
+export type Reach = { matchExpressions?: Requirement[]; matchFields?: Requirement[] }[] | undefined;
+
+export function reachOfVolume({ spec }: PersistentVolume): Reach {
+  return spec?.nodeAffinity?.required?.nodeSelectorTerms;
+}
+
+export function reachOfClass({ allowedTopologies }: StorageClass): Reach {
+  if (!allowedTopologies?.length) return undefined;
+  return allowedTopologies.map(({ matchLabelExpressions = [] }) => ({
+    matchExpressions: matchLabelExpressions.map((expression) => ({ ...expression, operator: 'In' })),
+  }));
+}
+
+/** Whether one pod could mount both volumes. */
+export function meet(nodes: readonly Node[], a: Reach, b: Reach): boolean {
+  return (!a && !b) || nodes.some((node) => isWithin(node, a) && isWithin(node, b));
+}
+
+/** The copying pod tolerates nothing, so that it draws no volume to a node that is set aside. */
+export function takesPods({ spec }: Node): boolean {
+  return !spec?.unschedulable && (spec?.taints ?? []).every(({ effect }) => effect === 'PreferNoSchedule');
+}
+
+function isWithin({ metadata }: Node, reach: Reach): boolean {
+  if (!reach) return true;
+  return reach.some(
+    ({ matchExpressions = [], matchFields = [] }) =>
+      matchExpressions.every((requirement) => meets(metadata.labels?.[requirement.key], requirement)) &&
+      matchFields.every((requirement) => meets(metadata.name, requirement)),
+  );
+}
+
+function meets(value: string | undefined, { operator, values = [] }: Requirement): boolean {
+  const listed = value !== undefined && values.includes(value);
+  const verdicts: Record<string, boolean> = {
+    In: listed,
+    NotIn: !listed,
+    Exists: value !== undefined,
+    DoesNotExist: value === undefined,
+    Gt: Number(value) > Number(values[0]),
+    Lt: Number(value) < Number(values[0]),
+  };
+  return verdicts[operator] ?? false;
+}

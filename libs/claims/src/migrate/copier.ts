@@ -1,0 +1,44 @@
+import type { Flags } from '@stowage/reconcile';
+
+/** Where and how the Job runs that copies a claim's files. */
+export interface Copier {
+  /** Of the Job and its two claims. It must admit pods of the `baseline` Pod Security level. */
+  namespace: string;
+  /** It needs bash and the GNU coreutils, diffutils, findutils, sed and tar. Default: Debian slim. */
+  image?: string;
+  /** How long the Job may take, with its wait for a volume and a node. Default: 12 hours. */
+  deadlineSeconds?: number;
+}
+
+/** The image of the copying Job, unless a {@link Copier} names another. */
+export const DEFAULT_COPY_IMAGE = 'docker.io/library/debian:12.11-slim';
+export const DEFAULT_DEADLINE_SECONDS = 12 * 3600;
+const LONGEST_DEADLINE_SECONDS = 30 * 24 * 3600;
+
+/** The flags `--copy-image` and `--copy-deadline`, for a program that moves claims. */
+export const copierFlags: Flags<{ copyImage: string; copyDeadline: number }> = {
+  copyImage: {
+    description: 'image of the copying Job, with bash and GNU tools',
+    placeholder: 'image',
+    default: DEFAULT_COPY_IMAGE,
+    parse: (text) => {
+      if (!/^\S+$/.test(text.trim())) throw new RangeError('Expected the name of an image.');
+      return text.trim();
+    },
+  },
+  copyDeadline: {
+    description: 'how long a copy may take before it is given up, in seconds or as in 1h30m',
+    placeholder: 'duration',
+    default: DEFAULT_DEADLINE_SECONDS,
+    parse: secondsOf,
+  },
+};
+
+function secondsOf(duration: string): number {
+  const match = /^(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s|^(\d+))?$/i.exec(duration.trim()) ?? [];
+  const [, hours = 0, minutes = 0, seconds = 0, bare = 0] = match;
+  const total = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds) + Number(bare);
+  if (total < 1 || total > LONGEST_DEADLINE_SECONDS)
+    throw new RangeError('Expected a duration from 1s to 720h, such as 90m or 12h.');
+  return total;
+}

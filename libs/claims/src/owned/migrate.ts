@@ -1,0 +1,69 @@
+import { hasFinalizer, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { podsUsing } from '../in-use.ts';
+import { progressOfMove } from '../migrate/advance.ts';
+import { openMove, planMove } from '../migrate/begin.ts';
+import { cachedMove, FAILED, HOLD, liveMove, type Move } from '../migrate/journal.ts';
+import { failureOn } from '../migrate/successor.ts';
+import { fingerprint } from '../spec.ts';
+import { kindNameOf, MADE_FROM, madeFrom, manifestFor, type MetadataPatch } from './marks.ts';
+import { reportOn, type ClaimReport } from './report.ts';
+import { announce, cachedClaim, confirmChange, confirmOwner, type Scope } from './scope.ts';
+import type { WantedClaim } from './wanted.ts';
+
+/** Opens the journal of a move, which `claimMoves` then carries out. Every check comes before that one write. */
+export async function migrate(
+  scope: Scope,
+  claim: PersistentVolumeClaim,
+  wanted: WantedClaim,
+): Promise<ClaimReport> {
+  const { name, field } = wanted;
+  const { api, copier, owner } = scope;
+  const refused = (why: string): ClaimReport =>
+    reportOn(claim, 'MigrationRefused', `Claim ${name} differs from ${field}, but is not moved: ${why}`);
+  const wish = fingerprint(wanted.spec);
+  const failure = failureOn(claim);
+  if (failure?.wish === wish) {
+    const message = `Claim ${name} is back on its old volume, since ${failure.reason}. To try again, change ${field}, or remove the claim's annotation ${FAILED}`;
+    return reportOn(claim, 'MigrationFailed', message);
+  }
+  if (!copier) return refused('this operator has no place to copy it');
+  if (madeFrom(claim, wanted))
+    return refused('it was made from this very spec, so the cluster would make the same of a new one');
+
+  const plan = await planMove(api, {
+    claim,
+    copier,
+    spec: manifestFor(wanted, owner).spec ?? {},
+    annotations: { [MADE_FROM]: wish },
+    owner: { kind: kindNameOf(owner.kind), name: owner.object.metadata.name, wish },
+  });
+  if ('refusal' in plan) return refused(plan.refusal);
+  const pods = await podsUsing(scope, claim, ({ nodeName }) => nodeName !== undefined);
+  if (pods) return reportOn(claim, 'InUse', `Claim ${name} is moved once these are gone: ${pods}`);
+  await confirmOwner(scope);
+  await confirmChange(scope, claim, wanted);
+  return reportOnMove(scope, await openMove(api, plan));
+}
+
+/** The report on a claim that is in mid-move, whoever moves it. Nothing else may be done to it, or under its name. */
+export async function underway(scope: Scope, name: string): Promise<ClaimReport | undefined> {
+  const ref = { namespace: scope.owner.object.metadata.namespace, name };
+  const claim = cachedClaim(scope, name);
+  // The name is free for a moment in each move. Only the server can say that this is not that moment.
+  const doubtful = !claim || hasFinalizer(claim, HOLD);
+  const move = cachedMove(scope.cache, ref) ?? (doubtful ? await liveMove(scope.api, ref) : undefined);
+  return move && reportOnMove(scope, move);
+}
+
+function reportOnMove(scope: Scope, { journal }: Move): ClaimReport {
+  const report = { name: journal.claim.name, message: progressOfMove(journal) };
+  if (journal.note?.blocked) return { ...report, state: 'MigrationBlocked' };
+  announce(scope, 'Migrating', report.message);
+  return { ...report, state: 'Migrating' };
+}
+
+/** A failure counts only until the spec changes, if only for a while. */
+export function forgiveness(claim: PersistentVolumeClaim, { spec }: WantedClaim): MetadataPatch {
+  const failure = failureOn(claim);
+  return failure && failure.wish !== fingerprint(spec) ? { annotations: { [FAILED]: null } } : {};
+}

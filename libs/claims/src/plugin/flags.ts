@@ -1,0 +1,54 @@
+import { namespaceName, type Flags } from '@stowage/reconcile';
+import { copierFlags } from '../migrate/copier.ts';
+import { sizeProblem } from '../quantity.ts';
+
+export interface MigrateFlags {
+  namespace: string | undefined;
+  toClass: string | undefined;
+  size: string | undefined;
+  dryRun: boolean;
+  yes: boolean;
+  abort: boolean;
+  copyNamespace: string | undefined;
+  copyImage: string;
+  copyDeadline: number;
+}
+
+export const flags: Flags<MigrateFlags> = {
+  namespace: {
+    description: "namespace of the claim (default: the context's)",
+    short: 'n',
+    placeholder: 'name',
+    default: undefined,
+    parse: namespaceName,
+  },
+  toClass: {
+    description: 'StorageClass of the new volume; required to begin a move',
+    placeholder: 'class',
+    default: undefined,
+    parse: (text) => {
+      if (text.trim() === '') throw new RangeError('Expected the name of a StorageClass.');
+      return text.trim();
+    },
+  },
+  size: {
+    description: 'size of the new volume, which may be smaller (default: the present one)',
+    placeholder: 'size',
+    default: undefined,
+    parse: (text) => {
+      const problem = sizeProblem(text);
+      if (problem) throw new RangeError(`The size ${problem}.`);
+      return text.trim();
+    },
+  },
+  dryRun: { description: 'check the move, show its plan, and change nothing', default: false },
+  yes: { description: 'do not ask', short: 'y', default: false },
+  abort: { description: 'take an unfinished move back to the old volume', default: false },
+  copyNamespace: {
+    description: "namespace of the copying Job; it must admit pods that run as root (default: the claim's)",
+    placeholder: 'name',
+    default: undefined,
+    parse: namespaceName,
+  },
+  ...copierFlags,
+};

@@ -1,0 +1,69 @@
+import { keyOf, PersistentVolumeClaim, TerminalError } from '@stowage/reconcile';
+import { advance, progressOfMove } from '../migrate/advance.ts';
+import { refTo } from '../migrate/copy-job.ts';
+import type { Journal, Move } from '../migrate/journal.ts';
+import type { Step } from '../migrate/steps.ts';
+import { pause, type Run } from './run.ts';
+
+const ABORTED = { reason: 'it was aborted', failed: true };
+// In a row. A connection can break, and a quota takes a moment to notice that the old claim has gone.
+const FORGIVEN_ERRORS = 15;
+
+/** Drives the move to its end, and tells of its progress. Resolves to the journal as it last stood. */
+export async function follow(run: Run, move: Move): Promise<Journal> {
+  const { api, flags, print } = run;
+  let [looks, errors] = [0, 0];
+  let told: string | undefined;
+  const consult = (): Promise<typeof ABORTED | undefined> =>
+    Promise.resolve(flags.abort ? ABORTED : undefined);
+  const onStep = (step: Step, current: Journal): void => {
+    looks = 0;
+    const line = lineFor(step, current);
+    if (line) print(line);
+  };
+
+  for (;;) {
+    try {
+      const { journal, ended } = await advance(api, move, { consult, onStep });
+      if (ended) return journal;
+      errors = 0;
+      if (journal.note && journal.note.text !== told) print(`${progressOfMove(journal)}.`);
+      told = journal.note?.text;
+    } catch (error) {
+      if (error instanceof TerminalError || ++errors > FORGIVEN_ERRORS) throw error;
+    }
+    await pause(run, looks++);
+  }
+}
+
+function lineFor(step: Step, journal: Journal): string | undefined {
+  if (step.name === 'turnBack') return `Going back, since ${step.reason}.`;
+  const lines: Partial<Record<Step['name'], string>> = {
+    fence: 'Locked the claim. It shows as Terminating, then as Lost, and its data is safe.',
+    startCopy: `Copying and verifying, in Job ${keyOf(refTo('job', journal))}.`,
+    commit: 'The copy is verified, and the move is committed.',
+    discardCopy: 'Removing the partial copy.',
+    createClaim: 'Binding the claim.',
+  };
+  return lines[step.name];
+}
+
+/** Rejects unless the move ended as asked. It goes by the claim, since another party may have taken the last steps. */
+export async function conclude(
+  { api, claim, flags, print }: Run,
+  old: string,
+  journal: Journal,
+): Promise<void> {
+  const volume = (await api.get(PersistentVolumeClaim, claim))?.spec?.volumeName;
+  const name = `Claim ${keyOf(claim)}`;
+  if (volume === undefined) throw new Error(`${name} is gone. Its old volume ${old} is retained`);
+  if (volume === old) {
+    const why = journal.phase === 'Returning' ? `, since ${journal.reason}` : '';
+    if (!flags.abort) throw new Error(`${name} is back on its old volume ${old}${why}`);
+    print(`${name} is back on its old volume ${old}.`);
+    return;
+  }
+  const moved = `${name} is now on volume ${volume}. Its old volume ${old} is retained`;
+  if (flags.abort) throw new Error(`The move was committed before it could be aborted. ${moved}`);
+  print(`${moved}.`);
+}

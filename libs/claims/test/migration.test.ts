@@ -1,0 +1,309 @@
+import { describe, expect, test } from '@jest/globals';
+import { obstacleTo } from '../src/migrate/checks/obstacles.ts';
+import { copierFlags } from '../src/migrate/copier.ts';
+import { moveOn } from '../src/migrate/journal.ts';
+import { nextStep } from '../src/migrate/next-step.ts';
+
+const HOLD = 'stowage.dev/migration';
+const PROTECTION = 'kubernetes.io/pvc-protection';
+const GONE = { deletionTimestamp: '2026-01-02T00:00:00Z' };
+
+const spec = (storageClassName: string, storage = '1Gi', more = {}) => ({
+  storageClassName,
+  accessModes: ['ReadWriteOnce'],
+  resources: { requests: { storage } },
+  ...more,
+});
+// As this release stores it. Later ones must still read it.
+const journal = {
+  version: 1,
+  phase: 'Copying',
+  claim: {
+    namespace: 'shop',
+    name: 'data-db-0',
+    uid: 'original',
+    annotations: {},
+    spec: spec('slow', '1Gi', { volumeName: 'old' }),
+  },
+  reclaimPolicy: 'Delete',
+  target: { spec: spec('fast'), reclaimPolicy: 'Delete' },
+  copier: { namespace: 'stowage', image: 'copier', deadlineSeconds: 60 },
+};
+const claimOf = (uid: string, volumeName?: string, metadata = {}, phase = 'Bound') => ({
+  metadata: { name: 'data-db-0', uid, creationTimestamp: '2026-01-01T00:00:00Z', ...metadata },
+  spec: { volumeName },
+  status: { phase },
+});
+const volumeOf = (
+  name: string,
+  uid: string | undefined,
+  { metadata = {}, phase = 'Bound', ...more } = {},
+) => ({
+  metadata: {
+    name,
+    creationTimestamp: '2026-01-01T00:00:01Z',
+    annotations: { 'pv.kubernetes.io/provisioned-by': 'x' },
+    ...metadata,
+  },
+  spec: { claimRef: uid && { uid }, persistentVolumeReclaimPolicy: 'Retain', ...more },
+  status: { phase },
+});
+const inZone = (zone: string) => ({
+  nodeAffinity: {
+    required: {
+      nodeSelectorTerms: [{ matchExpressions: [{ key: 'zone', operator: 'In', values: [zone] }] }],
+    },
+  },
+});
+const node = (zone: string, nodeSpec = {}) => ({
+  metadata: { name: zone, labels: { zone } },
+  spec: nodeSpec,
+});
+
+describe('the next step', () => {
+  const job = (type: string, reason?: string, target = 'target') => ({
+    metadata: { annotations: { 'stowage.dev/fills': target } },
+    status: { conditions: [{ type, status: 'True', reason }] },
+  });
+  const pod = (status = {}) => ({ metadata: { name: 'web' }, status });
+  const fenced = claimOf('original', 'old', { ...GONE, finalizers: [HOLD] });
+  const opened = { journal, volume: volumeOf('old', 'original'), users: [], copyPods: [] };
+  const copied = {
+    ...opened,
+    claim: fenced,
+    volume: volumeOf('old', 'source'),
+    source: claimOf('source', 'old'),
+    target: claimOf('target', 'new'),
+    newVolume: volumeOf('new', 'target'),
+    job: job('Complete'),
+  };
+  const committed = {
+    ...opened,
+    journal: { ...journal, phase: 'Committed', newVolume: 'new' },
+    newVolume: volumeOf('new', 'target'),
+  };
+  const bound = { ...committed, claim: claimOf('next', 'new'), newVolume: volumeOf('new', 'next') };
+  const returning = { ...copied, journal: { ...journal, phase: 'Returning' } };
+  const back = (reason: string, failed = true) => ({
+    name: 'turnBack',
+    reason: expect.stringContaining(reason),
+    failed,
+  });
+  const noting = (text: string) => ({ name: 'wait', note: { text: expect.stringContaining(text) } });
+
+  test.each([
+    [
+      'a pod came before the claim was deleted',
+      { ...opened, claim: claimOf('original'), users: [pod()] },
+      back('pod web', false),
+    ],
+    [
+      'a pod came just after',
+      {
+        ...opened,
+        claim: claimOf('original', 'old', { ...GONE, finalizers: [HOLD, PROTECTION] }),
+        users: [pod()],
+      },
+      noting('pod web'),
+    ],
+    ['a pod waits for the claim', { ...copied, users: [pod({ phase: 'Pending' })] }, { name: 'commit' }],
+    [
+      'an init container has run',
+      {
+        ...copied,
+        users: [pod({ initContainerStatuses: [{ state: { terminated: { containerID: 'c' } } }] })],
+      },
+      back('pod web', false),
+    ],
+    [
+      'the Job filled a namesake of the target',
+      { ...copied, job: job('Complete', '', 'earlier') },
+      back('new volume was taken'),
+    ],
+    [
+      'the old volume points elsewhere',
+      { ...copied, volume: volumeOf('old', 'stranger') },
+      back('old was taken'),
+    ],
+    ['a copying pod still runs', { ...copied, copyPods: [pod({ phase: 'Running' })] }, { name: 'wait' }],
+    [
+      "a deleted Job's pod still runs",
+      { ...copied, job: undefined, copyPods: [pod({ phase: 'Running' })] },
+      { name: 'wait' },
+    ],
+    [
+      'the image cannot be pulled',
+      {
+        ...copied,
+        job: job('Suspended'),
+        copyPods: [pod({ containerStatuses: [{ state: { waiting: { message: 'no such image' } } }] })],
+      },
+      noting('no such image'),
+    ],
+    [
+      'the deadline has passed',
+      { ...copied, job: job('FailureTarget', 'DeadlineExceeded') },
+      back('within 60 s'),
+    ],
+    [
+      'the new volume is in another zone',
+      {
+        ...copied,
+        volume: volumeOf('old', 'source', inZone('a')),
+        newVolume: volumeOf('new', 'target', inZone('b')),
+        nodes: [node('a'), node('b')],
+      },
+      back('no node reaches both'),
+    ],
+    [
+      'the copy is verified just as it is called off',
+      { ...copied, retreat: { reason: 'changed', failed: false } },
+      back('changed', false),
+    ],
+    [
+      'it is called off after the commit',
+      { ...committed, retreat: { reason: 'changed', failed: false } },
+      { name: 'createClaim' },
+    ],
+    [
+      'the new volume is lost before it had the name',
+      { ...committed, claim: fenced, newVolume: undefined },
+      back('deleted the new volume'),
+    ],
+    ['the new volume is lost afterwards', { ...committed, newVolume: undefined }, noting('volume old')],
+    [
+      'it is called off once the new volume is lost',
+      { ...committed, newVolume: undefined, retreat: {} },
+      back('deleted the new volume'),
+    ],
+    [
+      'the new volume still counts as Released',
+      { ...bound, newVolume: volumeOf('new', 'next', { phase: 'Released' }) },
+      { name: 'wait' },
+    ],
+    ['the new claim is bound', bound, { name: 'restorePolicy' }],
+    [
+      'the new claim is being deleted',
+      { ...bound, claim: claimOf('next', 'new', GONE) },
+      { name: 'labelOrphan' },
+    ],
+    [
+      'the new volume was made by hand',
+      { ...bound, newVolume: volumeOf('new', 'next', { metadata: { annotations: {} } }) },
+      { name: 'close' },
+    ],
+    ['the partial copy is on a volume that was made for it', returning, { name: 'discardCopy' }],
+    [
+      'it is on a volume that was there before',
+      {
+        ...returning,
+        newVolume: volumeOf('new', 'target', {
+          persistentVolumeReclaimPolicy: 'Delete',
+          metadata: { creationTimestamp: '2025-01-01T00:00:00Z' },
+        }),
+      },
+      { name: 'spareVolume' },
+    ],
+    [
+      'it is called off before the claim was deleted',
+      { ...opened, journal: returning.journal, claim: claimOf('original', 'old', { finalizers: [HOLD] }) },
+      { name: 'keepClaim' },
+    ],
+  ])('when %s', (_, scene, step) => {
+    expect(nextStep(scene as never)).toMatchObject(step);
+  });
+});
+
+describe('the checks before a move', () => {
+  const prospect = {
+    journal,
+    claim: claimOf('original', 'old', { finalizers: [PROTECTION] }),
+    volume: volumeOf('old', 'original', inZone('a')),
+    storageClass: { provisioner: 'x' },
+    nodes: [node('a')],
+    statefulSets: [],
+    quotas: [],
+    spares: [],
+  };
+  const aiming = (more) => ({ journal: { ...journal, target: { spec: spec('fast', '1Gi', more) } } });
+  const set = (name) => ({
+    statefulSets: [{ metadata: { name }, spec: { volumeClaimTemplates: [{ metadata: { name: 'data' } }] } }],
+  });
+  const quota = (namespace, resource, hard, used) => ({
+    quotas: [
+      {
+        metadata: { name: 'q', namespace },
+        spec: { hard: { [resource]: hard } },
+        status: { used: { [resource]: used } },
+      },
+    ],
+  });
+  const spare = (storage) => ({
+    storageClass: { provisioner: 'kubernetes.io/no-provisioner' },
+    spares: [volumeOf('spare', undefined, { ...spec('fast'), capacity: { storage } })],
+  });
+  const zoned = (zone) => ({
+    storageClass: { allowedTopologies: [{ matchLabelExpressions: [{ key: 'zone', values: [zone] }] }] },
+  });
+
+  test.each([
+    ['a StatefulSet of a similar name', set('d')],
+    ['a full quota that the old claim will free', quota('shop', 'requests.storage', '1Gi', '1024Mi')],
+    ["another class's quota", quota('shop', 'gold.storageclass.storage.k8s.io/requests.storage', '0', '0')],
+    ['a spare volume that fits', spare('1Gi')],
+    ['a class in the same zone', zoned('a')],
+  ])('pass with %s', (_, change) => {
+    expect(obstacleTo({ ...prospect, ...change } as never)).toBeUndefined();
+  });
+
+  test.each([
+    ['block volume', { claim: { ...prospect.claim, spec: { volumeMode: 'Block' } } }],
+    ['StatefulSet db', set('db')],
+    [
+      'finalizer example.org/hold',
+      { claim: claimOf('original', 'old', { finalizers: ['example.org/hold'] }) },
+    ],
+    [
+      "user's home",
+      { volume: volumeOf('old', 'original', { metadata: { annotations: { 'stowage.dev/user': 'a' } } }) },
+    ],
+    ['asked for by name', aiming({ volumeName: 'other' })],
+    ['another data source', aiming({ dataSource: { kind: 'VolumeSnapshot', name: 's' } })],
+    ['ReadOnlyMany', aiming({ accessModes: ['ReadOnlyMany'] })],
+    ['no available volume fits', spare('1G')],
+    ['reaches both', zoned('b')],
+    ['reaches both', { nodes: [node('a', { taints: [{ effect: 'NoSchedule' }] })] }],
+    ['namespace shop', quota('shop', 'fast.storageclass.storage.k8s.io/persistentvolumeclaims', '1', '1')],
+    ['namespace shop', quota('shop', 'slow.storageclass.storage.k8s.io/persistentvolumeclaims', '0', '1')],
+    ['namespace stowage', quota('stowage', 'persistentvolumeclaims', '1', '0')],
+  ])('name the obstacle: %s', (reason, change) => {
+    expect(obstacleTo({ ...prospect, ...change } as never)).toContain(reason);
+  });
+});
+
+test('a journal that cannot be read is an error, never the absence of a move', () => {
+  const bearing = (text: string) =>
+    ({
+      metadata: {
+        name: 'old',
+        labels: { 'stowage.dev/migrating': 'x' },
+        annotations: { 'stowage.dev/migration': text },
+      },
+    }) as never;
+  expect(moveOn(bearing(JSON.stringify(journal)))?.journal).toEqual(journal);
+  for (const text of [
+    '',
+    'null',
+    '{"version":1}',
+    JSON.stringify({ ...journal, version: 2 }),
+    JSON.stringify({ ...journal, phase: 'Later' }),
+  ])
+    expect(() => moveOn(bearing(text))).toThrow('volume old is damaged, or from a later release');
+});
+
+test('a deadline is a duration, or a number of seconds', () => {
+  const parse = (text: string) => copierFlags.copyDeadline.parse!(text, 0);
+  expect(['5400', '90m', ' 1H30m ', '1h29m60s'].map(parse)).toEqual([5400, 5400, 5400, 5400]);
+  for (const text of ['', '0s', '1h30', '-1h', '1d', '721h'])
+    expect(() => parse(text)).toThrow('from 1s to 720h');
+});

@@ -1,0 +1,131 @@
+import { afterAll, expect, test } from '@jest/globals';
+import { ConfigMap, PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
+import { eventually, startCluster, startProvisioner } from '@stowage/testing';
+import { fileURLToPath } from 'node:url';
+import {
+  CONTENT,
+  finishCopy,
+  halfCopied,
+  startKubelet,
+  withData,
+  WITHOUT_JOB_CONTROLLER,
+} from './kubelet.ts';
+
+const BIN = fileURLToPath(new URL('../dist/kubectl-stowage-migrate.js', import.meta.url));
+const cluster = await startCluster(WITHOUT_JOB_CONTROLLER);
+afterAll(() => cluster.stop());
+const { api } = cluster;
+await startProvisioner(cluster);
+await startKubelet(cluster);
+
+/** A claim with data, and the command aimed at it. */
+async function stage() {
+  const ref = { namespace: await cluster.namespace(), name: 'data' };
+  const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  await api.create(PersistentVolumeClaim, { metadata: ref, spec });
+  const old = await withData(api, ref);
+  const start = (...args: string[]) =>
+    cluster.spawn([
+      process.execPath,
+      BIN,
+      '--kubeconfig',
+      cluster.kubeconfig,
+      '-n',
+      ref.namespace,
+      'data',
+      ...args,
+    ]);
+  const ended = async (command) => ({ status: await command.exited, output: command.output() });
+  const now = async () => {
+    const claim = (await api.get(PersistentVolumeClaim, ref))!;
+    const volume = (await api.get(PersistentVolume, { name: claim.spec!.volumeName! }))!;
+    expect([claim.status!.phase, volume.metadata.annotations![CONTENT]]).toEqual(['Bound', 'whole']);
+    return { claim, volume };
+  };
+  return { ref, old, start, ended, now, run: (...args: string[]) => ended(start(...args)) };
+}
+
+const result = (status: number, output: RegExp) => ({ status, output: expect.stringMatching(output) });
+
+test.concurrent('it changes nothing in a dry run, unasked, or on wrong input', async () => {
+  const { run, now } = await stage();
+  const before = await now();
+  expect(await run('--to-class=slow', '--dry-run')).toEqual(
+    result(0, /1Gi of class "local"[^]*1Gi of class "slow"[^]*dry run/),
+  );
+  expect(await run('--to-class=slow')).toEqual(result(2, /Pass --yes/));
+  expect(await run('--yes')).toEqual(result(2, /Missing --to-class/));
+  expect(await run('--to-class=slow', '--size=10GB')).toEqual(result(2, /"10GB", which is not a quantity/));
+  expect(await run('--to-class=fsat', '--yes')).toEqual(result(1, /no StorageClass fsat/));
+  expect(await run('--to-class=local', '--size=1024Mi', '--yes')).toEqual(
+    result(0, /in class local already/),
+  );
+  expect(await run('--abort')).toEqual(result(1, /no unfinished move/));
+  expect(await now()).toEqual(before);
+});
+
+test.concurrent('it waits for pods, and after Ctrl-C a second run resumes', async () => {
+  const { ref, old, start, run, ended, now } = await stage();
+  const pod = await api.create(Pod, {
+    metadata: { ...ref, name: 'web' },
+    spec: {
+      nodeName: 'node-a',
+      containers: [{ name: 'web', image: 'web' }],
+      volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
+    },
+  });
+  const first = start('--to-class=slow', '--size=2Gi', '--yes');
+  await eventually(() => first.output().includes('Waiting until these are gone: pod web'));
+  await api.delete(Pod, pod, { gracePeriodSeconds: 0 });
+  await halfCopied(api, old);
+  await first.stop('SIGINT');
+  expect(await ended(first)).toEqual(
+    result(1, /Interrupted. Run the command again to go on, or with --abort/),
+  );
+
+  expect(await run('--to-class=cramped', '--yes')).toEqual(
+    result(2, /already being moved to 2Gi of class slow/),
+  );
+  await finishCopy(api, old);
+  expect(await run('--to-class=slow', '--size=2Gi')).toEqual(
+    result(0, /unfinished move[^]*is now on volume/),
+  );
+  expect((await now()).volume.spec).toMatchObject({ storageClassName: 'slow', capacity: { storage: '2Gi' } });
+});
+
+test.concurrent('--abort goes back, even while another run is at work', async () => {
+  const { old, start, run, ended, now } = await stage();
+  const first = start('--to-class=slow', '--yes');
+  const { volume } = await halfCopied(api, old);
+  expect(await run('--abort')).toEqual(result(0, /back on its old volume/));
+  expect(await ended(first)).toEqual(result(1, /back on its old volume/));
+  expect((await now()).volume.metadata.name).toBe(old.spec!.volumeName);
+  await eventually(async () => !(await api.get(PersistentVolume, volume.metadata)));
+});
+
+test.concurrent('a copy that fails is rolled back, and the command fails with the reason', async () => {
+  const { old, run, now } = await stage();
+  expect(await run('--to-class=cramped', '--yes')).toEqual(
+    result(1, /back on its old volume .*No space left on device/),
+  );
+  expect((await now()).claim.spec).toEqual(old.spec);
+});
+
+test.concurrent(
+  "a move ends, with the old volume retained, if the claim's owner is deleted meanwhile",
+  async () => {
+    const { ref, old, start, ended } = await stage();
+    const owner = await api.create(ConfigMap, { metadata: ref });
+    const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'data', uid: owner.metadata.uid }];
+    await api.patch(PersistentVolumeClaim, old, { metadata: { ownerReferences } });
+    const command = start('--to-class=slow', '--yes');
+    await halfCopied(api, old);
+    await api.delete(ConfigMap, owner);
+    await finishCopy(api, old);
+    await ended(command);
+    await eventually(async () => !(await api.get(PersistentVolumeClaim, ref)));
+    expect((await api.get(PersistentVolume, { name: old.spec!.volumeName! }))!.metadata.labels).toEqual({
+      'stowage.dev/migrated-from': 'true',
+    });
+  },
+);
