@@ -9,9 +9,15 @@ import {
   type ClaimsRequest,
   type Copier,
 } from '@stowage/claims';
-import { defineController, PersistentVolumeClaim, type Controller, type Notice } from '@stowage/reconcile';
+import {
+  defineController,
+  PersistentVolumeClaim,
+  stalled,
+  type Controller,
+  type Notice,
+} from '@stowage/reconcile';
 import { Nuxeo } from './api.ts';
-import { entriesOf } from './entries.ts';
+import { entriesOf, whyTooMany } from './entries.ts';
 import { warningsFor } from './warnings.ts';
 
 export function controllersFor(copier: Copier): Controller[] {
@@ -24,6 +30,9 @@ function nuxeos(copier: Copier): Controller {
     ...claimsNeeds,
 
     async reconcile(nuxeo, context) {
+      const excess = whyTooMany(nuxeo);
+      if (excess)
+        return stalled('TooManyEntries', excess, { status: { claims: undefined, warnings: undefined } });
       const claims = await reconcileClaims(context, { ...requestFor(nuxeo), copier });
       const { namespace } = nuxeo.metadata;
       const notices = warningsFor(

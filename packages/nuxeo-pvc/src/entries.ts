@@ -10,6 +10,15 @@ export type Meaning =
   /** Any other `volumeSource`. */
   | { type: 'none'; claim?: undefined };
 
+// Forty node sets with every storage type.
+const MOST_ENTRIES = 200;
+
+export function whyTooMany({ spec }: Nuxeo): string | undefined {
+  const count = spec.nodeSets.reduce((sum, { storage = [] }) => sum + storage.length, 0);
+  if (count <= MOST_ENTRIES) return undefined;
+  return `spec.nodeSets has ${count} storage entries, and the limit is ${MOST_ENTRIES}. Its claims are left as they are`;
+}
+
 /** The meaning of every storage entry, by node set. */
 export function entriesOf({ spec }: Nuxeo): Meaning[][] {
   return spec.nodeSets.map(({ storage = [] }, i) =>

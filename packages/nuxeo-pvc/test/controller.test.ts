@@ -99,6 +99,18 @@ describe('entries', () => {
     await site.remove();
   });
 
+  it('a Nuxeo with more than 200 entries is refused whole, and keeps its claims', async (site) => {
+    await site.ask(Array(200).fill(data()), DELETE);
+    const claim = await site.bound('data');
+    await site.ask(Array(201).fill(binaries()), DELETE);
+    expect(await site.reports({})).toMatchObject({
+      reason: 'TooManyEntries',
+      message: expect.stringContaining('201'),
+    });
+    expect(await site.claims()).toHaveLength(1);
+    await site.expectIntact(claim);
+  });
+
   it('an invalid entry protects its claim from every policy', async (site) => {
     await site.ask([binaries(), data()], { ...DELETE, ...RECREATE });
     const claims = [await site.bound('binaries-pvc'), await site.bound('data')];
