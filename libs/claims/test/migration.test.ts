@@ -192,6 +192,11 @@ describe('the next step', () => {
       { ...bound, newVolume: volumeOf('new', 'next', { metadata: { annotations: {} } }) },
       { name: 'close' },
     ],
+    [
+      'a copying pod will not stop',
+      { ...committed, target: claimOf('target', 'new', GONE), copyPods: [pod()] },
+      noting('pod web'),
+    ],
     ['the partial copy is on a volume that was made for it', returning, { name: 'discardCopy' }],
     [
       'it is on a volume that was there before',

@@ -58,14 +58,14 @@ function fence(scene: Scene): Step | undefined {
     return users.length > 0
       ? intruded(users)
       : { name: hasFinalizer(claim, HOLD) ? 'fence' : 'holdName', claim };
-  if (claim && hasFinalizer(claim, PROTECTION)) return awaitUsers(users);
+  if (claim && hasFinalizer(claim, PROTECTION)) return awaitPods(users);
   // A pod that was placed on a node since then only waits, and must not be waited for.
   const started = users.filter(hasStarted);
   return started.length > 0 ? intruded(started) : undefined;
 }
 
-function awaitUsers(users: readonly Pod[]): Step {
-  return wait(users.length > 0 ? `it waits until these are gone: ${named(users)}` : undefined);
+function awaitPods(pods: readonly Pod[]): Step {
+  return wait(pods.length > 0 ? `it waits until these are gone: ${named(pods)}` : undefined);
 }
 
 function copy(scene: Scene): Step {
@@ -74,7 +74,7 @@ function copy(scene: Scene): Step {
   if (!pointsAt(volume, source)) return { name: 'lendOldVolume', source };
   if (!target) return { name: 'createTarget' };
   // If someone deleted the Job, its pod may still be writing.
-  if (!job) return copyPods.some(isLive) ? wait() : { name: 'startCopy', target };
+  if (!job) return copyPods.some(isLive) ? awaitPods(copyPods.filter(isLive)) : { name: 'startCopy', target };
   if (!newVolume || !isVerified(scene)) return wait(holdUpOf(copyPods));
   return { name: policyOf(newVolume) === 'Retain' ? 'commit' : 'retainNewVolume', volume: newVolume };
 }
@@ -98,11 +98,11 @@ function discard({ target, newVolume: volume }: Scene): Step | undefined {
 }
 
 /** The temporary claims go only with the last copying pod, so nothing of ours has either volume mounted afterwards. */
-function clearAway({ job, source, target }: Scene): Step | undefined {
+function clearAway({ job, source, target, copyPods }: Scene): Step | undefined {
   if (job && !isTerminating(job)) return { name: 'removeJob', job };
   if (source && !isTerminating(source)) return { name: 'removeSource', claim: source };
   if (target && !isTerminating(target)) return { name: 'removeTarget', claim: target };
-  return (source ?? target) && wait();
+  return (source ?? target) && awaitPods(copyPods.filter(isLive));
 }
 
 /** Gives the claim's name to the volume. No API call swaps a claim, so the name is free between two of these steps. */
@@ -130,7 +130,7 @@ function wasCollected({ journal: { claim } }: Scene, { spec }: PersistentVolume)
 function letGo({ journal, users }: Scene, claim: PersistentVolumeClaim): Step | undefined {
   const held = hasFinalizer(claim, HOLD);
   if (!isTerminating(claim)) return held ? { name: 'keepClaim', claim } : undefined;
-  if (hasFinalizer(claim, PROTECTION)) return awaitUsers(users);
+  if (hasFinalizer(claim, PROTECTION)) return awaitPods(users);
   const other = claim.metadata.finalizers?.find((finalizer) => finalizer !== HOLD);
   if (other) return blocked(`the finalizer ${other} holds the old claim`);
   const heritage = heritageOf(claim);

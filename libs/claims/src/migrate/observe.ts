@@ -50,12 +50,11 @@ export async function observe(api: Api, move: Move, consult: Consult): Promise<S
     api.get(Job, refTo('job', journal)),
   ]);
   // After the Job, so that nothing which happened before its end is missed.
-  const copying = journal.phase === 'Copying';
   const labels = { matchLabels: { [COPYING]: journal.claim.uid } };
   const newName = 'newVolume' in journal ? journal.newVolume : target?.spec?.volumeName;
   const [pods, copyPods, newVolume, retreat] = await Promise.all([
     api.list(Pod, { namespace: journal.claim.namespace }),
-    copying ? api.list(Pod, { namespace: journal.copier.namespace, labels }) : [],
+    api.list(Pod, { namespace: journal.copier.namespace, labels }),
     api.get(PersistentVolume, { name: newName ?? '' }),
     consult(journal),
   ]);
