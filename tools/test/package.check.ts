@@ -10,10 +10,10 @@ import {
 } from '@stowage/testing';
 import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { delimiter, dirname, join, relative } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { HELM_3 } from '../src/toolsets.ts';
-import { binOf, CONTROLLER_NAMES, CONTROLLERS, ROOT, type ControllerName } from '../src/workspace.ts';
+import { CONTROLLER_NAMES, CONTROLLERS, ROOT, type ControllerName } from '../src/workspace.ts';
 import { env, run, scratchFolder } from './package/outside.ts';
 
 /** How many of a controller's examples to apply, and `kubectl wait` for what it then does. */
@@ -58,7 +58,8 @@ describe.each([
   ['git', () => `git+${pathToFileURL(clone).href}`],
 ])('installed from %s', (source, specifier) => {
   const project = join(scratch, source);
-  const installed = (name: ControllerName) => join(project, 'node_modules/.bin', `stowage-${name}`);
+  const bins = join(project, 'node_modules/.bin');
+  const installed = (name: ControllerName) => join(bins, `stowage-${name}`);
 
   beforeAll(async () => {
     const { devDependencies } = JSON.parse(await readFile(join(clone, 'package.json'), 'utf8'));
@@ -71,12 +72,15 @@ describe.each([
     await cp(join(clone, 'docs/guide'), project, { recursive: true });
   });
 
-  test('the bins are the five bundles of the build, and no other', async () => {
+  test('the bins are the bundles of the build, and no other', async () => {
     const { bin } = JSON.parse(await readFile(join(project, 'node_modules/stowage/package.json'), 'utf8'));
-    expect(Object.keys(bin)).toEqual(CONTROLLER_NAMES.map((name) => `stowage-${name}`));
-    for (const name of CONTROLLER_NAMES) {
-      const built = await readFile(join(clone, relative(ROOT, binOf(name))));
-      expect([name, built.equals(await readFile(installed(name)))]).toEqual([name, true]);
+    const plugins = ['kubectl-stowage-migrate', 'kubectl-stowage-report'];
+    expect(Object.keys(bin).sort()).toEqual(
+      [...CONTROLLER_NAMES.map((name) => `stowage-${name}`), ...plugins].sort(),
+    );
+    for (const [name, file] of Object.entries<string>(bin)) {
+      const built = await readFile(join(clone, file));
+      expect([name, built.equals(await readFile(join(bins, name)))]).toEqual([name, true]);
     }
   });
 
@@ -95,11 +99,19 @@ describe.each([
     expect([name, await bin.stop('SIGTERM')]).toEqual([name, 0]);
   }
 
-  test('each bin reconciles its example', async () => {
+  test('each bin reconciles its example, and kubectl finds the plugins', async () => {
     const cluster = await startCluster();
     try {
       await startProvisioner(cluster);
       for (const name of CONTROLLER_NAMES) await reconciles(cluster, name);
+      const plugin = (...args: string[]) =>
+        execute(cluster.programs.kubectl, ['stowage', ...args, `--kubeconfig=${cluster.kubeconfig}`], {
+          env: { ...env, PATH: [bins, env.PATH].join(delimiter) },
+        });
+      expect(await plugin('report', '-n', 'shop')).toContain('uploads');
+      await expect(plugin('migrate', 'absent', '-n', 'shop', '--to-class=local')).rejects.toThrow(
+        /stowage.migrate: .*absent/,
+      );
     } finally {
       await cluster.stop();
     }
