@@ -36,6 +36,7 @@ export async function startNamespace(cluster: Cluster) {
     if (!existsSync(`${stage}/furnished`)) throw new Error(`No mount namespace: ${holder.output()}`);
   });
   const enter = ['nsenter', `--mount=/proc/${holder.pid}/ns/mnt`];
+  const programs = [holder];
   const loops: number[] = [];
 
   return {
@@ -49,8 +50,13 @@ export async function startNamespace(cluster: Cluster) {
       ).trim(),
 
     /** Starts a program in the namespace, whose commands are logged and can be hooked. */
-    spawn: (command: string[]) =>
-      cluster.spawn([...enter, ...command], { env: { ...env, PATH: `${stage}/bin:${env.PATH}` } }),
+    spawn(command: string[]) {
+      const program = cluster.spawn([...enter, ...command], {
+        env: { ...env, PATH: `${stage}/bin:${env.PATH}` },
+      });
+      programs.push(program);
+      return program;
+    },
 
     commands: async () => (await readFile(`${stage}/commands`, 'utf8')).split('\n').filter(Boolean),
 
@@ -74,7 +80,7 @@ export async function startNamespace(cluster: Cluster) {
     },
 
     async stop() {
-      await holder.stop();
+      await Promise.all(programs.map((program) => program.stop()));
       for (const loop of loops) closeSync(loop);
       await eventually(async () => {
         const attached = await execute('losetup', ['--list'], { env });

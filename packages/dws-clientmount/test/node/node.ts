@@ -1,4 +1,4 @@
-import { eventually, startCluster, startProxy, type Tethered } from '@stowage/testing';
+import { eventually, startCluster, startProxy } from '@stowage/testing';
 import { readdir } from 'node:fs/promises';
 import { ClientMount } from '../../src/api.ts';
 import { BIN, mounterToken } from './mounter.ts';
@@ -17,17 +17,13 @@ export async function startSite() {
     const [namespace, token] = await Promise.all([startNamespace(cluster), mounterToken(cluster, name)]);
     const proxy = await startProxy(cluster, token);
     const stateDir = `${namespace.stage}/state`;
-    const daemons: Tethered[] = [];
 
-    const launch = (...flags: string[]) => {
-      const daemon = namespace.spawn([
+    const launch = (...flags: string[]) =>
+      namespace.spawn([
         ...[process.execPath, BIN, 'mount', `--kubeconfig=${proxy.kubeconfig}`, `--node-name=${name}`],
         ...[`--mount-root=${namespace.root}`, `--state-dir=${stateDir}`, '--check-interval=1'],
         ...['--metrics-bind-address=0', '--health-probe-bind-address=0', ...flags],
       ]);
-      daemons.push(daemon);
-      return daemon;
-    };
 
     return {
       ...namespace,
@@ -60,7 +56,6 @@ export async function startSite() {
       ],
 
       async stop() {
-        await Promise.all(daemons.map((daemon) => daemon.stop()));
         proxy.close();
         await namespace.stop();
       },
