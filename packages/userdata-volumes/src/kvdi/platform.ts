@@ -1,6 +1,6 @@
 // kvdi's way to ask: a VDICluster states the rules, and a Session asks.
 import { can, ConfigMap, stalled, waiting, type Api, type Outcome } from '@stowage/reconcile';
-import type { Demand } from '../core/facts.ts';
+import type { Asker, Demand } from '../core/facts.ts';
 import { isGuarded } from '../core/home.ts';
 import { keyFor, type Owner } from '../core/marks.ts';
 import { claimsByOwner } from '../core/observe.ts';
@@ -48,29 +48,28 @@ async function demandOf(owner: Owner, options: KvdiOptions, reader: Reader): Pro
   const cluster = await reader.get(Clusters, { name });
   const mode = cluster ? modeOf(cluster, options) : 'none';
   const sessions = await sessionsOf(owner, reader);
-  const askers = await Promise.all(sessions.map((session) => askerOf(session, owner, mode, reader)));
   const oldSession = oldSessionAmong(sessions);
   const contested = mode === 'kvdi' || oldSession !== undefined;
+  const readAskers = (): Promise<Asker[]> =>
+    Promise.all(sessions.map((session) => askerOf(session, owner, mode, reader)));
 
   if (!cluster || !isServed(mode)) {
     // Such Sessions are none of our business, unless we have served them before.
     const hasClaim = reader.cache.find(claimsByOwner, keyFor(owner)).length > 0;
+    const askers = (await readAskers()).filter((asker) => hasClaim || isGuarded(asker));
     const refusal = cluster
       ? notServed(cluster)
       : waiting('PoolNotFound', `VDICluster ${name} does not exist`);
-    return {
-      pool: undefined,
-      askers: askers.filter((asker) => hasClaim || isGuarded(asker)),
-      refusal,
-      contested,
-    };
+    return { pool: undefined, askers, refusal, contested };
   }
 
   const label = labelOf(cluster);
   const offerLabel = label === undefined ? undefined : { [label]: owner.user };
   const refusal = refusalBy(cluster, owner, reader) ?? oldSession;
-  const demand = { pool: poolOf(cluster), askers, refusal, offerLabel, contested };
-  return refusal ? demand : { ...demand, ...(await inheritanceOf(cluster, owner, sessions, reader)) };
+  const inheritance = refusal ? {} : await inheritanceOf(cluster, owner, sessions, reader);
+  // Last, so that once the import is seen as done, the Sessions ask for the imported claim and not for a new one.
+  const askers = await readAskers();
+  return { pool: poolOf(cluster), askers, refusal, offerLabel, contested, ...inheritance };
 }
 
 function refusalBy(cluster: VDICluster, { user }: Owner, { cache }: Reader): Outcome<never> | undefined {
