@@ -14,7 +14,7 @@ import {
   UserVolumePool,
   UserVolumeReceipt,
   UserVolumeRequest,
-} from '../packages/userdata-volumes/src/api.ts';
+} from '../packages/userdata-volumes/test/fixtures.ts';
 import { BUSYBOX } from '../tools/src/cluster/real-cluster.ts';
 import { HELM_4 } from '../tools/src/toolsets.ts';
 import { binOf } from '../tools/src/workspace.ts';

@@ -16,6 +16,8 @@ import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api
 import { controllers, type Options } from '../src/controllers.ts';
 import { keyFor, markedKey, receiptName, type Owner } from '../src/core/marks.ts';
 
+export { crds, UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
+
 export const operatorWith = (options: Partial<Options>) => ({
   name: 'stowage-userdata-volumes',
   controllers: controllers({ kvdi: true, kvdiManaged: false, ...options }),
