@@ -1,4 +1,3 @@
-import { messageOf } from '@stowage/reconcile';
 import { execute, which } from '@stowage/testing';
 import { existsSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
@@ -80,12 +79,7 @@ async function kernelPackages(): Promise<string[]> {
 
 async function unpack(packages: readonly string[], folder: string): Promise<void> {
   await mkdir(folder);
-  for (const name of packages) {
-    await execute('apt-get', ['download', '-qq', name], { cwd: folder }).catch((cause: unknown) => {
-      const advice = 'Where the tests have no network, first run tools/src/cluster/emulated/prepare.ts';
-      throw new Error(`Cannot download ${name}. ${advice}. ${messageOf(cause)}`, { cause });
-    });
-  }
+  for (const name of packages) await execute('apt-get', ['download', '-qq', name], { cwd: folder });
   for (const archive of await readdir(folder)) {
     await execute('dpkg-deb', ['--extract', archive, '.'], { cwd: folder });
     await rm(join(folder, archive));
