@@ -125,6 +125,11 @@ test.each<[Partial<Choice>, string]>([
   );
 });
 
+test('the filter for nearly full claims owns up to those that it could not measure', () => {
+  const { notes } = select(shop, { unused: false, nearlyFull: true, sortBy: 'name' });
+  expect(notes.at(-1)).toContain('1 of the mounted claims (Unreachable)');
+});
+
 describe('the table', () => {
   test('is followed by findings, unclaimed volumes, the total and notes', () => {
     expect(`\n${asText(shop, PAGE)}`).toBe(`

@@ -52,6 +52,7 @@ export function select(report: Report, { unused, nearlyFull, sortBy }: Choice): 
   );
   return {
     ...report,
+    notes: nearlyFull ? [...report.notes, ...unmeasured(report)] : report.notes,
     claims: sorted(claims, ({ claim, status }) => ({
       size: claim.capacityBytes,
       used: status.usageBytes,
@@ -63,6 +64,17 @@ export function select(report: Report, { unused, nearlyFull, sortBy }: Choice): 
       idle: msSince(unclaimedSince),
     })),
   };
+}
+
+/** A filter on usage must not pass off what it could not measure as having room. */
+function unmeasured({ claims }: Report): string[] {
+  const reasons = claims.flatMap(
+    ({ status: { mountedNodes, usage } }) => (mountedNodes.length > 0 && usage.reason) || [],
+  );
+  const why = [...new Set(reasons)].join(', ');
+  return why
+    ? [`No fresh figures for ${reasons.length} of the mounted claims (${why}), so more may be nearly full.`]
+    : [];
 }
 
 export function isNearlyFull({ findings }: Status): boolean {
