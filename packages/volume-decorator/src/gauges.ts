@@ -7,9 +7,8 @@ type Sample = { labels: string[]; value: number };
 
 export const gauges: Gauge[] = [
   perClaim('use', "1, with the claim's use as a label.", ['use'], ({ use }) => [{ labels: [use], value: 1 }]),
-  perClaim('used_bytes', 'The bytes in use at the last sample.', [], ({ usageBytes }) => ifKnown(usageBytes)),
   perClaim('idle_since_timestamp_seconds', 'Since when no pod has used the claim.', [], ({ idleSince }) =>
-    ifKnown(idleSince === undefined ? undefined : Date.parse(idleSince) / 1000),
+    idleSince === undefined ? [] : [{ labels: [], value: Date.parse(idleSince) / 1000 }],
   ),
   perClaim('finding', '1 for each finding of the claim.', ['reason'], ({ findings }) =>
     findings.map(({ reason }) => ({ labels: [reason], value: 1 })),
@@ -51,10 +50,6 @@ function perClaim(
       }
     },
   };
-}
-
-function ifKnown(value: number | undefined): Sample[] {
-  return value === undefined ? [] : [{ labels: [], value }];
 }
 
 function countUnmeasured(cache: Cache): Sample[] {

@@ -56,8 +56,13 @@ export function observe(claim: Claim, cache: Cache): Situation {
   // A pending claim may name a volume that is another's.
   const name = claim.phase === 'Pending' ? undefined : claim.volumeName;
   const volume = name ? cache.get(Volumes, { name }) : undefined;
-  const pods = cache.find(usersByClaim, keyOf(claim.metadata));
-  const templates = templatesNaming(claim, cache);
+  // Each subscription keeps its key, so all share one string.
+  const key = keyOf(claim.metadata);
+  const pods = cache.find(usersByClaim, key);
+  const templates = [
+    ...workloadsByClaim.flatMap((index) => cache.find(index, key)),
+    ...setsNaming(claim, cache),
+  ];
   return {
     claim,
     volume,
@@ -88,12 +93,9 @@ export async function withoutGhosts(situation: Situation, api: Api): Promise<Sit
   return { ...situation, pods };
 }
 
-function templatesNaming({ metadata }: Claim, cache: Cache): Workload[] {
-  const stem = workload.splitOrdinal(metadata.name)?.stem;
-  return [
-    ...workloadsByClaim.flatMap((index) => cache.find(index, keyOf(metadata))),
-    ...(stem ? cache.find(setsByStem, keyOf({ namespace: metadata.namespace, name: stem })) : []),
-  ];
+function setsNaming({ metadata: { namespace, name } }: Claim, cache: Cache): Workload[] {
+  const stem = workload.splitOrdinal(name)?.stem;
+  return stem ? cache.find(setsByStem, keyOf({ namespace, name: stem })) : [];
 }
 
 function ownersOf(objects: readonly KubeObject[], cache: Cache): Map<string, Workload> {

@@ -232,7 +232,7 @@ test('turning usage off drops the figures, and the findings that rest on them', 
   expect(status).not.toHaveProperty('usageBytes');
 });
 
-test('the gauges tell use, usage, idle time, findings and unclaimed volumes, and forget what is gone', async () => {
+test('the gauges tell use, idle time, findings and unclaimed volumes, and forget what is gone', async () => {
   (await mount('full', await node()))(990 * Mi);
   await createClaim(at('spare'));
   const volume = await api.create(PersistentVolume, {
@@ -257,7 +257,6 @@ test('the gauges tell use, usage, idle time, findings and unclaimed volumes, and
     expect(await gauges()).toEqual([
       `stowage_claim_use{${of('full')},use="InUse"} 1`,
       `stowage_claim_use{${of('spare')},use="Unreferenced"} 1`,
-      `stowage_claim_used_bytes{${of('full')}} ${990 * Mi}`,
       `stowage_claim_idle_since_timestamp_seconds{${of('spare')}} ${Date.parse(status!.idleSince!) / 1000}`,
       `stowage_claim_finding{${of('full')},reason="NearlyFull"} 1`,
       'stowage_unmeasured_claims{reason="NotMounted"} 1',

@@ -30,9 +30,9 @@ export async function askNode(api: Api, route: Route, question: Question): Promi
   const { source } = route;
   const reply = await summaryOf(api, route, question);
   const readingAt = (key: string): Usage => {
-    if (!(reply instanceof Map)) return { ...reply, source, node: question.node };
+    if (!(reply instanceof Map)) return { source, node: question.node, ...reply };
     const reading = reply.get(key) ?? NOT_REPORTED;
-    return reading.reason ? reading : { ...reading, source };
+    return reading.reason ? reading : { source, ...reading };
   };
   const keys = question.pods.flatMap(({ metadata, mounts }) =>
     mounts.map(({ claimName }) => mountKey(metadata.uid, claimName)),
