@@ -19,7 +19,7 @@ import { MAX_REPLY_BYTES } from '../src/usage/problems.ts';
 import { helpersFor, operatorWith } from './harness.ts';
 import { startKubelet, UNNAMED_ADDRESS, type Kubelet } from './kubelet.ts';
 import { podSpec } from './manifests.ts';
-import { Gi, Mi, volumeStats } from './summaries.ts';
+import { Gi, Mi, summary, volumeStats } from './summaries.ts';
 
 const cluster = await startCluster({ crds: [Runtime], controllerManager: false });
 const { api } = cluster;
@@ -154,17 +154,22 @@ test('the last sample outlives the mount, but not the claim', async () => {
 });
 
 test('nodes that hang delay no other, though they outnumber the workers, and are not asked twice at once', async () => {
-  const hung = [await node(), await node()];
-  for (const kubelet of hung) {
-    kubelet.answer = () => undefined;
-    await mount(kubelet.name, kubelet);
+  const open = new Set<ServerResponse>();
+  for (const hung of [await node(), await node()]) {
+    hung.answer = (response) => open.add(response.on('close', () => open.delete(response)));
+    await mount(hung.name, hung);
   }
   const sound = await node();
   await mount('data', sound);
+  const hanging: number[] = [];
+  sound.answer = (response) => {
+    hanging.push(open.size);
+    response.end(JSON.stringify(summary(sound.volumes)));
+  };
   await start({}, { concurrency: 1 });
 
-  await eventually(() => sound.requests.length >= 2);
-  expect(hung.map(({ requests }) => requests.length)).toEqual([1, 1]);
+  await eventually(() => hanging.filter((count) => count >= 2).length >= 2);
+  expect(Math.max(...hanging)).toBe(2);
   await shows(at('data'), { usageBytes: 100 * Mi });
 });
 
