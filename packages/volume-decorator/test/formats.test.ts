@@ -87,6 +87,7 @@ test.each<[string, string | undefined, ReturnType<typeof unclaimed>]>([
     undefined,
     unclaimed('Released', home('student'), { persistentVolumeReclaimPolicy: 'Delete' }),
   ],
+  ['Retained', 'by Migrate', unclaimed('Released', { labels: { 'stowage.dev/retained-by': 'Migrate' } })],
   ['ReclaimFailed', 'refused', unclaimed('Failed')],
   [
     'Deleting',

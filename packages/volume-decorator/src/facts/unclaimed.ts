@@ -61,7 +61,7 @@ function whyKept(volume: PersistentVolume): [reason: Unclaimed['reason'], detail
   if (MIGRATED_FROM in labels) return ['MigratedFrom'];
   if (pool !== undefined && user !== undefined) return ['ParkedHome', `user ${user}, pool ${pool}`];
   if (labels[RETAINED_BY] === 'Recreate') return ['Recreated'];
-  if (released) return ['Retained'];
+  if (released) return ['Retained', labels[RETAINED_BY] && `by ${labels[RETAINED_BY]}`];
   const { namespace, name } = spec?.claimRef ?? {};
   return name ? ['Reserved', `for ${keyOf({ namespace, name })}`] : ['Available'];
 }
