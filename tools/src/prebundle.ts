@@ -1,4 +1,5 @@
 import { build } from 'esbuild';
+import { rename } from 'node:fs/promises';
 
 /** The parts that the libraries use of two packages. Jest takes seconds per test file to load their many modules. */
 const PARTS = { '@kubernetes/client-node': '{ KubeConfig }', typebox: '*' };
@@ -6,9 +7,12 @@ const PARTS = { '@kubernetes/client-node': '{ KubeConfig }', typebox: '*' };
 /** Jest's global setup. Its `moduleNameMapper` points at the results. */
 export default async function prebundle({ rootDir }: { rootDir: string }): Promise<void> {
   for (const [name, part] of Object.entries(PARTS)) {
+    const path = `${rootDir}/node_modules/.cache/stowage/${name}.mjs`;
+    // Another run of jest may be reading it.
+    const draft = `${path}.${process.pid}`;
     await build({
       stdin: { contents: `export ${part} from '${name}';`, resolveDir: rootDir },
-      outfile: `${rootDir}/node_modules/.cache/stowage/${name}.mjs`,
+      outfile: draft,
       bundle: true,
       platform: 'node',
       format: 'esm',
@@ -16,5 +20,6 @@ export default async function prebundle({ rootDir }: { rootDir: string }): Promi
         js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
       },
     });
+    await rename(draft, path);
   }
 }

@@ -21,6 +21,8 @@ export const KUBECTL: Toolset<'kubectl'> = { ...kubernetesPrograms('kubectl'), i
 export const EVERY_CONTROLLER = [
   ...CONTROLLER_NAMES.map((name) => `--set=${name}.enabled=true`),
   '--set=dws-clientmount.mode=acknowledge',
+  // Both kinds of cluster have kubelets that sign their own certificates.
+  '--set=volume-decorator.usage.kubelet.insecureTls=true',
 ];
 
 export type Tool = (...args: string[]) => Promise<string>;
