@@ -149,6 +149,19 @@ describe('adopt', () => {
 });
 
 describe('purge', () => {
+  async function answer(pool: string, question: string, text: string, meanwhile?: () => Promise<unknown>) {
+    // Standard input stands in for a terminal.
+    const preload = '--import=data:text/javascript,process.stdin.isTTY=true';
+    const args = ['purge', pool, 'alpha', '--kubeconfig', cluster.kubeconfig];
+    const child = spawn(process.execPath, [preload, bin, ...args]);
+    let output = '';
+    child.stderr.on('data', (data) => (output += data));
+    await eventually(() => expect(output).toContain(question));
+    await meanwhile?.();
+    child.stdin.write(text);
+    return [(await once(child, 'close'))[0], output];
+  }
+
   test.concurrent(
     'refuses while the home is held, and then deletes its idle claim, volume and files',
     async () => {
@@ -180,29 +193,23 @@ describe('purge', () => {
   test.concurrent('asks on a terminal, and looks again once it has the answer', async () => {
     const { here, pool, alpha } = await setUp();
     const name = await parkedHome(here, alpha);
-    async function answer(text: string, meanwhile?: () => Promise<unknown>) {
-      // Standard input stands in for a terminal.
-      const preload = '--import=data:text/javascript,process.stdin.isTTY=true';
-      const child = spawn(process.execPath, [
-        preload,
-        bin,
-        'purge',
-        pool,
-        'alpha',
-        '--kubeconfig',
-        cluster.kubeconfig,
-      ]);
-      let output = '';
-      child.stderr.on('data', (data) => (output += data));
-      await eventually(() => expect(output).toContain(`Delete volume ${name} of user "alpha"`));
-      await meanwhile?.();
-      child.stdin.write(text);
-      return [(await once(child, 'close'))[0], output];
-    }
-    expect(await answer('n\n')).toEqual([1, expect.stringContaining('Not confirmed')]);
+    const question = `Delete volume ${name} of user "alpha"`;
+    expect(await answer(pool, question, 'n\n')).toEqual([1, expect.stringContaining('Not confirmed')]);
     const returns = async () => served(await ask(here, alpha));
-    expect(await answer('y\n', returns)).toEqual([1, expect.stringContaining('is held by')]);
+    expect(await answer(pool, question, 'y\n', returns)).toEqual([1, expect.stringContaining('is held by')]);
     expect(await volumesOf(alpha)).toEqual([name]);
+  });
+
+  test.concurrent('leaves a lost volume that is restored while it asks whether to forget it', async () => {
+    const { here, pool, alpha } = await setUp();
+    const name = await parkedHome(here, alpha);
+    const { metadata, spec } = await volume(name);
+    await remove(PersistentVolume, { name });
+    await gone(PersistentVolume, { name });
+    const restore = () =>
+      api.create(PersistentVolume, { metadata: { name, annotations: metadata.annotations }, spec });
+    const result = await answer(pool, 'Forget the lost', 'y\n', restore);
+    expect([await volumesOf(alpha), result]).toEqual([[name], [1, expect.stringContaining('just changed')]]);
   });
 
   test.concurrent('says so when the storage does not follow, and goes on when it is run again', async () => {

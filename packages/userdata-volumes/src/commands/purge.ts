@@ -44,9 +44,10 @@ export const purge = defineCommand({
     const subject = `volume ${name} of ${describe(owner)}`;
     if (!yes) await confirm(exists ? `Delete ${subject}, and all its files?` : `Forget the lost ${subject}?`);
 
-    // The user may have come back while the question stood.
+    // The user may have come back while the question stood, or a lost volume have been restored.
     const { home, reader } = yes ? before : await liveHome(owner, cluster);
-    if (volumeToPurge(home) !== name) throw new Error(`The home of ${describe(owner)} has just changed`);
+    if (volumeToPurge(home) !== name || home.volume?.metadata.uid !== before.home.volume?.metadata.uid)
+      throw new Error(`The home of ${describe(owner)} has just changed`);
     const deadline = Date.now() + timeout * 1000;
     for (let awaited; (awaited = await advance(home, name, reader, cluster.api).catch(raced));) {
       if (Date.now() > deadline) throw new Error(`${awaited}. Run this again to finish`);
