@@ -60,6 +60,15 @@ test.each([
 });
 
 test.each([
+  ['retained before its claim goes', 'Delete', { uid: 'home' }, 'secureVolume'],
+  ['not parked', 'Retain', undefined, 'writeReceipt'],
+])('a volume that another controller may be moving is %s', (_, policy, claimRef, action) => {
+  const metadata = meta('volume', { annotations: marksFor(alpha) });
+  const volumes = [{ metadata, spec: { persistentVolumeReclaimPolicy: policy, claimRef } }];
+  expect(nextStep(afterCrash({}, { volumes, askers: [], contested: true }))?.action).toBe(action);
+});
+
+test.each([
   ['Released', undefined],
   ['Bound', { [AWAITS_VOLUME]: null }],
 ])('a returning claim is written to once the binder has seen its volume: %s', (phase, annotations) => {

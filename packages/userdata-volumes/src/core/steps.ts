@@ -64,10 +64,10 @@ function protectVolume(home: Home): Step | undefined {
     .filter((claim) => isFirstClaim(home, claim))
     .flatMap((claim) => volumeBehind(home, claim) ?? []);
   if (first) return { action: 'recordVolume', volume: first };
-  const exposed = recordedVolumes(home).find(
-    ({ spec }) => spec?.persistentVolumeReclaimPolicy !== 'Retain' || !spec.claimRef?.uid,
+  const exposed = recordedVolumes(home).find(({ spec }) =>
+    spec?.claimRef?.uid ? spec.persistentVolumeReclaimPolicy !== 'Retain' : !home.contested,
   );
-  if (exposed && !home.contested) return { action: 'secureVolume', volume: exposed };
+  if (exposed) return { action: 'secureVolume', volume: exposed };
   if (volume && volume.metadata.name !== receipt?.spec.volumeName) return { action: 'writeReceipt', volume };
   return undefined;
 }
