@@ -301,6 +301,20 @@ describe('taking over', () => {
     },
   );
 
+  test.concurrent("a new user's claim waits while it could bind someone's free volume", async () => {
+    const { here, mapRef, create, oldMap, oldVolume, start, mounted } = await kvdiOn(cluster);
+    const [shared, sound] = [await oldVolume('shared'), await oldVolume('sound')];
+    await oldMap({ alpha: shared, beta: shared, known: sound });
+    await create();
+    await noted(await start(here, 'new'), 'HomeExposed', shared);
+    expect(await claimsIn(here)).toEqual([]);
+    await start(here, 'known', { name: 'second' });
+    expect((await mounted(here, 'known')).volumeName).toBe(sound);
+
+    await edit(ConfigMap, mapRef, { data: { beta: null } });
+    expect([shared, sound]).not.toContain((await mounted(here, 'new')).volumeName);
+  });
+
   test.concurrent(
     "a volume that another cluster's map names, or a stranger has, goes to nobody",
     async () => {

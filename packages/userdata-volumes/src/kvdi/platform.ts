@@ -18,6 +18,7 @@ import {
   poolOf,
   type KvdiOptions,
 } from './cluster.ts';
+import { exposureTo } from './exposure.ts';
 import { inheritanceOf } from './inheritance.ts';
 import { entryIn } from './map.ts';
 import { ANONYMOUS, clusterNameOf, isClusterPool, isLabelValue, mapRefOf } from './names.ts';
@@ -65,11 +66,12 @@ async function demandOf(owner: Owner, options: KvdiOptions, reader: Reader): Pro
 
   const label = labelOf(cluster);
   const offerLabel = label === undefined ? undefined : { [label]: owner.user };
-  const refusal = refusalBy(cluster, owner, reader) ?? oldSession;
-  const inheritance = refusal ? {} : await inheritanceOf(cluster, owner, sessions, reader);
+  const barred = refusalBy(cluster, owner, reader) ?? oldSession;
+  const inheritance = barred ? {} : await inheritanceOf(cluster, owner, sessions, reader);
+  const refusal = barred ?? inheritance.refusal ?? (await exposureTo(cluster, owner, reader));
   // Last, so that once the import is seen as done, the Sessions ask for the imported claim and not for a new one.
   const askers = await readAskers();
-  return { pool: poolOf(cluster), askers, refusal, offerLabel, contested, ...inheritance };
+  return { pool: poolOf(cluster), askers, refusal, offerLabel, contested, inherited: inheritance.inherited };
 }
 
 function refusalBy(cluster: VDICluster, { user }: Owner, { cache }: Reader): Outcome<never> | undefined {
