@@ -1,3 +1,4 @@
+import { usersByClaim } from '@stowage/claims';
 import {
   can,
   defineKeyedController,
@@ -40,9 +41,11 @@ export interface DecoratorOptions {
 export function decorator(options: DecoratorOptions): Controller {
   return defineKeyedController({
     name: 'persistentvolumeclaimruntime',
-    keys: [Claims, Runtimes].map((objects) =>
-      indexBy<KubeObject>(objects, ({ metadata }) => keyOf(metadata)),
-    ),
+    keys: [
+      ...[Claims, Runtimes].map((objects) => indexBy<KubeObject>(objects, ({ metadata }) => keyOf(metadata))),
+      // A key that has yet to run has read nothing, so a pod's change would leave it waiting behind the first list.
+      usersByClaim,
+    ],
     watches: observed,
     access: [can(Runtime, ['create', 'delete']), can(Runtime, ['patch'], { subresource: 'status' })],
     triggers: options.readings ? [options.readings.trigger] : [],

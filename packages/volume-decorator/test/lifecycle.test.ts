@@ -1,10 +1,12 @@
 import { afterAll, afterEach, beforeEach, expect, test } from '@jest/globals';
+import { usersByClaim } from '@stowage/claims';
 import {
   Namespace,
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
   rbacFor,
+  type Controller,
   type Manager,
 } from '@stowage/reconcile';
 import { eventually, startCluster, startProvisioner, startProxy, type FaultProxy } from '@stowage/testing';
@@ -118,6 +120,32 @@ test('history outlives a restart, and at rest nothing is written or asked', asyn
   const named = proxy.requests.slice(before).flatMap(({ name }) => name ?? []);
   expect(new Set(named)).toEqual(new Set(['witness']));
   await shows(at('data'), { idleSince: LONG_AGO, lastUsedBy: { name: 'app' } });
+});
+
+test("during the first sync, a pod's change goes ahead of the claims that still wait", async () => {
+  await manager.stop();
+  for (const name of ['a', 'b', 'c']) await createClaim(at(name), NEVER_BOUND);
+  const [decorator] = operator.controllers;
+  let changed: Promise<unknown> | undefined;
+  const reconcile: Controller['reconcile'] = async (key, context) => {
+    // The only worker is held until the controller has heard of the pod.
+    await (changed ??= createPod('app', 'c').then(() =>
+      eventually(() => context.cache.find(usersByClaim, `${namespace}/c`).length > 0),
+    ));
+    return decorator!.reconcile(key, context);
+  };
+  manager = await cluster.run({
+    ...operator,
+    controllers: [{ ...decorator!, reconcile }],
+    namespaces: [namespace],
+    kubeconfig: proxy.kubeconfig,
+    concurrency: 1,
+  });
+  for (const name of ['b', 'c']) await shows(at(name), { statuses: ['Creating'] });
+  const created = proxy.writes.filter(
+    ({ verb, resource }) => verb === 'create' && resource === Runtime.plural,
+  );
+  expect(created.map(({ name }) => name)).toEqual(['a', 'c', 'b']);
 });
 
 test('a claim re-created under the same name inherits nothing, even before the garbage collector acts', async () => {
