@@ -238,4 +238,11 @@ test("it agrees with the controller, and uses its history, but never a namesake'
   const usage = { reason: 'UntrustedCertificate' };
   await change(Runtime, orders, (runtime) => api.setStatus(Runtime, runtime, { usage }));
   expect((await json(admin, '-A', '-l', 'app', '--usage-source=none')).claims).toMatchObject([{ usage }]);
+
+  // When nobody has asked the kubelet, the report must not say that it has no figures.
+  await change(Runtime, orders, (runtime) =>
+    api.setStatus(Runtime, runtime, { usage: { reason: 'Disabled' } }),
+  );
+  const viewer = await user('viewer', { role: `pvc,pods,${Runtime.plural}.${Runtime.group}` });
+  expect((await json(viewer, '-l', 'app')).claims).toMatchObject([{ usage: { reason: 'Forbidden' } }]);
 });

@@ -39,12 +39,16 @@ export function usageOf(situation: Situation, readingOf: ReadingOf, previous: Us
   if (newest) return newest;
 
   // What was stored stands until the kubelets have been asked, so that a restart changes nothing.
-  const outdated = previous?.reason === NOT_MOUNTED.reason || previous?.reason === DISABLED.reason;
-  if (previous && !outdated && known.length < readings.length) return previous;
+  if (previous && !wasUnasked(previous) && known.length < readings.length) return previous;
   return {
     ...figuresIn(previous),
     ...(known.find(({ reason }) => reason !== NOT_REPORTED.reason) ?? NOT_REPORTED),
   };
+}
+
+/** Its reason is that no kubelet was asked, which says nothing of a claim that is to be measured now. */
+export function wasUnasked({ reason }: Usage): boolean {
+  return reason === NOT_MOUNTED.reason || reason === DISABLED.reason;
 }
 
 /** Storage rounds sizes up, and a file system grows before its claim says so. */

@@ -1,7 +1,7 @@
 import { timestamp, type Connection } from '@stowage/reconcile';
 import type { Usage } from '../api.ts';
 import { statusOf } from '../decisions/status.ts';
-import { DISABLED, usageOf, type ReadingOf } from '../decisions/usage.ts';
+import { DISABLED, usageOf, wasUnasked, type ReadingOf } from '../decisions/usage.ts';
 import { activePods } from '../decisions/users.ts';
 import { Kubelets } from '../facts/node.ts';
 import type { Situation } from '../facts/situation.ts';
@@ -51,8 +51,9 @@ export async function gather(
   const now = timestamp();
   const entries = situations.map((situation): ClaimEntry => {
     const previous = storedFor(situation.claim);
-    // A reason that the controller has stored says more than that this command could not ask.
-    const readingOf: ReadingOf = measured ?? (() => (previous?.usage.reason ? undefined : excuse));
+    // What the controller met at the kubelet says more than that this command could not ask.
+    const explained = previous?.usage.reason !== undefined && !wasUnasked(previous.usage);
+    const readingOf: ReadingOf = measured ?? (() => (explained ? undefined : excuse));
     const usage = usageOf(situation, readingOf, previous?.usage);
     const status = statusOf(situation, { previous, now, usage, nearlyFullPercent });
     // To a controller, idleness begins when it first looks. A report that said so would show 0 s for all.
