@@ -341,6 +341,24 @@ describe('what is not ours', () => {
     await node.reports('raw', readyIn('mounted'));
   });
 
+  test('a file system is given to one owner at a time, and those who share it can change that together', async () => {
+    await node.addVolume('vg/lv');
+    await node.start();
+    const entries = (name: string, userID: number) => [
+      volume('xfs', 'vg/lv', { ...at(`${name}-xfs`), ...OWNED, userID }),
+      mount({ ...at(`${name}-lustre`), ...OWNED, userID }),
+    ];
+    await node.mounted('first', entries('first', 1000));
+    await node.create('second', entries('second', 2000));
+    const status = await node.fails('second', 'ClientMount first gives its file system to 1000:3000000000');
+    expect(readiness(status)).toEqual(Array(2).fill('mounted false'));
+    expect(await ran('chown')).toHaveLength(2);
+
+    for (const name of ['second', 'first']) await node.edit(name, { mounts: entries(name, 3000) });
+    for (const name of ['second', 'first']) await node.reports(name, readyIn('mounted', 2));
+    await eventually(async () => expect(await node.sh('stat -c %u * | uniq')).toBe('3000'));
+  });
+
   test("other nodes' objects are not touched, and one that is moved away is unmounted", async () => {
     const [here, elsewhere] = [node.name, 'default'].map((space) =>
       clientMount(space, 'x', [mount(at('x'))]),
@@ -460,6 +478,24 @@ describe('the record', () => {
     await writeFile(file('job'), sound);
     await node.gone('job');
     expect(await node.mounts()).toEqual(['orphan tmpfs']);
+  });
+
+  test('a mount that is out of sight, as its root is no longer given to the pod, is not forgotten', async () => {
+    const [former, mountPath] = [`${node.stage}/former`, `${node.stage}/former/a`];
+    const daemon = await node.start(`--mount-root=${former}`);
+    await node.mounted('job', [mount({ mountPath })]);
+    await daemon.stop();
+    await node.sh('mkdir aside; mount -n --move ../former/a aside');
+    const blind = await node.start();
+    await node.remove('job');
+    await node.fails('job', `${former} is no longer a mount root`);
+    expect(await node.remains()).toEqual(['job']);
+
+    await blind.stop();
+    await node.sh('mount -n --move aside ../former/a');
+    await node.start(`--mount-root=${former}`);
+    await node.gone('job');
+    expect(await node.sh('ls ../former')).toBe('');
   });
 
   test('nothing is mounted that could not be recorded', async () => {

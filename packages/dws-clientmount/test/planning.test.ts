@@ -49,12 +49,18 @@ test.each([
   ['another spelling of the path', entry({ mountPath: '/mnt//job/' }), false],
   ['a new owner', entry(OWNED), false],
   ['an edit that is invalid', entry({ options: 'remount' }), false],
+  ['an invalid edit in another spelling', entry({ mountPath: '/mnt/./job/', options: 'remount' }), false],
   ['a new path', entry({ mountPath: '/mnt/new' }), true],
   ['a new volume', volume('xfs', 'vg/new'), true],
   ['a new type', entry({ type: 'gfs2' }), true],
   ['new options', entry({ options: 'ro' }), true],
 ])('whether %s unmounts', (_, edited, unmounts) => {
   expect(planFor(goal([edited]), [held], table(OURS)).unmount).toEqual(unmounts ? [held] : []);
+});
+
+test("an invalid entry's mount does not pass for that of a valid entry with the same path", () => {
+  const plan = planFor(goal([volume('xfs', 'vg/new'), entry()]), [held], table(OURS));
+  expect(plan).toMatchObject({ unmount: [held], settled: [false, false] });
 });
 
 describe('the status', () => {

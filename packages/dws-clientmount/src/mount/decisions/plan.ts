@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Goal } from '../spec/goal.ts';
-import { isBelow } from '../spec/paths.ts';
+import { isBelow, namesIn } from '../spec/paths.ts';
 import { isSameVolume } from '../spec/volumes.ts';
 import { isWanted, type Entry, type Wanted } from '../spec/wanted.ts';
 import type { MountTable } from './mount-table.ts';
@@ -19,7 +19,7 @@ export function planFor({ state, entries }: Goal, record: readonly Held[], table
     return { unmount: [...record], mount: [], settled: entries.map(() => record.length === 0) };
 
   const mount = entries.filter(isWanted);
-  const named = record.filter((held) => entries.some((entry) => asksFor(entry, held)));
+  const named = record.filter((held) => isAskedFor(held, entries));
   // What lies inside a mount that comes or goes must make way for it.
   const changing = [
     ...record.filter((held) => !named.includes(held)),
@@ -34,11 +34,16 @@ export function planFor({ state, entries }: Goal, record: readonly Held[], table
   };
 }
 
-function asksFor(entry: Entry, held: Held): boolean {
+function isAskedFor(held: Held, entries: readonly Entry[]): boolean {
+  const wanted = entries.filter(isWanted).find(({ path }) => path === held.path);
+  if (wanted)
+    return (
+      wanted.type === held.type && isDeepStrictEqual(wanted.options, held.options) && isSourceOf(wanted, held)
+    );
   // A slip in an edit, or a stricter flag, must not pull the mount from under a running job.
-  if (!isWanted(entry)) return entry.mountPath === held.mountPath;
-  const traits = ({ path, type, options }: Wanted | Held): unknown[] => [path, type, options];
-  return isDeepStrictEqual(traits(entry), traits(held)) && isSourceOf(entry, held);
+  return entries.some(
+    (entry) => !isWanted(entry) && isDeepStrictEqual(namesIn(entry.mountPath), namesIn(held.mountPath)),
+  );
 }
 
 function isSourceOf({ source: wanted }: Wanted, { source }: Held): boolean {

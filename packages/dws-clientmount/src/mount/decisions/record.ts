@@ -14,6 +14,8 @@ export interface Held {
   type: Mount['type'];
   options: string[];
   source: { lustre: string } | { volume: Volume; device?: Device };
+  /** To whom this mount gives its file system or device. */
+  owner?: Owner;
 }
 
 /** An active volume's device node. */
@@ -44,7 +46,8 @@ export function encodeRecord(heading: Heading, mounts: readonly Held[]): string 
 /** Throws unless this is, unchanged, what was written for this object. */
 export function decodeRecord(text: string, { node, name, boot }: Heading): Held[] {
   const { version, sha256, content } = JSON.parse(text.trim()) as Record<string, unknown>;
-  if (version !== VERSION) throw new Error(`its version is ${String(version)}, and only ${VERSION} is known`);
+  if (version !== VERSION)
+    throw new Error(`its version is ${JSON.stringify(version)}, and only ${VERSION} is known`);
   if (!content || sha256 !== digestOf(content)) throw new Error('its checksum is wrong');
   const written = content as Content;
   if (written.node !== node || written.name !== name)

@@ -1,5 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isSameLustre } from '../spec/lustre.ts';
 import { overlap } from '../spec/paths.ts';
 import { fullName, isSameVolume } from '../spec/volumes.ts';
+import type { Owner } from '../spec/wanted.ts';
 import { volumeOf, type Held } from './record.ts';
 
 /** A recorded mount, and the name of its object. */
@@ -21,6 +24,15 @@ export function volumeConflict(held: Held, all: readonly Holding[]): string | un
   return volume && rival && `ClientMount ${rival.name} holds ${fullName(volume)} as type ${rival.held.type}`;
 }
 
+/** All mounts of a file system show one owner, so two that differ would take it from each other for ever. */
+export function ownerConflict(held: Held, owner: Owner, all: readonly Holding[]): string | undefined {
+  const rival = [...sharersOf(held, all), ...lustreSharersOf(held, all)].find(
+    ({ held: other }) => other.owner && !isDeepStrictEqual(other.owner, owner),
+  );
+  const theirs = rival?.held.owner;
+  return theirs && `ClientMount ${rival.name} gives its file system to ${theirs.uid}:${theirs.gid}`;
+}
+
 /** The other mounts of the same volume. */
 export function sharersOf(held: Held, all: readonly Holding[]): Holding[] {
   const ours = volumeOf(held);
@@ -28,4 +40,11 @@ export function sharersOf(held: Held, all: readonly Holding[]): Holding[] {
     const theirs = volumeOf(other);
     return ours && theirs && isSameVolume(ours, theirs) && other.path !== held.path;
   });
+}
+
+function lustreSharersOf({ path, source: ours }: Held, all: readonly Holding[]): Holding[] {
+  return all.filter(
+    ({ held: { source: theirs, path: other } }) =>
+      'lustre' in ours && 'lustre' in theirs && isSameLustre(ours.lustre, theirs.lustre) && other !== path,
+  );
 }

@@ -18,11 +18,15 @@ export function normalPath(text: string): string {
   if (Buffer.byteLength(text) > PATH_BYTES) throw new RangeError(`is longer than ${PATH_BYTES} bytes`);
   if (!text.startsWith('/')) throw new RangeError('must be an absolute path');
   if (/\p{Cc}/u.test(text)) throw new RangeError('must not hold control characters');
-  const names = text.split('/').filter((name) => name !== '' && name !== '.');
+  const names = namesIn(text);
   if (names.includes('..')) throw new RangeError('must not hold ".."');
   if (names.some((name) => Buffer.byteLength(name) > NAME_BYTES))
     throw new RangeError(`holds a name longer than ${NAME_BYTES} bytes`);
   return `/${names.join('/')}`;
+}
+
+export function namesIn(path: string): string[] {
+  return path.split('/').filter((name) => name !== '' && name !== '.');
 }
 
 export function confine(text: string, roots: readonly Root[]): Target {

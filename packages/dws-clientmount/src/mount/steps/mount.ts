@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { deviceOf, volumeOf, type Held } from '../decisions/record.ts';
-import { pathConflict, sharersOf, volumeConflict } from '../decisions/rivals.ts';
+import { ownerConflict, pathConflict, sharersOf, volumeConflict } from '../decisions/rivals.ts';
 import { leftAlone, standingAt } from '../decisions/standing.ts';
 import { isReadOnly } from '../spec/options.ts';
 import { fullName, nodeOf } from '../spec/volumes.ts';
-import type { Wanted } from '../spec/wanted.ts';
+import type { Owner, Wanted } from '../spec/wanted.ts';
 import { probe, readDevice, readMountTable } from '../system/kernel.ts';
 import type { Run } from '../system/locks.ts';
 import { activate, findVolume } from '../system/lvm.ts';
@@ -19,8 +19,8 @@ export async function ensureMounted(job: Job, wanted: Wanted): Promise<void> {
 
   await job.locks.holding(wanted.path, async (run) => {
     if (recorded && hasLostItsDevice(recorded)) await peelOff(job, run, recorded);
-    const held = recorded ?? (await claim(job, run, wanted));
-    await confirm(run, standingOf(held).is === 'vacant' ? await mount(job, run, held) : held, wanted);
+    const claimed = claimOwner(job, recorded ?? (await claim(job, run, wanted)), wanted.owner);
+    await confirm(run, standingOf(claimed).is === 'vacant' ? await mount(job, run, claimed) : claimed);
   });
 }
 
@@ -50,6 +50,16 @@ async function claim(job: Job, run: Run, wanted: Wanted): Promise<Held> {
   return held;
 }
 
+/** A former owner is given up even if the new one is refused, or sharers could never change theirs together. */
+function claimOwner(job: Job, held: Held, owner: Owner | undefined): Held {
+  if (isDeepStrictEqual(held.owner, owner)) return held;
+  const conflict = owner && ownerConflict(held, owner, job.records.survey().holdings);
+  const claimed = { ...held, owner: conflict ? undefined : owner };
+  job.records.put(job.name, claimed);
+  refuse(conflict);
+  return claimed;
+}
+
 async function mount(job: Job, run: Run, claimed: Held): Promise<Held> {
   await probeWayTo(run, claimed);
   await createTarget(claimed, targetTypeOf(claimed));
@@ -77,7 +87,8 @@ async function withActiveVolume(job: Job, held: Held): Promise<Held> {
 }
 
 /** No command is taken at its word. */
-async function confirm(run: Run, held: Held, { path, owner }: Wanted): Promise<void> {
+async function confirm(run: Run, held: Held): Promise<void> {
+  const { path, owner } = held;
   const standing = standingOf(held);
   if (standing.is === 'vacant') throw new Error('mount succeeded, but the mount table does not show it');
   if (standing.is !== 'mounted') throw leftAlone(standing.by);

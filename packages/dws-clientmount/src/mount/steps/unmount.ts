@@ -2,6 +2,7 @@ import { chownSync } from 'node:fs';
 import { deviceOf, volumeOf, type Held } from '../decisions/record.ts';
 import { sharersOf } from '../decisions/rivals.ts';
 import { leftAlone, standingAt } from '../decisions/standing.ts';
+import { isBelow } from '../spec/paths.ts';
 import { nodeOf } from '../spec/volumes.ts';
 import type { Wanted } from '../spec/wanted.ts';
 import { readDevice, readMountTable } from '../system/kernel.ts';
@@ -13,6 +14,8 @@ import { probeWayTo, standingOf, targetTypeOf, withVolume, type Job } from './jo
 /** Undoes a mount from its record alone, and forgets it last. Every step can be repeated after a crash. */
 export function ensureUnmounted(job: Job, held: Held): Promise<void> {
   return job.locks.holding(held.path, async (run) => {
+    if (isOutOfSight(job, held))
+      throw new Error(`${held.root} is no longer a mount root, so the mount may be there unseen`);
     await peelOff(job, run, held);
     restoreOwner(held);
     if (standingOf(held).is === 'vacant') {
@@ -48,6 +51,11 @@ export function confirmAbsent({ records }: Job, wanted: Wanted): void {
   if (!standings.some(({ is }) => is === 'mounted' || is === 'covered')) return;
   if (records.survey().holdings.some(({ held }) => held.path === path)) return;
   throw new Error('its device is mounted there, but is not in the record, so it is left alone');
+}
+
+/** A pod sees the node's mounts only below its roots. Elsewhere, a mount that it does not see may still exist. */
+function isOutOfSight({ roots }: Job, held: Held): boolean {
+  return !roots.some(({ real }) => isBelow(held.path, real)) && standingOf(held).is !== 'mounted';
 }
 
 /** A chown through a bind changes the device node itself. */

@@ -17,7 +17,8 @@ export type Run = (program: string, ...args: string[]) => Promise<string>;
 export class Locks {
   readonly #folder: string;
   readonly #timeoutMs: number;
-  readonly #turns = new Turns();
+  // Those behind a hung command have waited for its deadline, and must not each wait for another.
+  readonly #turns = new Turns((error) => error instanceof HungError);
 
   constructor(folder: string, timeoutMs: number) {
     this.#folder = folder;
@@ -57,6 +58,6 @@ export async function lock(file: string, whenTaken: string): Promise<number> {
     return input;
   } catch (error) {
     closeSync(input);
-    throw error instanceof CommandError && error.status === TAKEN ? new Error(whenTaken) : error;
+    throw error instanceof CommandError && error.status === TAKEN ? new HungError(whenTaken) : error;
   }
 }
