@@ -10,7 +10,12 @@ import {
 import { Nuxeo } from '../src/api.ts';
 import { data, MIGRATE, operator, provideStorage, Site } from './fixtures.ts';
 
-const cluster = await startCluster({ crds: [Nuxeo], ...WITHOUT_JOB_CONTROLLER });
+// The binder sees only at its next round that a volume now points at a waiting claim, twice in each run.
+const manager = {
+  ...WITHOUT_JOB_CONTROLLER.flags['kube-controller-manager'],
+  'pvclaimbinder-sync-period': '100ms',
+};
+const cluster = await startCluster({ crds: [Nuxeo], flags: { 'kube-controller-manager': manager } });
 afterAll(() => cluster.stop());
 await provideStorage(cluster);
 await startKubelet(cluster);
