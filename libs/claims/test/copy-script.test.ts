@@ -78,6 +78,12 @@ test("a failure of cp is told in cp's words", async () => {
   expect(await ended).toEqual({ code: 1, lastWords: 'cp: No space left on device' });
 });
 
+test.each(['tar', 'sha256sum', 'sync'])('a copy does not count as verified if %s fails', async (tool) => {
+  writeFileSync(at(`bin/${tool}`), '#!/bin/bash\necho broken >&2; exit 2', { mode: 0o755 });
+  expect((await copy().ended).code).toBe(1);
+  expect(readdirSync(at('new'))).toEqual([]);
+});
+
 test("a target that holds someone's files is refused, and they stay", async () => {
   shell('mkdir new/lost+found; echo theirs >new/lost+found/file');
   expect(await copy().ended).toEqual({ code: 1, lastWords: 'the new volume is not empty' });

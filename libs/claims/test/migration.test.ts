@@ -210,6 +210,21 @@ describe('the next step', () => {
       { name: 'spareVolume' },
     ],
     [
+      'it is on a volume that was made by hand, and is retained already',
+      { ...returning, newVolume: volumeOf('new', 'target', { metadata: { annotations: {} } }) },
+      { name: 'spareVolume' },
+    ],
+    [
+      'that volume has been labelled',
+      {
+        ...returning,
+        newVolume: volumeOf('new', 'target', {
+          metadata: { annotations: {}, labels: { 'stowage.dev/retained-by': 'Migrate' } },
+        }),
+      },
+      { name: 'removeJob' },
+    ],
+    [
       'it is called off before the claim was deleted',
       { ...opened, journal: returning.journal, claim: claimOf('original', 'old', { finalizers: [HOLD] }) },
       { name: 'keepClaim' },
@@ -243,10 +258,12 @@ describe('the checks before a move', () => {
       },
     ],
   });
-  const spare = (storage) => ({
+  const spare = (storage, more = {}) => ({
     storageClass: { provisioner: 'kubernetes.io/no-provisioner' },
-    spares: [volumeOf('spare', undefined, { ...spec('fast'), capacity: { storage } })],
+    spares: [volumeOf('spare', undefined, { ...spec('fast'), capacity: { storage }, ...more })],
   });
+  const hostPath = { path: '/srv/data' };
+  const twoNodes = { nodes: [node('a'), node('b')] };
   const zoned = (zone) => ({
     storageClass: { allowedTopologies: [{ matchLabelExpressions: [{ key: 'zone', values: [zone] }] }] },
   });
@@ -257,6 +274,11 @@ describe('the checks before a move', () => {
     ["another class's quota", quota('shop', 'gold.storageclass.storage.k8s.io/requests.storage', '0', '0')],
     ['a spare volume that fits', spare('1Gi')],
     ['a class in the same zone', zoned('a')],
+    ['a hostPath on the only node', { volume: volumeOf('old', 'original', { hostPath }) }],
+    [
+      'a hostPath that names its node',
+      { ...twoNodes, volume: volumeOf('old', 'original', { hostPath, ...inZone('a') }) },
+    ],
   ])('pass with %s', (_, change) => {
     expect(obstacleTo({ ...prospect, ...change } as never)).toBeUndefined();
   });
@@ -276,6 +298,8 @@ describe('the checks before a move', () => {
     ['another data source', aiming({ dataSource: { kind: 'VolumeSnapshot', name: 's' } })],
     ['ReadOnlyMany', aiming({ accessModes: ['ReadOnlyMany'] })],
     ['no available volume fits', spare('1G')],
+    ['volume old is a hostPath', { ...twoNodes, volume: volumeOf('old', 'original', { hostPath }) }],
+    ['volume spare is a hostPath', { ...twoNodes, ...spare('1Gi', { hostPath }) }],
     ['reaches both', zoned('b')],
     ['reaches both', { nodes: [node('a', { taints: [{ effect: 'NoSchedule' }] })] }],
     ['namespace shop', quota('shop', 'fast.storageclass.storage.k8s.io/persistentvolumeclaims', '1', '1')],

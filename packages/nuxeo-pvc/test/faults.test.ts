@@ -9,8 +9,9 @@ import {
   startProxy,
   type FaultProxy,
 } from '@stowage/testing';
+import { openJournal } from '../../../libs/claims/test/open-journal.ts';
 import { Nuxeo } from '../src/api.ts';
-import { binaries, data, DELETE, operator, provideStorage, RECREATE, Site } from './fixtures.ts';
+import { binaries, claimSpec, data, DELETE, operator, provideStorage, RECREATE, Site } from './fixtures.ts';
 import { noVolumeIsLost, scenario } from './scenario.ts';
 
 const cluster = await startCluster({ crds: [Nuxeo] });
@@ -55,10 +56,10 @@ describe('behind a proxy', () => {
   }
 
   /** Waits until a pass has ended on a live read that contradicts the cache: a second read is its retry. */
-  const doubted = (resource: string) => {
+  const doubted = (resource: string, verb = 'get') => {
     const before = proxy.requests.length;
     const reads = () =>
-      proxy.requests.slice(before).filter((seen) => seen.verb === 'get' && seen.resource === resource);
+      proxy.requests.slice(before).filter((seen) => seen.verb === verb && seen.resource === resource);
     return () => eventually(() => reads().length > 1);
   };
 
@@ -116,6 +117,21 @@ describe('behind a proxy', () => {
       await site.expectIntact(claim);
     },
   );
+
+  test("Recreate waits for a person's move of the claim, though the cache has not heard", async () => {
+    await site.ask([data()], RECREATE);
+    await site.reports({ data: 'Bound' });
+    const claim = await site.bound('data');
+    const resume = await stall('persistentvolumes');
+    await openJournal(api, claim, claimSpec('1Gi', { storageClassName: 'fixed' }));
+
+    const retried = doubted('persistentvolumes', 'list');
+    await site.ask([data('1Gi', { storageClassName: 'fast' })], RECREATE);
+    await retried();
+    resume();
+    await site.reports({ data: 'Migrating' });
+    await site.expectIntact(claim);
+  });
 
   test('a pod that the cache has not seen still holds up a deletion', async () => {
     await site.ask([data()], DELETE);

@@ -94,7 +94,8 @@ function discard({ target, newVolume: volume }: Scene): Step | undefined {
   const ours =
     isProvisioned(volume) && volume.metadata.creationTimestamp >= target.metadata.creationTimestamp;
   if (ours) return policyOf(volume) === 'Delete' ? undefined : { name: 'discardCopy', volume };
-  return policyOf(volume) === 'Retain' ? undefined : { name: 'spareVolume', volume };
+  const spared = policyOf(volume) === 'Retain' && volume.metadata.labels?.[RETAINED_BY];
+  return spared ? undefined : { name: 'spareVolume', volume };
 }
 
 /** The temporary claims go only with the last copying pod, so nothing of ours has either volume mounted afterwards. */

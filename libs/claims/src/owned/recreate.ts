@@ -1,6 +1,7 @@
 import { ConflictError, PersistentVolume, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
 import { pointsAt, RETAINED_BY, retainVolume } from '../volumes.ts';
 import { podsUsing } from '../in-use.ts';
+import { liveMove } from '../migrate/journal.ts';
 import { madeFrom, manifestFor } from './marks.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { announce, confirmChange, confirmOwner, type Scope } from './scope.ts';
@@ -24,6 +25,8 @@ export async function makeRoom(
   if (pods) return reportOn(claim, 'InUse', `Claim ${name} is re-created once these are gone: ${pods}`);
   await confirmOwner(scope);
   await confirmChange(scope, claim, wanted);
+  // A move ends by restoring a reclaim policy, which would undo `keepVolume`.
+  if (await liveMove(scope.api, claim.metadata)) throw new ConflictError(`Claim ${name} is being moved`);
 
   const volume = await keepVolume(scope, claim);
   await scope.api.delete(PersistentVolumeClaim, claim);

@@ -13,7 +13,7 @@ import { differences, sizeOf, type ClaimSpec } from '../../spec.ts';
 import { PROTECTION } from '../../users.ts';
 import { HOLD, type Journal } from '../journal.ts';
 import { quotaProblem, type ResourceQuota } from './quota.ts';
-import { meet, reachOfClass, reachOfVolume, takesPods } from './topology.ts';
+import { differsByNode, meet, reachOfClass, reachOfVolume, takesPods } from './topology.ts';
 
 // userdata-volumes goes by its record on the volume, and would hand the old one to the user's next session.
 const HOME_OF = 'stowage.dev/user';
@@ -79,9 +79,11 @@ function inTheTarget({ journal: { claim, target } }: Prospect): string | undefin
 function inTopology({ volume, journal, storageClass, nodes, spares }: Prospect): string | undefined {
   const { spec } = journal.target;
   const name = spec.storageClassName ?? '';
-  const places = provisions(storageClass, spec)
-    ? [reachOfClass(storageClass)]
-    : spares.filter((spare) => fits(spare, spec)).map(reachOfVolume);
+  const fitting = spares.filter((spare) => fits(spare, spec));
+  const adrift = nodes.length > 1 && [volume, ...fitting].find(differsByNode);
+  if (adrift)
+    return `volume ${adrift.metadata.name} is a hostPath that names no node, so the copy could see another node's folder. Give it a nodeAffinity`;
+  const places = provisions(storageClass, spec) ? [reachOfClass(storageClass)] : fitting.map(reachOfVolume);
   if (places.length === 0) {
     const why =
       name && !storageClass ? `there is no StorageClass ${name}` : 'no provisioner would make a volume';

@@ -13,6 +13,11 @@ export function reachOfVolume({ spec }: PersistentVolume): Reach {
   return spec?.nodeAffinity?.required?.nodeSelectorTerms;
 }
 
+/** Any node mounts it, but each its own folder: on the wrong one, an empty copy would pass for a whole one. */
+export function differsByNode(volume: PersistentVolume): boolean {
+  return volume.spec?.hostPath !== undefined && !reachOfVolume(volume);
+}
+
 export function reachOfClass({ allowedTopologies }: StorageClass): Reach {
   if (!allowedTopologies?.length) return undefined;
   return allowedTopologies.map(({ matchLabelExpressions = [] }) => ({
