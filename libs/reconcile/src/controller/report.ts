@@ -53,7 +53,7 @@ async function writeConditions(
 }
 
 /** As kstatus reads them: `Reconciling` and `Stalled` are present only while true, and never together. */
-export function conditionsFor(
+function conditionsFor(
   object: Reported,
   outcome: Outcome,
   now = timestamp(),

@@ -2,7 +2,7 @@ import type { Api, Kind, KubeObject } from '@stowage/reconcile';
 import { Tenant } from '../api.ts';
 import { foreignMarks, overlaid, type Marks } from './metadata.ts';
 
-export const HANDOVER = 'stowage.dev/class-handover';
+const HANDOVER = 'stowage.dev/class-handover';
 
 /** What other people had put on the class with this UID. */
 interface Note extends Marks {

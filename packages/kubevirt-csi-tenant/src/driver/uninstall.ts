@@ -14,7 +14,7 @@ import { someOf } from '../wording.ts';
 import { installDriver, PARTS } from './install.ts';
 
 export const FINALIZER = 'stowage.dev/driver-in-use';
-export const FORCE = 'stowage.dev/force-delete';
+const FORCE = 'stowage.dev/force-delete';
 
 const byDriver = [
   indexBy(Volumes, ({ spec }) => spec?.csi?.driver),
