@@ -1,4 +1,4 @@
-// The tests are the README's steps from Kubermatic's operator to this one and back, in order.
+// The tests are the README's steps, after its dry run, from Kubermatic's operator to this one and back, in order.
 import { afterAll, expect, test } from '@jest/globals';
 import {
   conditionOf,
@@ -11,6 +11,7 @@ import {
   type Manifest,
 } from '@stowage/reconcile';
 import { eventually } from '@stowage/testing';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   administrator,
   NAMESPACE,
@@ -66,6 +67,10 @@ test("the chart adopts Kubermatic's CRD, waits for its Lease, and takes over wit
     '--wait',
   ];
   await helm('install', ...RELEASE, 'charts/kubevirt-csi-tenant', ...flags);
+  // It looks at the Lease every second.
+  await sleep(3000);
+  const log = await kubectl('logs', '-n', 'take-over', 'deployment/kubevirt-csi-tenant');
+  expect([log.includes('"Waiting for the lease"'), log.includes('"Leading"')]).toEqual([true, false]);
   expect((await existing(Tenant, TENANT)).metadata.resourceVersion).toBe(tenant.metadata.resourceVersion);
 
   await edit(Lease, LEASE, { spec: { holderIdentity: '' } });

@@ -8,7 +8,7 @@ import {
   ready,
   Type,
 } from '@stowage/reconcile';
-import { eventually, startCluster, startProxy } from '@stowage/testing';
+import { eventually, execute, startCluster, startProxy } from '@stowage/testing';
 import { execFile } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -75,6 +75,11 @@ describe('usage', () => {
   test('a service is prepared before it runs, and rbac needs neither that nor its required flags', async () => {
     expect(await notes('idle', '--reason=rain')).toMatchObject({ code: 1, stderr: 'notes: Not now: rain\n' });
     expect(await notes('rbac', 'idle')).toMatchObject({ code: 0 });
+  });
+
+  test('output that cannot be written is a failure', async () => {
+    const full = execute('sh', ['-c', '"$@" crds >/dev/full', 'sh', process.execPath, bin]);
+    await expect(full).rejects.toThrow(/notes: ENOSPC/);
   });
 
   test('rbac follows the flags, in every spelling', async () => {

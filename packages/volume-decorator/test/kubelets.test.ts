@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeEach, expect, test } from '@jest/globals';
+import { usersByClaim } from '@stowage/claims';
 import {
   Event,
   Node,
@@ -6,6 +7,7 @@ import {
   PersistentVolumeClaim,
   Pod,
   rbacFor,
+  type Controller,
   type Manager,
 } from '@stowage/reconcile';
 import { eventually, startCluster, startProxy } from '@stowage/testing';
@@ -271,4 +273,25 @@ test('the gauges tell use, idle time, findings and unclaimed volumes, and forget
   await cluster.kubectl('patch', 'pvc', 'spare', '-n', namespace, '-p', '{"metadata":{"finalizers":null}}');
   await remove(PersistentVolumeClaim, at('spare'));
   await eventually(async () => expect(String(await gauges())).not.toContain('spare'));
+});
+
+test("a pod's change goes ahead of new samples, which at the start come for every claim", async () => {
+  const kubelet = await node();
+  for (const name of ['a', 'b']) await mount(name, kubelet);
+  await createClaim(at('c'));
+  const [poller, decorator] = operatorWith({ usageSource: 'kubelet' }).controllers;
+  const order: string[] = [];
+  const reconcile: Controller['reconcile'] = async (key, context) => {
+    // The only worker is held until the controller has had the samples, and then heard of the pod.
+    if (order.push(key) === 1) {
+      await eventually(() => kubelet.requests.length >= 2);
+      await api.create(Pod, { metadata: at('c'), spec: podSpec('c') });
+      await eventually(() => context.cache.find(usersByClaim, `${namespace}/c`).length > 0);
+    }
+    return decorator!.reconcile(key, context);
+  };
+  await start({}, { controllers: [poller, { ...decorator, reconcile }], concurrency: 1 });
+  await shows(at('b'), { usageBytes: 100 * Mi });
+  await shows(at('c'), { use: 'InUse' });
+  expect([...new Set(order)]).toEqual(['a', 'c', 'b'].map((name) => `${namespace}/${name}`));
 });

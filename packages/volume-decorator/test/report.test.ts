@@ -177,6 +177,13 @@ test.each([
   expect(kubelet.requests.length - before).toBe(args.includes('lab') ? 0 : 1);
 });
 
+test('an empty namespace in the context means default, as it does to kubectl', async () => {
+  const config = JSON.parse(await readFile(admin, 'utf8'));
+  config.contexts[0].context.namespace = '';
+  await writeFile(join(folder, 'blank'), JSON.stringify(config));
+  expect(await json(join(folder, 'blank'))).toMatchObject({ namespace: 'default', claims: [] });
+});
+
 test('with rights in one namespace, it shows what it can and says what it cannot', async () => {
   const before = kubelet.requests.length;
   const { claims, notes } = await json(tenant, '-A');

@@ -47,8 +47,10 @@ const serviceAccountFlag: Flag<unknown> = {
  */
 export async function main(program: Program): Promise<never> {
   const { name, version } = program;
-  // A reader such as `head` may leave early.
-  process.stdout.on('error', () => process.exit());
+  // A reader such as `head` may leave early, but output that is lost otherwise must not pass for success.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    process.exit(error.code === 'EPIPE' ? process.exitCode : complain(name, error));
+  });
   try {
     const root = new Parser(name).version(version, '--version');
     root.exitOverride().helpCommand(false).enablePositionalOptions();

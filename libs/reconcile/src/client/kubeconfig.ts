@@ -60,7 +60,7 @@ function select(files: KubeconfigFile[], chosen: string | undefined): Endpoint {
     server,
     cluster,
     user: context['user'] ? named('user', context['user']) : {},
-    namespace: typeof context['namespace'] === 'string' ? context['namespace'] : undefined,
+    namespace: (typeof context['namespace'] === 'string' && context['namespace']) || undefined,
   };
 }
 

@@ -10,10 +10,11 @@ import type { Outcome } from './outcome.ts';
 
 /**
  * Wakes keys, which need have no object, until the signal aborts. It is called when the controller starts to work,
- * which a standby and a dry run do not, and again 5 s after it has thrown.
+ * which a standby and a dry run do not, and again 5 s after it has thrown. A key that is woken in the `background`
+ * waits behind every change in the cluster, and does not cut a back-off short.
  */
 export type Trigger = (
-  wake: (key: string, cause: string) => void,
+  wake: (key: string, cause: string, options?: { background?: boolean }) => void,
   signal: AbortSignal,
 ) => void | Promise<void>;
 

@@ -110,8 +110,8 @@ export class Runner {
     const stopped = (): boolean => signal.aborted;
     while (!stopped()) {
       try {
-        await trigger((key, cause) => {
-          this.queue.add(key, cause);
+        await trigger((key, cause, options) => {
+          this.queue.add(key, cause, options?.background ? 'sweep' : 'change');
         }, signal);
         return;
       } catch (error) {

@@ -31,7 +31,9 @@ export class Readings {
         const [old, answer] = [before?.get(key), answers.get(key)];
         if (answer) after.set(key, settled(old, answer, this.#nearlyFullPercent));
         if (after.get(key) !== old)
-          this.#wake?.(keyOf({ namespace: metadata.namespace, name }), `usage on ${node}`);
+          this.#wake?.(keyOf({ namespace: metadata.namespace, name }), `usage on ${node}`, {
+            background: true,
+          });
       }
     }
   }
