@@ -18,12 +18,16 @@ test('on kind, the suite gets the images, a class and a kubeconfig of its own, a
     kind: `[ "$1" != create ] || /bin/cp ${cluster.kubeconfig} "$KUBECONFIG"`,
     npm: '[ -f "$STOWAGE_KUBECONFIG" ] && exit 7',
   });
-  expect(await run('e2e/main.ts', [], { KUBECONFIG: '/the/users/own' })).toEqual({ code: 7, stderr: '' });
+  expect(await run('e2e/main.ts', ['--only=pods'], { KUBECONFIG: '/the/users/own' })).toEqual({
+    code: 7,
+    stderr: '',
+  });
   const perImage = ['docker build', 'docker save', 'kind load'];
   expect(verbs(calls())).toEqual([
     'docker info',
     'kind create',
-    ...Array(5).fill(perImage).flat(),
+    // The five controllers, the mounter, and the stand-in for the CSI plugin.
+    ...Array(7).fill(perImage).flat(),
     'npm run',
     'kind delete',
   ]);
@@ -36,6 +40,12 @@ test('with no way to run pods, the suite fails and says why', async () => {
   expect(stderr).toMatch(
     /^No cluster can run pods here. Not kind: it needs Docker or Podman, running. Not a private kubelet: it needs /,
   );
+});
+
+test('a failure in the emulated machine fails the suite', async () => {
+  const { run, calls } = standIns(cluster.folder, { npm: 'exit 5' });
+  expect((await run('e2e/main.ts', ['--only=lvm'])).code).toBe(5);
+  expect(calls()).toEqual([expect.stringMatching(/--selectProjects lvm$/)]);
 });
 
 test('the images command loads the chosen images into kind', async () => {
