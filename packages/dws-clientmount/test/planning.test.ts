@@ -100,6 +100,21 @@ describe('the status', () => {
   });
 });
 
+test('while one unmount is stuck, a retry does not withdraw the entries that are done', () => {
+  const settled = (...paths: string[]) =>
+    planFor(
+      goal(
+        paths.map((mountPath, i) => volume('xfs', `vg/lv${i}`, { mountPath })),
+        'unmounted',
+      ),
+      [held],
+      table(OURS),
+    ).settled;
+  expect(settled('/mnt/done', '/mnt/job')).toEqual([true, false]);
+  // A mount that no entry names holds them all back.
+  expect(settled('/mnt/done')).toEqual([false]);
+});
+
 describe('the record', () => {
   const heading = { node: 'node', name: 'job', boot: 'first' };
   const text = encodeRecord(heading, [held]);

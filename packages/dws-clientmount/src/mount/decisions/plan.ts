@@ -15,8 +15,12 @@ export interface Plan {
 }
 
 export function planFor({ state, entries }: Goal, record: readonly Held[], table: MountTable): Plan {
-  if (state === 'unmounted')
-    return { unmount: [...record], mount: [], settled: entries.map(() => record.length === 0) };
+  if (state === 'unmounted') {
+    const isOf = (entry: Entry, { path }: Held): boolean => isWanted(entry) && entry.path === path;
+    const hasStray = record.some((held) => !entries.some((entry) => isOf(entry, held)));
+    const settled = entries.map((entry) => !hasStray && !record.some((held) => isOf(entry, held)));
+    return { unmount: [...record], mount: [], settled };
+  }
 
   const mount = entries.filter(isWanted);
   const named = record.filter((held) => isAskedFor(held, entries));
