@@ -66,7 +66,8 @@ export interface Command {
  *   args: { claim: 'name of the claim' },
  *   async run({ claim }, { connect, print }) {
  *     const { api, namespace } = await connect();
- *     for (const { metadata } of await api.list(Backup, { namespace, labels: { claim } })) print(metadata.name);
+ *     const labels = { matchLabels: { claim } };
+ *     for (const { metadata } of await api.list(Backup, { namespace, labels })) print(metadata.name);
  *   },
  * });
  */
