@@ -35,6 +35,21 @@ test('real changes go ahead of the first list, also for a key that is already in
   expect(keys()).toEqual(['d', 'c', 'a', 'b']);
 });
 
+test('a sweep that only computes lets the event loop turn after each key, for replies and changes', async () => {
+  const { queue, keys } = queueOf(
+    ({ key }) => {
+      if (key === 'a') setImmediate(() => queue.add('urgent', 'changed'));
+      return { next: 'rest' };
+    },
+    { concurrency: 16 },
+  );
+  for (const key of 'abcdef') queue.add(key, 'first list', 'sweep');
+  queue.start();
+  await pass(100);
+  expect(keys()).toHaveLength(7);
+  expect(keys().indexOf('urgent')).toBeLessThanOrEqual(2);
+});
+
 test('triggers during a run collapse into one more run that knows them all', async () => {
   const { queue, runs } = queueOf(() => sleep(100).then(() => ({ next: 'rest' })));
   queue.start();

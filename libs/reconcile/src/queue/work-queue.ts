@@ -96,7 +96,7 @@ export class WorkQueue {
 
   start(): void {
     if (this.#state === 'paused') this.#state = 'open';
-    this.#dispatch();
+    this.#dispatchSoon();
   }
 
   /** Takes no more keys, and resolves when the running ones have ended. */
@@ -114,7 +114,11 @@ export class WorkQueue {
   #lineUp(key: string, { priority }: Request): void {
     if (priority === 'change') this.#lines.sweep.delete(key);
     this.#lines[priority].add(key);
-    // Never in the caller's stack: it may be halfway through updating a cache.
+    this.#dispatchSoon();
+  }
+
+  /** Never in the caller's stack, which may be halfway through updating a cache. */
+  #dispatchSoon(): void {
     if (this.#dispatchDue) return;
     this.#dispatchDue = true;
     setImmediate(() => {
@@ -131,6 +135,8 @@ export class WorkQueue {
       line.delete(key);
       const abort = new AbortController();
       this.#running.set(key, { abort, since: performance.now(), ended: this.#run(key, abort) });
+      // One for each turn of the event loop, or each reply that a change awaits would wait for a whole batch.
+      if (line === this.#lines.sweep) return this.#dispatchSoon();
     }
   }
 
@@ -162,10 +168,7 @@ export class WorkQueue {
       if (!taken) return;
       taken = false;
       this.#busyWorkers--;
-      // Through the event loop, so that a long line of quick runs cannot starve the lease's renewal.
-      setImmediate(() => {
-        this.#dispatch();
-      });
+      this.#dispatchSoon();
     };
   }
 
