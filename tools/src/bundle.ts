@@ -1,6 +1,7 @@
 // Usage: bundle.ts ENTRY OUTPUT. Makes one self-contained executable, which needs half the memory of its modules.
 import { build } from 'esbuild';
 import { chmod } from 'node:fs/promises';
+import { trimClientNode } from './trim-client-node.ts';
 
 const [entry, outfile] = process.argv.slice(2);
 if (!entry || !outfile) throw new Error('Usage: bundle.ts ENTRY OUTPUT');
@@ -15,6 +16,7 @@ await build({
   target: 'node20',
   format: 'esm',
   conditions: ['@stowage/source', 'module'],
+  plugins: [trimClientNode],
   logLevel: 'warning',
   banner: {
     js: [

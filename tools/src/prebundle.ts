@@ -1,5 +1,6 @@
 import { build } from 'esbuild';
 import { rename } from 'node:fs/promises';
+import { trimClientNode } from './trim-client-node.ts';
 
 /** The parts that the libraries use of two packages. Jest takes seconds per test file to load their many modules. */
 const PARTS = { '@kubernetes/client-node': '{ KubeConfig }', typebox: '*' };
@@ -16,6 +17,7 @@ export default async function prebundle({ rootDir }: { rootDir: string }): Promi
       bundle: true,
       platform: 'node',
       format: 'esm',
+      plugins: [trimClientNode],
       banner: {
         js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);",
       },
