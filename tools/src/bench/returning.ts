@@ -1,10 +1,10 @@
 import { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import type { Cluster } from '@stowage/testing';
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { commandOf } from '../bins.ts';
 import { percentile, Results, usageOf, type Settings } from './figures.ts';
 import { CLAIM_SPEC, volumeFor } from './manifests.ts';
-import { forEachOf, onCluster, Pool, Request, whenSeen } from './stage.ts';
+import { forEachOf, onCluster, Pool, Receipt, Request, whenSeen } from './stage.ts';
 
 const RETURNS = 100;
 
@@ -37,7 +37,7 @@ export async function returning({ runs, sizes }: Settings): Promise<void> {
   results.print();
 }
 
-/** The pool `homes`, and a parked volume for each of its users. */
+/** The pool `homes`, and for each of its users a parked volume and a receipt, as the controller leaves them. */
 export async function park({ api }: Cluster, size: number): Promise<void> {
   const claimTemplate = { ...CLAIM_SPEC, storageClassName: 'bench' };
   await api.create(Pool, { metadata: { name: 'homes' }, spec: { claimTemplate, namespaceSelector: {} } });
@@ -54,6 +54,11 @@ export async function park({ api }: Cluster, size: number): Promise<void> {
     };
     const volume = await api.create(PersistentVolume, { metadata: { ...metadata, annotations }, spec });
     await api.setStatus(PersistentVolume, volume, { phase: 'Released' });
+    const name = createHash('sha256').update(`homes/user-${i}`).digest('hex').slice(0, 32);
+    await api.create(Receipt, {
+      metadata: { name },
+      spec: { pool: 'homes', user: `user-${i}`, volumeName: metadata.name },
+    });
   });
 }
 

@@ -36,6 +36,7 @@ export const Request = custom<{ volumeName?: string }>(
   'UserVolumeRequest',
   'uservolumerequests',
 );
+export const Receipt = custom('stowage.dev/v1alpha1', 'UserVolumeReceipt', 'uservolumereceipts', 'Cluster');
 export const Nuxeo = custom('appzygy.net/v1alpha1', 'Nuxeo', 'nuxeos');
 export const Tenant = custom('csiprovisioner.kubevirt.io/v1alpha1', 'Tenant', 'tenants', 'Cluster');
 
