@@ -31,7 +31,7 @@ export type { Notice } from './writes/events.ts';
 export { addFinalizer, hasFinalizer, removeFinalizer } from './writes/finalizers.ts';
 export { connect } from './writes/guarded-api.ts';
 export { claimantOf, ownerKeyOf, ownerMarks } from './writes/ownership.ts';
-export { clipped, printable } from './writes/text.ts';
+export { clipped, printable, printableJson } from './writes/text.ts';
 
 // Controllers
 export { can, type Access } from './controller/access.ts';

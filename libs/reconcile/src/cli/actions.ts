@@ -9,11 +9,12 @@ import { startManager } from '../manager/manager.ts';
 import type { Operator } from '../manager/options.ts';
 import { rbacFor } from '../manager/rbac.ts';
 import { OFF, type CommonValues } from './common-flags.ts';
+import { onInterrupt, print } from './process.ts';
 
 /** Left alone, V8 lets garbage grow to several times the live heap, which a pod's memory limit would have to allow for. */
 const SMALL_HEAP = ['--semi-space-growth-factor=1', '--heap-growing-percent=20'];
 
-/** Runs until SIGTERM or SIGINT. A second one ends the process at once. */
+/** Runs until SIGTERM or SIGINT. */
 export async function run(operator: Operator, values: CommonValues): Promise<void> {
   for (const flag of SMALL_HEAP) setFlagsFromString(flag);
   const { kubeconfig, context, concurrency, logLevel, logFormat } = values;
@@ -31,12 +32,10 @@ export async function run(operator: Operator, values: CommonValues): Promise<voi
     metricsAddress: unlessOff(values.metricsBindAddress),
     probeAddress: unlessOff(values.healthProbeBindAddress),
   });
-  const stop = (signal: string): void => {
-    process.off('SIGTERM', stop).off('SIGINT', stop);
+  onInterrupt((signal) => {
     log.info('Stopping', { signal });
     manager.stop().catch(() => undefined);
-  };
-  process.on('SIGTERM', stop).on('SIGINT', stop);
+  });
   await manager.done;
 }
 
@@ -56,8 +55,4 @@ function printManifests(manifests: readonly object[]): void {
   // Kubernetes reads YAML 1.1, where a bare `y` or `on` is a boolean.
   const options = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
   for (const manifest of manifests) process.stdout.write(`---\n${stringify(manifest, options)}`);
-}
-
-function print(line: string): void {
-  process.stdout.write(`${line}\n`);
 }

@@ -1,5 +1,6 @@
 import { once, setMaxListeners } from 'node:events';
 import { createInterface } from 'node:readline/promises';
+import type { Target } from '../client/call.ts';
 import { Client } from '../client/client.ts';
 import type { ClusterOptions } from '../client/kubeconfig.ts';
 import { checkConnection } from '../manager/assemble.ts';
@@ -10,6 +11,7 @@ import { Recent } from '../writes/recent.ts';
 import { printable } from '../writes/text.ts';
 import { commonFlags } from './common-flags.ts';
 import { UsageError, type Flag, type Flags } from './flags.ts';
+import { onInterrupt, print } from './process.ts';
 
 /** The cluster that `--kubeconfig` and `--context` choose. */
 export interface Connection {
@@ -21,6 +23,8 @@ export interface Connection {
   options: ClusterOptions;
   /** Lists each source once, so that a command can decide with a controller's own functions. */
   snapshot: (options: SnapshotOptions) => Promise<Snapshot>;
+  /** Whether the caller may make such a request, as `kubectl auth can-i` tells. */
+  allows: (request: Target) => Promise<boolean>;
 }
 
 /** What a command works with. */
@@ -85,7 +89,7 @@ export function defineCommand<Values = object, Argument extends string = never>(
       await options.run(values as Values & Record<Argument, string>, {
         signal,
         connect: () => connectAs(program, values, signal),
-        print: (line) => process.stdout.write(`${line}\n`),
+        print,
         say: (line) => process.stderr.write(`${printable(line)}\n`),
         confirm: (question) => confirm(question, signal),
       });
@@ -106,17 +110,16 @@ async function connectAs(
     api: new GuardedApi({ client, fieldManager, signal, noOps: new Recent() }),
     namespace: client.namespace ?? 'default',
     snapshot: (what) => snapshot(client, what, signal),
+    allows: (request) => client.allows(request, signal),
   };
 }
 
 function interruption(): AbortSignal {
   const interrupted = new AbortController();
   setMaxListeners(0, interrupted.signal);
-  const stop = (): void => {
-    process.off('SIGTERM', stop).off('SIGINT', stop);
+  onInterrupt(() => {
     interrupted.abort(new Error('Interrupted'));
-  };
-  process.on('SIGTERM', stop).on('SIGINT', stop);
+  });
   return interrupted.signal;
 }
 

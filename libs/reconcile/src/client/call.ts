@@ -6,6 +6,7 @@ import type { HttpRequest } from './transport.ts';
 /** What a request does, in RBAC's words. */
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
 
+/** A request, as RBAC sees it. */
 export interface Target {
   verb: Verb;
   kind: Kind;

@@ -58,6 +58,25 @@ export class Client {
     return transport.json({ ...limits, method: 'GET', path, origin: from?.origin, alias: from?.alias });
   }
 
+  /** Asks the authorizer. The server answers a review and stores nothing. */
+  async allows({ verb, kind, subresource, namespace, name }: Target, signal?: AbortSignal): Promise<boolean> {
+    const resourceAttributes = {
+      verb,
+      group: kind.group,
+      resource: kind.plural,
+      subresource,
+      namespace,
+      name,
+    };
+    const review = await this.transport.json({
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+      body: { spec: { resourceAttributes } },
+      signal,
+    });
+    return field(field(review, 'status'), 'allowed') === true;
+  }
+
   /** The `apiVersion` under which the cluster serves the kind. */
   async apiVersionOf(kind: Kind): Promise<string> {
     return apiVersionOf(kind, await this.discovery.versionOf(kind));

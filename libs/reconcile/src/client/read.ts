@@ -35,12 +35,15 @@ export class Peers {
 
   transportTo(peer: Peer): Transport {
     if (!/^https:\/\//i.test(peer.origin)) throw new Error(`${peer.origin} is not an HTTPS address`);
-    const cluster = { 'proxy-url': this.#endpoint.cluster['proxy-url'], ...this.#trustIn(peer) };
     const id = JSON.stringify([peer.insecure, peer.caFile]);
-    const transport =
-      this.#byTrust.get(id) ?? new Transport({ ...this.#endpoint, server: peer.origin, cluster });
+    const transport = this.#byTrust.get(id) ?? this.#connect(peer);
     this.#byTrust.set(id, transport);
     return transport;
+  }
+
+  #connect(peer: Peer): Transport {
+    const cluster = { 'proxy-url': this.#endpoint.cluster['proxy-url'], ...this.#trustIn(peer) };
+    return new Transport({ ...this.#endpoint, server: peer.origin, cluster });
   }
 
   #trustIn({ insecure, caFile }: Peer): Section {

@@ -151,9 +151,9 @@ function retryAfterMs({ statusCode = 0, headers }: IncomingMessage): number {
   return 1000 * Math.max(Number.isNaN(seconds) ? 1 : seconds, 0.1);
 }
 
-function textOf(reply: IncomingMessage, { path, maxBytes = Infinity }: HttpRequest): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
+async function textOf(reply: IncomingMessage, { path, maxBytes = Infinity }: HttpRequest): Promise<string> {
+  const chunks: Buffer[] = [];
+  await new Promise((resolve, reject) => {
     let bytes = 0;
     reply.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
@@ -162,11 +162,9 @@ function textOf(reply: IncomingMessage, { path, maxBytes = Infinity }: HttpReque
       reject(new RangeError(`The reply to ${path} is longer than ${maxBytes} bytes`));
       reply.destroy();
     });
-    reply.on('error', reject);
-    reply.on('end', () => {
-      resolve(Buffer.concat(chunks).toString());
-    });
+    reply.on('error', reject).on('end', resolve);
   });
+  return Buffer.concat(chunks).toString();
 }
 
 function jsonOrText(text: string): unknown {

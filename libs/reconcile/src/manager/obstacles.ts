@@ -4,7 +4,6 @@ import { notServed } from '../client/discovery.ts';
 import { pause } from '../client/pause.ts';
 import type { Log } from '../controller/log.ts';
 import { Lease } from '../kinds/builtin.ts';
-import { field } from '../kinds/json.ts';
 import { resourceOf } from '../kinds/kind.ts';
 import type { Operator } from './options.ts';
 
@@ -46,27 +45,10 @@ export class Obstacles {
     }
   }
 
-  async #isCleared(
-    { missing, verb, kind, namespace, name, subresource }: Obstacle,
-    signal: AbortSignal,
-  ): Promise<boolean> {
+  async #isCleared(obstacle: Obstacle, signal: AbortSignal): Promise<boolean> {
     signal.throwIfAborted();
-    if (missing === 'CRD') return Boolean(await this.#client.discovery.ask(kind));
-    const resourceAttributes = {
-      verb,
-      group: kind.group,
-      resource: kind.plural,
-      subresource,
-      namespace,
-      name,
-    };
-    const review = await this.#client.transport.json({
-      method: 'POST',
-      path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
-      body: { spec: { resourceAttributes } },
-      signal,
-    });
-    return field(field(review, 'status'), 'allowed') === true;
+    if (obstacle.missing === 'permission') return this.#client.allows(obstacle, signal);
+    return Boolean(await this.#client.discovery.ask(obstacle.kind));
   }
 }
 

@@ -6,6 +6,12 @@ export function printable(text: string): string {
   );
 }
 
+/** Indented JSON that is safe for a terminal. JSON itself leaves some of the characters bare that one obeys. */
+export function printableJson(value: object): string {
+  // Only strings can hold them, and there `printable` writes JSON's own escapes.
+  return JSON.stringify(value, undefined, 2).replace(/[^\n -~]+/g, printable);
+}
+
 /** At most this many bytes of UTF-8, cut between characters. */
 export function clipped(text: string, bytes: number): string {
   if (Buffer.byteLength(text) <= bytes) return text;

@@ -1,5 +1,5 @@
 import { pointsAt } from '@stowage/claims';
-import { defineCommand, keyOf, oneOf, PersistentVolume, table } from '@stowage/reconcile';
+import { defineCommand, keyOf, oneOf, PersistentVolume, printableJson, table } from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
 import { holderNames } from '../core/answer.ts';
 import { knownVolumeName } from '../core/facts.ts';
@@ -42,7 +42,7 @@ export const list = defineCommand({
     const rows: Row[] = [];
     for (const key of [...keys].sort()) rows.push(...rowsOf(await homeAt(key, new Reader(cache))));
 
-    if (output === 'json') print(asJson(rows));
+    if (output === 'json') print(printableJson(rows));
     else if (rows.length === 0) say('No user has a volume yet.');
     else table([HEADINGS, ...rows.map(cellsOf)]).forEach(print);
   },
@@ -79,11 +79,4 @@ const HEADINGS = ['POOL', 'USER', 'VOLUME', 'SIZE', 'STATE', 'HOLDER', 'LAST USE
 function cellsOf({ pool, user, volumeName, size, state, claim, heldBy, lastUsed }: Row): string[] {
   const use = heldBy.length > 0 ? 'now' : (lastUsed ?? '<unknown>');
   return [pool, user, volumeName ?? '<none>', size ?? '<unknown>', state, claim ?? '<none>', use];
-}
-
-/** JSON leaves some characters bare that a terminal obeys. */
-function asJson(rows: Row[]): string {
-  const escaped = (text: string): string =>
-    text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  return JSON.stringify(rows, null, 2).replace(/[\u007f-\u009f\p{Cf}]/gu, escaped);
 }

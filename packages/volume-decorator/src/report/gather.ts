@@ -30,7 +30,7 @@ export async function gather(
 ): Promise<Report> {
   const { api } = connection;
   const { usageSource: wanted, trust, nearlyFullPercent } = request;
-  const chosen = wanted === 'auto' ? await allowedSource(api, trust) : wanted;
+  const chosen = wanted === 'auto' ? await allowedSource(connection, trust) : wanted;
   const scope = { ...request, withNodes: chosen === 'kubelet' };
   const { namespace, cache, sees, claims, volumes, storedFor, notes } = await survey(connection, scope, show);
 

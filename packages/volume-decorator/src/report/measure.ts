@@ -1,5 +1,5 @@
 import type { ClaimUser } from '@stowage/claims';
-import { builtin, type Api, type KubeObject } from '@stowage/reconcile';
+import { Node, type Api, type Connection } from '@stowage/reconcile';
 import type { Usage } from '../api.ts';
 import type { ReadingOf } from '../decisions/usage.ts';
 import { mountKey } from '../facts/summary.ts';
@@ -8,35 +8,20 @@ import { askNode, SUBRESOURCES, unlessSlow, type Question, type Route } from '..
 export const SOURCES = ['auto', 'kubelet', 'apiserver', 'none'] as const;
 const AT_ONCE = 16;
 
-interface Review extends KubeObject {
-  spec: object;
-  status?: { allowed: boolean };
-}
-
-const AccessReview = builtin<Review>(
-  'authorization.k8s.io/v1',
-  'SelfSubjectAccessReview',
-  'selfsubjectaccessreviews',
-  'Cluster',
-);
-
 /**
  * The source that the caller may use, if any. The API server comes first, since kubelets are seldom in reach of a
  * workstation, unless flags say how to trust them.
  */
 export async function allowedSource(
-  api: Api,
+  { allows }: Connection,
   trust: Omit<Route, 'source'>,
 ): Promise<Route['source'] | undefined> {
   const sources: Route['source'][] =
     trust.caFile || trust.insecure ? ['kubelet', 'apiserver'] : ['apiserver', 'kubelet'];
   for (const source of sources) {
-    const resourceAttributes = { verb: 'get', resource: 'nodes', subresource: SUBRESOURCES[source] };
-    // The server answers a review and stores nothing. Where even that is refused, the report goes on without.
-    const review = await api
-      .create(AccessReview, { metadata: { name: '' }, spec: { resourceAttributes } })
-      .catch(() => undefined);
-    if (review?.status?.allowed) return source;
+    const request = { verb: 'get', kind: Node, subresource: SUBRESOURCES[source] } as const;
+    // Where even asking is refused, the report goes on without.
+    if (await allows(request).catch(() => false)) return source;
   }
   return undefined;
 }

@@ -1,17 +1,15 @@
-import { printable } from '@stowage/reconcile';
+import { printableJson } from '@stowage/reconcile';
 import { unusedBytes, type ClaimEntry, type Report } from '../report.ts';
 
 export function asJson(report: Report): string {
   const { time, namespace, usageSource, claims, volumes, notes } = report;
-  const document = {
+  return printableJson({
     ...{ formatVersion: 1, time, namespace, usageSource },
     claims: claims.map(claimFields),
     unclaimedVolumes: volumes,
     unusedBytes: unusedBytes(report),
     notes,
-  };
-  // JSON leaves some characters that drive a terminal unescaped. `printable` writes them as JSON's own escapes.
-  return JSON.stringify(document, undefined, 2).replace(/[^\n -~]+/g, printable);
+  });
 }
 
 /** The fields of the runtime object's status, but for those that only the controller has a use for. */
