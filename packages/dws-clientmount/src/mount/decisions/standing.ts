@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { isSameLustre } from '../spec/lustre.ts';
 import { isAtOrBelow } from '../spec/paths.ts';
 import { mountHolding, type KernelMount, type MountTable } from './mount-table.ts';
-import type { Held } from './record.ts';
+import type { Device, Held } from './record.ts';
 
 /** What the kernel has at a path. */
 export type Standing =
@@ -33,7 +33,10 @@ function isOf(mount: KernelMount, { type, source }: Held): boolean {
   if ('lustre' in source) return mayBeLustre && isSameLustre(source.lustre, mount.source);
 
   const { device } = source;
-  if (type !== 'none') return mount.device === device?.number && mount.root === '/';
+  return type === 'none' ? isBindOf(mount, device) : mount.device === device?.number && mount.root === '/';
+}
+
+export function isBindOf(mount: KernelMount, device: Device | undefined): boolean {
   // A bind outlives its node, and is then marked so.
   const name = posix.basename(mount.root.replace(/\/\/deleted$/, ''));
   return mount.device === device?.fileSystem && name === device.name;

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { deviceOf, volumeOf, type Held } from '../decisions/record.ts';
 import { ownerConflict, pathConflict, sharersOf, volumeConflict } from '../decisions/rivals.ts';
-import { leftAlone, standingAt } from '../decisions/standing.ts';
+import { isBindOf, leftAlone, standingAt } from '../decisions/standing.ts';
 import { isReadOnly } from '../spec/options.ts';
 import { fullName, nodeOf } from '../spec/volumes.ts';
 import type { Owner, Wanted } from '../spec/wanted.ts';
 import { probe, readDevice, readMountTable } from '../system/kernel.ts';
 import type { Run } from '../system/locks.ts';
-import { activate, findVolume } from '../system/lvm.ts';
+import { activate, findVolume, type Listed } from '../system/lvm.ts';
 import { createTarget } from '../system/targets.ts';
 import { probeWayTo, standingOf, targetTypeOf, withVolume, type Job } from './job.ts';
 import { peelOff } from './unmount.ts';
@@ -32,22 +32,26 @@ function hasLostItsDevice(held: Held): boolean {
 
 /** Records the mount before anything is done for it, unless its path or its volume is someone else's. */
 async function claim(job: Job, run: Run, wanted: Wanted): Promise<Held> {
-  const { mountPath, root, path, type, options, source } = wanted;
+  const { mountPath, root, path, type, options } = wanted;
   const standing = standingAt(readMountTable(), path, undefined);
   if (standing.is === 'occupied') throw leftAlone(standing.by);
-  const found = 'lustre' in source ? source : await findVolume(run, source.candidates);
-  const held: Held = {
-    ...{ mountPath, root, path, type, options },
-    source: 'lustre' in found ? found : { volume: found.volume },
-  };
+  const found = 'lustre' in wanted.source ? wanted.source : await findVolume(run, wanted.source.candidates);
+  const source = 'lustre' in found ? found : { volume: found.volume };
+  const held: Held = { mountPath, root, path, type, options, source };
 
   const { holdings } = job.records.survey();
   refuse(pathConflict(job.name, path, holdings) ?? volumeConflict(held, holdings));
   // This keeps the node's own disks out of a job's reach.
-  if ('open' in found && found.open && sharersOf(held, holdings).length === 0)
+  if ('volume' in found && sharersOf(held, holdings).length === 0 && isInUse(found))
     refuse(`${fullName(found.volume)} is in use, and not by a mount in the record`);
   job.records.put(job.name, held);
   return held;
+}
+
+/** A bind does not open its device, so LVM cannot know of it. */
+function isInUse({ volume, open }: Listed): boolean {
+  const device = readDevice(volume);
+  return open || readMountTable().some((mount) => isBindOf(mount, device));
 }
 
 /** A former owner is given up even if the new one is refused, or sharers could never change theirs together. */

@@ -7,7 +7,7 @@ import type { Run } from './locks.ts';
 
 const COLUMNS = ['vg_name', 'vg_attr', 'lv_name', 'lv_attr', 'lv_kernel_major', 'lv_kernel_minor'] as const;
 
-interface Listed {
+export interface Listed {
   volume: Volume;
   /** MAJOR:MINOR, while it is active on this node. */
   number: string | undefined;
