@@ -10,6 +10,7 @@ import {
   view,
   type Context,
   type Controller,
+  type Gauge,
   type KubeObject,
   type OutcomeFor,
   type View,
@@ -17,7 +18,6 @@ import {
 import { ClientMount, type Status } from '../api.ts';
 import { MAX_BACKOFF_MS, outcomeOf, toStatus } from '../status.ts';
 import { retraction } from './decisions/verdict.ts';
-import { damagedRecords } from './gauges.ts';
 import { goalOf, GONE } from './spec/goal.ts';
 import { converge } from './steps/converge.ts';
 import type { Host } from './system/host.ts';
@@ -25,7 +25,7 @@ import type { Host } from './system/host.ts';
 // Each command has a deadline of its own, which ends in a better message than the pass's would.
 const DEADLINE_MS = 24 * 3_600_000;
 
-export interface MounterOptions {
+interface MounterOptions {
   /** Absent only where the permissions for every node are printed. */
   nodeName: string | undefined;
   finalizer: string;
@@ -106,6 +106,16 @@ function sweeper(here: View<ClientMount>, options: MounterOptions): Controller {
       });
     },
   });
+}
+
+/** A damaged record may have no object left on which to report it. */
+function damagedRecords(host: () => Host): Gauge {
+  return {
+    name: 'stowage_clientmount_damaged_records',
+    help: 'Records that cannot be read, and whose mounts are left alone',
+    labels: [],
+    collect: () => [{ labels: [], value: host().records.survey().damaged.length }],
+  };
 }
 
 /** An object that has our finalizer is ours until we let it go, whatever has become of its spec. */

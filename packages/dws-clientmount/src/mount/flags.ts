@@ -6,7 +6,7 @@ import { normalPath } from './spec/paths.ts';
 
 const HOUR_SECONDS = 3600;
 
-export interface MountFlags {
+interface MountFlags {
   nodeName: string | undefined;
   mountRoot: string[] | undefined;
   stateDir: string | undefined;

@@ -17,7 +17,9 @@ export const mount = defineService({
   },
   controllers: ({ nodeName, finalizer, allowOption: allowedOptions = [], checkInterval }) =>
     mounterControllers({
-      ...{ nodeName, finalizer, allowedOptions },
+      nodeName,
+      finalizer,
+      allowedOptions,
       checkIntervalMs: checkInterval * 1000,
       host: () => host,
     }),

@@ -28,8 +28,14 @@ export function parseMountTable(text: string): MountTable {
       if (!fields) throw new Error(`Cannot read this line of the mount table: ${line}`);
       const at = (i: number): string => unescaped(fields[i] ?? '');
       return {
-        ...{ id: at(1), parentId: at(2), device: at(3), root: at(4), path: at(5) },
-        ...{ readOnly: at(6) === 'ro' || at(9) === 'ro', type: at(7), source: at(8) },
+        id: at(1),
+        parentId: at(2),
+        device: at(3),
+        root: at(4),
+        path: at(5),
+        readOnly: at(6) === 'ro' || at(9) === 'ro',
+        type: at(7),
+        source: at(8),
       };
     });
 }

@@ -9,7 +9,6 @@ import { standingAt } from './standing.ts';
 
 export interface Plan {
   unmount: Held[];
-  mount: Wanted[];
   /** For each entry, whether the kernel already agrees with it. */
   settled: boolean[];
 }
@@ -19,21 +18,19 @@ export function planFor({ state, entries }: Goal, record: readonly Held[], table
     const isOf = (entry: Entry, { path }: Held): boolean => isWanted(entry) && entry.path === path;
     const hasStray = record.some((held) => !entries.some((entry) => isOf(entry, held)));
     const settled = entries.map((entry) => !hasStray && !record.some((held) => isOf(entry, held)));
-    return { unmount: [...record], mount: [], settled };
+    return { unmount: [...record], settled };
   }
 
-  const mount = entries.filter(isWanted);
   const named = record.filter((held) => isAskedFor(held, entries));
   // What lies inside a mount that comes or goes must make way for it.
   const changing = [
     ...record.filter((held) => !named.includes(held)),
-    ...mount.filter((wanted) => !named.some(({ path }) => path === wanted.path)),
+    ...entries.filter(isWanted).filter((wanted) => !named.some(({ path }) => path === wanted.path)),
   ];
   const kept = named.filter((held) => !changing.some(({ path }) => isBelow(held.path, path)));
   const mounted = kept.filter((held) => standingAt(table, held.path, held).is === 'mounted');
   return {
     unmount: record.filter((held) => !kept.includes(held)),
-    mount,
     settled: entries.map((entry) => isWanted(entry) && mounted.some(({ path }) => path === entry.path)),
   };
 }

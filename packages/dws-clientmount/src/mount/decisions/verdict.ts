@@ -3,10 +3,11 @@ import { invalidSpec, statusOf, type Result } from '../../status.ts';
 import type { Goal } from '../spec/goal.ts';
 import { isWanted } from '../spec/wanted.ts';
 
-/** What went wrong in a pass, by path. */
-export type Failures = ReadonlyMap<string, MountError>;
-
-export function verdictOn({ state, entries, leaving, problem }: Goal, failures: Failures): Status {
+/** @param failures What went wrong in the pass, by path. */
+export function verdictOn(
+  { state, entries, leaving, problem }: Goal,
+  failures: ReadonlyMap<string, MountError>,
+): Status {
   const paths = entries.filter(isWanted).map(({ path }) => path);
   const strays = [...failures].filter(([path]) => !paths.includes(path)).map(([, error]) => error);
   const invalid = (why: string | undefined): MountError | undefined =>

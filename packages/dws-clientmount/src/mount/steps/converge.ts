@@ -27,10 +27,11 @@ export async function converge(
   await beforeActing?.(plan);
 
   const stuck = await forEach(plan.unmount, 'unmount', (held) => ensureUnmounted(job, held));
+  const entries = goal.entries.filter(isWanted);
   const unreached =
     goal.state === 'unmounted'
-      ? await forEach(goal.entries.filter(isWanted), 'unmount', (wanted) => confirmAbsent(job, wanted))
-      : await forEach(plan.mount, 'mount', (wanted) => {
+      ? await forEach(entries, 'unmount', (wanted) => confirmAbsent(job, wanted))
+      : await forEach(entries, 'mount', (wanted) => {
           const inTheWay = [...stuck].find(([path]) => overlap(path, wanted.path));
           if (inTheWay) throw new Error(inTheWay[1].debugMessage);
           return ensureMounted(job, wanted);

@@ -6,7 +6,7 @@ import { lock, Locks } from './locks.ts';
 import { Records } from './records.ts';
 import { Turns } from './turns.ts';
 
-export interface HostOptions {
+interface HostOptions {
   nodeName: string;
   mountRoots: readonly string[];
   stateDir: string;
