@@ -1,5 +1,5 @@
 import { defineCommand } from '@stowage/reconcile';
-import { podSpecFor } from './driver/daemon-set.ts';
+import { CONTAINERS } from './driver/daemon-set.ts';
 import { DEFAULT_REGISTRY, registryFlag } from './driver/options.ts';
 
 export const images = defineCommand({
@@ -8,11 +8,8 @@ export const images = defineCommand({
   offline: true,
   flags: { overwriteRegistry: registryFlag },
   run({ overwriteRegistry }, { print }) {
-    const lists = [...new Set([DEFAULT_REGISTRY, overwriteRegistry])].map(imagesIn);
-    for (const i of imagesIn(DEFAULT_REGISTRY).keys()) print(lists.map((list) => list[i]).join(' '));
+    const registries = [...new Set([DEFAULT_REGISTRY, overwriteRegistry])];
+    for (const { image } of Object.values(CONTAINERS))
+      print(registries.map((registry) => `${registry}/${image}`).join(' '));
   },
 });
-
-function imagesIn(registry: string): string[] {
-  return podSpecFor({}, registry).containers.flatMap(({ image }) => image ?? []);
-}

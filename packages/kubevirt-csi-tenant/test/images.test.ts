@@ -1,16 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { execute } from '@stowage/testing';
+import { BIN } from './support.ts';
 
 const images = async (...args: string[]) =>
-  (
-    await execute(
-      process.execPath,
-      ['packages/kubevirt-csi-tenant/dist/stowage-kubevirt-csi-tenant.js', 'images', ...args],
-      { env: {} },
-    )
-  )
-    .trim()
-    .split('\n');
+  (await execute(process.execPath, [BIN, 'images', ...args], { env: {} })).trim().split('\n');
 
 test('the images are listed without a cluster, each beside its name in a mirror', async () => {
   const paths = [

@@ -20,6 +20,7 @@ import { Tenant } from '../src/api.ts';
 import { tenants } from '../src/controller.ts';
 
 export { Tenant };
+export const BIN = 'packages/kubevirt-csi-tenant/dist/stowage-kubevirt-csi-tenant.js';
 export const NAMESPACE = 'kubevirt-csi-driver';
 export const TENANT = { name: 'tenant' };
 export const PLUGIN = { namespace: NAMESPACE, name: 'kubevirt-csi-node' };

@@ -11,7 +11,7 @@ type Container = PodSpec['containers'][number];
 const SOCKET = '/csi/csi.sock';
 const HEALTH_PORT = 10300;
 
-const CONTAINERS = {
+export const CONTAINERS = {
   driver: { image: 'kubermatic/kubevirt-csi-driver:v0.4.5', cpu: '10m', memory: '50Mi' },
   registrar: { image: 'openshift/origin-csi-node-driver-registrar:4.20.0', cpu: '5m', memory: '20Mi' },
   livenessProbe: { image: 'openshift/origin-csi-livenessprobe:4.20.0', cpu: '5m', memory: '20Mi' },
@@ -48,7 +48,8 @@ export function podSpecFor(options: PluginOptions, registry: string): PodSpec {
     priorityClassName: 'system-node-critical',
     tolerations: options.tolerations ?? [{ operator: 'Exists' }],
     nodeSelector: options.nodeSelector,
-    imagePullSecrets: options.imagePullSecrets,
+    // The server refuses to apply a list with a repeated name.
+    imagePullSecrets: [...new Map(options.imagePullSecrets?.map((secret) => [secret.name, secret])).values()],
     containers: [
       { ...driver(kubeletDir), ...tunable('driver') },
       { ...registrar(pluginDir), ...tunable('registrar') },
