@@ -19,10 +19,6 @@ import { FINALIZER, uninstallDriver } from './driver/uninstall.ts';
 import { Findings } from './findings.ts';
 import * as views from './views.ts';
 
-const LISTS = ['storageClasses', 'volumeSnapshotClasses'] as const;
-/** Each entry has a result in the status, which has to fit into etcd. */
-const MOST_ENTRIES = 250;
-
 /** Installs the driver's node half and the classes that the Tenant asks for, with images from this registry. */
 export function tenants(registry: string): Controller {
   return defineController({
@@ -69,9 +65,6 @@ async function reconcile(
 ): Promise<OutcomeFor<Tenant>> {
   if (!isServed(tenant))
     return stalled('WrongName', `metadata.name must be "${TENANT_NAME}": no other Tenant is served`);
-
-  const overlong = LISTS.find((list) => (tenant.spec?.[list]?.length ?? 0) > MOST_ENTRIES);
-  if (overlong) return stalled('Invalid', `spec.${overlong} has more than ${MOST_ENTRIES} entries`);
 
   const findings = new Findings();
   const pass = { ...context, tenant, findings };

@@ -1,4 +1,5 @@
 import {
+  clipped,
   ConflictError,
   failed,
   hasCode,
@@ -14,6 +15,8 @@ import {
   type OutcomeFor,
 } from '@stowage/reconcile';
 import type { ResourceCondition, Rollout, Tenant, Warning } from './api.ts';
+
+const MESSAGE_BYTES = 1024;
 
 /** How one object fares. `kept` is an object that the spec no longer asks for, but that is in use. */
 export interface Result {
@@ -103,7 +106,7 @@ function conditionFor(
     resource,
     operationResult,
     reason,
-    ...(message && { message: printable(message) }),
+    ...(message && { message: clipped(printable(message), MESSAGE_BYTES) }),
     lastTransitionTime,
   };
 }

@@ -9,10 +9,10 @@ import {
   Namespace,
   StorageClass,
 } from '@stowage/reconcile';
-import { describeRequest, eventually, explore, startCluster, startProxy } from '@stowage/testing';
+import { describeRequest, eventually, execute, explore, startCluster, startProxy } from '@stowage/testing';
 import { Tenant } from '../src/api.ts';
 import { everywhere } from './scenarios.ts';
-import { administrator, isDefault, NAMESPACE, operator, PARTS, PLUGIN, TENANT } from './support.ts';
+import { administrator, BIN, isDefault, NAMESPACE, operator, PARTS, PLUGIN, TENANT } from './support.ts';
 import { controlledBy, narrowCrd, upstreamObjects, upstreamSpec } from './upstream.ts';
 
 // These tests are the steps of one take-over, in order.
@@ -35,6 +35,8 @@ await upstream.create(Deployment, {
   },
 });
 const before = { plugin: await existing(DaemonSet, PLUGIN), sound: await storageClass('kubevirt-sound') };
+const plan = await execute(process.execPath, [BIN, '--dry-run', `--kubeconfig=${cluster.kubeconfig}`]);
+const afterDryRun = await existing(DaemonSet, PLUGIN);
 
 const proxy = await startProxy(cluster, (await cluster.accountFor(operator())).token);
 const start = () => cluster.run({ ...operator(), kubeconfig: proxy.kubeconfig });
@@ -46,6 +48,14 @@ afterAll(async () => {
 
 const recorded = (reason: string) =>
   eventually(async () => (await api.list(Event)).some((event) => event.reason === reason));
+
+test('a dry run shows the class that will be replaced, and changes nothing', () => {
+  expect(plan.match(/^(create|delete) \S+ \S+/gm)).toEqual([
+    'delete StorageClass kubevirt-leaky',
+    'create StorageClass kubevirt-leaky',
+  ]);
+  expect(afterDryRun).toEqual(before.plugin);
+});
 
 test('no plugin pod restarts, the role shrinks, and the Tenant can no longer take the driver along', async () => {
   await recorded('RollingOut');

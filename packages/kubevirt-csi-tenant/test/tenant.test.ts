@@ -3,6 +3,7 @@ import {
   ClusterRole,
   ClusterRoleBinding,
   CSIDriver,
+  CustomResourceDefinition,
   DaemonSet,
   Event,
   Namespace,
@@ -28,8 +29,10 @@ import {
   volume,
 } from './support.ts';
 
-const cluster = await startCluster({ crds: [Tenant] });
+const SNAPSHOT_KINDS = [VolumeSnapshot, VolumeSnapshotContent, VolumeSnapshotClass];
+const cluster = await startCluster({ crds: [Tenant, ...SNAPSHOT_KINDS] });
 const { api } = cluster;
+await api.create(Namespace, { metadata: { name: NAMESPACE } });
 const { ask, clear, edit, existing, gone, remove, reported, setSpec, shows, storageClass } =
   administrator(api);
 const proxy = await startProxy(cluster, (await cluster.accountFor(operator())).token);
@@ -40,7 +43,17 @@ afterAll(async () => {
   await cluster.stop();
   proxy.close();
 });
-afterEach(() => clear(PersistentVolumeClaim, PersistentVolume, VolumeAttachment, Node, Tenant, StorageClass));
+afterEach(() =>
+  clear(
+    PersistentVolumeClaim,
+    PersistentVolume,
+    VolumeAttachment,
+    Node,
+    Tenant,
+    StorageClass,
+    VolumeSnapshotClass,
+  ),
+);
 
 const fast = { infraStorageClassName: 'fast' };
 const slow = { infraStorageClassName: 'slow' };
@@ -55,8 +68,12 @@ const claim = (name: string, spec: object, annotations = {}) =>
     spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...spec },
   });
 
-// This comes first: it leaves the namespace and the snapshot CRDs in place for the others.
 test('a missing namespace and missing snapshot CRDs are named, hold up nothing else, and heal', async () => {
+  await remove(Namespace, { name: NAMESPACE });
+  for (const { plural, group } of SNAPSHOT_KINDS) {
+    await remove(CustomResourceDefinition, { name: `${plural}.${group}` });
+    await gone(CustomResourceDefinition, { name: `${plural}.${group}` });
+  }
   const spec = { storageClasses: [fast], volumeSnapshotClasses: [{ infraVolumeSnapshotClass: 'snap' }] };
   await setSpec(spec);
   await eventually(async () => {
@@ -68,7 +85,7 @@ test('a missing namespace and missing snapshot CRDs are named, hold up nothing e
 
   await api.create(Namespace, { metadata: { name: NAMESPACE } });
   await reported('CRDMissing');
-  await cluster.install(VolumeSnapshot, VolumeSnapshotContent, VolumeSnapshotClass);
+  await cluster.install(...SNAPSHOT_KINDS);
   await reported();
   await shows(
     VolumeSnapshotClass,
@@ -168,6 +185,14 @@ describe('the driver', () => {
     expect(JSON.stringify(after)).not.toMatch(/\/var\/lib\/kubelet|kubelet\/\//);
     await ask({});
     expect(await podSpec()).toEqual(before);
+  });
+
+  test('a pull secret that is listed twice counts once', async () => {
+    await ask({});
+    const imagePullSecrets = [{ name: 'pull' }, { name: 'pull' }];
+    await edit(Tenant, TENANT, { spec: { nodePlugin: { imagePullSecrets } } });
+    await reported();
+    expect((await podSpec()).imagePullSecrets).toEqual([{ name: 'pull' }]);
   });
 
   test('Ready waits for the rollout, and names what stands in its way', async () => {
@@ -297,6 +322,14 @@ describe('classes', () => {
     await storageClass(SLOW.name);
   });
 
+  test("a class stays when other people's marks are too large to carry over", async () => {
+    await ask({ storageClasses: [fast] });
+    const annotations = { note: 'x'.repeat(262_100) };
+    const before = await edit(StorageClass, FAST, { metadata: { annotations } });
+    await ask({ storageClasses: [{ ...fast, bus: 'virtio' }] }, 'Refused');
+    expect((await storageClass(FAST.name)).metadata.uid).toBe(before.metadata.uid);
+  });
+
   test('bad entries are reported by field, keep their classes, and hold up nothing, deletion included', async () => {
     await ask({ storageClasses: [fast] });
     const before = await storageClass(FAST.name);
@@ -326,14 +359,24 @@ describe('classes', () => {
     await gone(Tenant, TENANT);
   });
 
-  test('a list past the limit is refused, and changes nothing', async () => {
+  test('a list past the limit is refused, keeps its classes, and holds up nothing else', async () => {
     await ask({ storageClasses: [fast] });
     const before = await api.list(StorageClass);
     const storageClasses = Array.from({ length: 251 }, (_, i) => ({ infraStorageClassName: `c${i}` }));
-    expect((await ask({ storageClasses }, 'Invalid')).message).toBe(
-      'spec.storageClasses has more than 250 entries',
+    const volumeSnapshotClasses = [{ infraVolumeSnapshotClass: 'snap' }];
+    expect((await ask({ storageClasses, volumeSnapshotClasses }, 'Invalid')).message).toMatch(
+      /^spec.storageClasses.* more than 250 entries$/,
     );
     expect(await api.list(StorageClass)).toEqual(before);
+    expect(await api.list(VolumeSnapshotClass)).toHaveLength(1);
+    await remove(DaemonSet, PLUGIN);
+    await existing(DaemonSet, PLUGIN);
+  });
+
+  test('an entry with more faults than etcd could hold is still reported', async () => {
+    const labels = Object.fromEntries(Array.from({ length: 30_000 }, (_, i) => [`!${i}`, '']));
+    await api.create(Tenant, { metadata: TENANT, spec: { storageClasses: [{ ...fast, labels }] } });
+    expect((await reported('Invalid')).message).toContain('[0].labels has an invalid label: "!0="');
   });
 
   test("another provisioner's class is reported and left, and an unowned one of the driver adopted", async () => {

@@ -9,6 +9,9 @@ import type { Entry, Family } from './family.ts';
 import { Handover } from './handover.ts';
 import { managedKeys, recorded, withdrawal } from './metadata.ts';
 
+/** Each entry has a result in the status, which has to fit into etcd. */
+const MOST_ENTRIES = 250;
+
 interface ClassPass<T extends KubeObject> extends Pass {
   family: Family<T>;
   entries: Entry<T>[];
@@ -22,6 +25,9 @@ export async function convergeClasses<T extends KubeObject>(
 ): Promise<void> {
   const { tenant, api, children, findings } = tenantPass;
   const entries = arbitrate(family.entriesOf(tenant));
+  if (entries.length > MOST_ENTRIES)
+    return findings.step(family.path, () => stalled('Invalid', `It has more than ${MOST_ENTRIES} entries`));
+
   const handover = family.replaceable ? new Handover(api, tenant) : undefined;
   const pass = { ...tenantPass, family, entries, handover };
   const resource = (name: string): string => `${family.kind.kind}/${name}`;

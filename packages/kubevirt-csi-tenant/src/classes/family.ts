@@ -15,6 +15,8 @@ export interface Entry<T extends KubeObject> {
 
 /** What sets StorageClasses and VolumeSnapshotClasses apart. All else about them is the same. */
 export interface Family<T extends KubeObject> {
+  /** The Tenant's list, such as `spec.storageClasses`. */
+  path: string;
   kind: Kind<T>;
   source: Source<T>;
   defaultAnnotation: string;

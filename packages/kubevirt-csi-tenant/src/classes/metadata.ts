@@ -4,7 +4,7 @@ import type { KubeObject, Manifest } from '@stowage/reconcile';
 // take-over, the former operator owns the same keys for ever, and an apply would never remove them.
 const RECORDS = { labels: 'stowage.dev/managed-labels', annotations: 'stowage.dev/managed-annotations' };
 
-export type Part = keyof typeof RECORDS;
+type Part = keyof typeof RECORDS;
 export type Marks = Partial<Record<Part, Record<string, string>>>;
 
 /** The manifest with these annotations, and with the record of its keys. */

@@ -6,6 +6,7 @@ import type { Entry, Family } from './family.ts';
 import { nameFor } from './names.ts';
 
 export const snapshotClasses: Family<VolumeSnapshotClass> = {
+  path: 'spec.volumeSnapshotClasses',
   kind: VolumeSnapshotClass,
   source: SnapshotClasses,
   defaultAnnotation: 'snapshot.storage.kubernetes.io/is-default-class',
@@ -21,7 +22,7 @@ export const snapshotClasses: Family<VolumeSnapshotClass> = {
 
 function parse(entry: SnapshotClassEntry, index: number): Entry<VolumeSnapshotClass> {
   const { infraVolumeSnapshotClass, deletionPolicy } = entry;
-  const path = `spec.volumeSnapshotClasses[${index}]`;
+  const path = `${snapshotClasses.path}[${index}]`;
   const { name, problems } = nameFor(entry.name, 'infraVolumeSnapshotClass', infraVolumeSnapshotClass);
   return {
     path,

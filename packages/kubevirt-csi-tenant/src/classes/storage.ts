@@ -6,6 +6,7 @@ import type { Entry, Family } from './family.ts';
 import { checkLabels, nameFor } from './names.ts';
 
 export const storageClasses: Family<StorageClass> = {
+  path: 'spec.storageClasses',
   kind: StorageClass,
   source: StorageClass,
   defaultAnnotation: 'storageclass.kubernetes.io/is-default-class',
@@ -22,7 +23,7 @@ function classOf({ metadata, spec }: PersistentVolume | PersistentVolumeClaim): 
 
 function parse(entry: StorageClassEntry, index: number): Entry<StorageClass> {
   const { infraStorageClassName, reclaimPolicy, volumeBindingMode, labels } = entry;
-  const path = `spec.storageClasses[${index}]`;
+  const path = `${storageClasses.path}[${index}]`;
   const { name, problems } = nameFor(entry.name, 'infraStorageClassName', infraStorageClassName);
   const allowedTopologies = topologiesOf(entry);
   const widened = {
