@@ -1,19 +1,10 @@
 export { growClaim, growthOf, type Growth } from './grow.ts';
 export { bytesOf, isLarger, sizeProblem } from './quantity.ts';
-export {
-  asClaimUser,
-  ClaimUsers,
-  holdersOf,
-  mountOf,
-  usersByClaim,
-  type ClaimMount,
-  type ClaimUser,
-} from './users.ts';
+export { asClaimUser, ClaimUsers, holdersOf, mountOf, usersByClaim, type ClaimUser } from './users.ts';
 export { claimSpecFor, handOver, parkVolume, pointsAt, retainVolume } from './volumes.ts';
 export { copierFlags, DEFAULT_COPY_IMAGE, type Copier } from './migrate/copier.ts';
 export { abandonedClaims } from './owned/abandoned.ts';
-export type { ClaimOwner } from './owned/marks.ts';
-export { claimMoves, type ClaimMovesOptions } from './owned/moves.ts';
+export { claimMoves } from './owned/moves.ts';
 export { claimPolicyOf, type ClaimPolicy } from './owned/policy.ts';
 export { claimsNeeds, reconcileClaims, type ClaimsRequest } from './owned/reconcile-claims.ts';
 export { ClaimReport, outcomeOfClaims, type ClaimState } from './owned/report.ts';

@@ -21,13 +21,21 @@ export function sizeOf(spec: ClaimSpec | undefined): string {
   return (spec?.resources?.requests?.['storage'] ?? '').trim();
 }
 
-/** The name of the claim's class; `''` for none. Kubernetes still prefers the old annotation to the field. */
+/** The old spelling of `storageClassName`, which Kubernetes still prefers to the field. */
+export const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
+
+/** The name of the claim's class; `''` for none. */
 export function classNameOf({ metadata, spec }: PersistentVolumeClaim): string {
-  return metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec?.storageClassName ?? '';
+  return metadata.annotations?.[CLASS_ANNOTATION] ?? spec?.storageClassName ?? '';
+}
+
+/** The claim's spec, with its class in the field. */
+export function specOf(claim: PersistentVolumeClaim): ClaimSpec {
+  return { ...claim.spec, storageClassName: classNameOf(claim) };
 }
 
 /** A field in which two specs differ, with both values as text. */
-export interface Difference {
+interface Difference {
   field: string;
   wanted: string;
   actual: string;

@@ -1,7 +1,7 @@
 import { controllerOf, indexBy, keyOf, Pod, view, type KubeObject } from '@stowage/reconcile';
 
 /** A pod's volume that is backed by a claim. */
-export interface ClaimMount {
+interface ClaimMount {
   claimName: string;
   readOnly: boolean;
   /** A generic ephemeral volume, whose claim counts only if this very pod controls it. */

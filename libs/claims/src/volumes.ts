@@ -7,6 +7,7 @@ import {
   type Patch,
   type Ref,
 } from '@stowage/reconcile';
+import type { ClaimSpec } from './spec.ts';
 
 type Marks = Pick<Patch<PersistentVolume['metadata']>, 'labels' | 'annotations'>;
 
@@ -42,10 +43,7 @@ export function parkVolume(api: Api, volume: PersistentVolume): Promise<Persiste
 }
 
 /** The spec of a claim that fits exactly this volume, whatever the defaults and templates now say. */
-export function claimSpecFor({
-  metadata,
-  spec,
-}: PersistentVolume): NonNullable<PersistentVolumeClaim['spec']> {
+export function claimSpecFor({ metadata, spec }: PersistentVolume): ClaimSpec {
   return {
     volumeName: metadata.name,
     // Left out, it would become the default class.

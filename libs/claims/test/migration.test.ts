@@ -1,8 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import { obstacleTo } from '../src/migrate/checks/obstacles.ts';
+import { taintsAround } from '../src/migrate/checks/topology.ts';
 import { copierFlags } from '../src/migrate/copier.ts';
 import { moveOn } from '../src/migrate/journal.ts';
 import { nextStep } from '../src/migrate/next-step.ts';
+import { closing } from '../src/migrate/perform.ts';
 
 const HOLD = 'stowage.dev/migration';
 const PROTECTION = 'kubernetes.io/pvc-protection';
@@ -225,6 +227,11 @@ describe('the next step', () => {
       { name: 'removeJob' },
     ],
     [
+      'someone has deleted the old volume, which may make the copy the only one',
+      { ...copied, volume: volumeOf('old', 'source', { metadata: GONE }) },
+      { name: 'commit' },
+    ],
+    [
       'it is called off before the claim was deleted',
       { ...opened, journal: returning.journal, claim: claimOf('original', 'old', { finalizers: [HOLD] }) },
       { name: 'keepClaim' },
@@ -294,6 +301,10 @@ describe('the checks before a move', () => {
       "user's home",
       { volume: volumeOf('old', 'original', { metadata: { annotations: { 'stowage.dev/user': 'a' } } }) },
     ],
+    [
+      'more than 128 KiB',
+      { journal: { ...journal, claim: { ...journal.claim, annotations: { note: 'é'.repeat(70_000) } } } },
+    ],
     ['asked for by name', aiming({ volumeName: 'other' })],
     ['another data source', aiming({ dataSource: { kind: 'VolumeSnapshot', name: 's' } })],
     ['ReadOnlyMany', aiming({ accessModes: ['ReadOnlyMany'] })],
@@ -308,6 +319,25 @@ describe('the checks before a move', () => {
   ])('name the obstacle: %s', (reason, change) => {
     expect(obstacleTo({ ...prospect, ...change } as never)).toContain(reason);
   });
+});
+
+test('the copy tolerates the taints of a node only if no other reaches the old volume', () => {
+  const taints = ['example.org/storage', 'node.kubernetes.io/unreachable'].map((key) => ({ key }));
+  const nodes = [node('a', { taints }), node('b')] as never;
+  expect(taintsAround(volumeOf('old', 'x', inZone('a')) as never, nodes)).toEqual(['example.org/storage']);
+  expect(taintsAround(volumeOf('old', 'x') as never, nodes)).toEqual([]);
+});
+
+test.each([
+  ['gets its reclaim policy back', {}, 'Delete'],
+  ['stays retained if someone has deleted it', GONE, undefined],
+])('an old volume that has its name again %s', (_, metadata, policy) => {
+  const scene = {
+    journal: { ...journal, phase: 'Returning' },
+    claim: claimOf('next', 'old'),
+    volume: volumeOf('old', 'next', { metadata }),
+  };
+  expect(closing(scene as never).spec?.persistentVolumeReclaimPolicy).toBe(policy);
 });
 
 test('a journal that cannot be read is an error, never the absence of a move', () => {

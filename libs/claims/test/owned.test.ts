@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import type { KubeObject } from '@stowage/reconcile';
 import { claimPolicyOf, outcomeOfClaims, type ClaimReport } from '../src/index.ts';
+import { immutableChanges } from '../src/owned/assess.ts';
 import { differences, fingerprint } from '../src/spec.ts';
 import { mergeByName } from '../src/owned/wanted.ts';
 
@@ -40,6 +41,15 @@ describe('specs', () => {
     ],
   ])('a change of %s is noticed', (field, wanted, actual) => {
     expect(differences(wanted, actual).map((difference) => difference.field)).toEqual([field]);
+  });
+
+  test('a class is the same whether the field or the beta annotation names it', () => {
+    const annotations = { 'volume.beta.kubernetes.io/storage-class': 'fast' };
+    const claim = { metadata: { annotations }, spec: sized('1Gi') };
+    const changesTo = (storageClassName) =>
+      immutableChanges(claim as never, { spec: sized('1Gi', { storageClassName }) } as never, undefined);
+    expect(changesTo('fast')).toEqual([]);
+    expect(changesTo('')).toEqual(['storageClassName from "fast" to none']);
   });
 
   test('the fingerprint that is stored on claims ignores spelling, and stays the same across releases', () => {

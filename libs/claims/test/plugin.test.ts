@@ -103,6 +103,31 @@ test.concurrent('--abort goes back, even while another run is at work', async ()
   await eventually(async () => !(await api.get(PersistentVolume, volume.metadata)));
 });
 
+test.concurrent('after the commit, --abort goes back only if the new volume is being deleted', async () => {
+  const { ref, old, start, run, now } = await stage();
+  const first = start('--to-class=slow', '--yes');
+  const { volume } = await halfCopied(api, old);
+  const edit = (kind, { metadata }, finalizers) =>
+    eventually(async () => api.patch(kind, (await api.get(kind, metadata))!, { metadata: { finalizers } }));
+  await edit(PersistentVolume, volume, ['example.org/hold']);
+  await edit(PersistentVolumeClaim, { metadata: ref }, null);
+  const stranger = await api.create(PersistentVolumeClaim, {
+    metadata: ref,
+    spec: { ...old.spec, volumeName: 'none' },
+  });
+  await finishCopy(api, old);
+  await eventually(() => first.output().includes('another claim has taken the name'));
+  await first.stop('SIGINT');
+  expect(await run('--abort')).toEqual(result(2, /committed, and can only be finished/));
+
+  await eventually(async () =>
+    api.delete(PersistentVolume, (await api.get(PersistentVolume, volume.metadata))!),
+  );
+  await api.delete(PersistentVolumeClaim, (await api.get(PersistentVolumeClaim, stranger.metadata))!);
+  expect(await run('--abort')).toEqual(result(0, /back on its old volume/));
+  expect((await now()).volume.metadata.name).toBe(old.spec!.volumeName);
+});
+
 test.concurrent('a copy that fails is rolled back, and the command fails with the reason', async () => {
   const { old, run, now } = await stage();
   expect(await run('--to-class=cramped', '--yes')).toEqual(

@@ -20,11 +20,13 @@ import { Nuxeo } from './api.ts';
 import { entriesOf, whyTooMany } from './entries.ts';
 import { warningsFor } from './warnings.ts';
 
-export function controllersFor(copier: Copier): Controller[] {
-  return [nuxeos(copier), abandonedClaims(Nuxeo), claimMoves(Nuxeo, { copier, requestFor })];
+/** Without a copier they move nothing, and need no rights to. */
+export function controllersFor(copier?: Copier): Controller[] {
+  const moves = copier ? [claimMoves(Nuxeo, { copier, requestFor })] : [];
+  return [nuxeos(copier), abandonedClaims(Nuxeo), ...moves];
 }
 
-function nuxeos(copier: Copier): Controller {
+function nuxeos(copier?: Copier): Controller {
   return defineController({
     for: Nuxeo,
     ...claimsNeeds,

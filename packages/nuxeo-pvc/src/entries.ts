@@ -2,7 +2,7 @@ import { sizeProblem, type InvalidClaim, type WantedClaim } from '@stowage/claim
 import type { ClaimTemplate, Nuxeo, StorageEntry } from './api.ts';
 
 /** What a storage entry yields. */
-export type Meaning =
+type Meaning =
   | { type: 'wanted'; claim: WantedClaim }
   | { type: 'invalid'; claim: InvalidClaim }
   /** A `volumeSource` that names a claim. */

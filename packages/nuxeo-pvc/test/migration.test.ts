@@ -2,6 +2,7 @@ import { afterAll, describe, expect, test } from '@jest/globals';
 import {
   Job,
   Namespace,
+  Node,
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
@@ -155,6 +156,46 @@ describe('a move', () => {
     await site.bound('data', ({ metadata }) => 'stowage.dev/unwanted' in metadata.labels!);
   });
 
+  it("ends properly if the Nuxeo's CRD is gone", async (site, proxy) => {
+    await site.beginSlowly();
+    // As the server then answers. The other tests still need the CRD.
+    proxy.inject({ verb: 'get', resource: 'nuxeos' }, { status: 404 }, Infinity);
+    await finishCopy(api, site.old);
+    expect((await site.ended()).claim.spec!.storageClassName).toBe('slow');
+  });
+
+  it('saves the data if someone deletes the old volume meanwhile', async (site) => {
+    const { volume } = await site.beginSlowly();
+    await api.delete(PersistentVolume, (await site.oldVolume())!);
+    await finishCopy(api, site.old);
+    const claim = await site.bound('data', ({ spec }) => spec!.volumeName === volume.metadata.name);
+    expect((await site.volumeOf(claim))!.metadata.annotations![CONTENT]).toBe('whole');
+  });
+
+  it('follows a class that the template names in the beta annotation', async (site) => {
+    const annotations = { 'volume.beta.kubernetes.io/storage-class': 'fast' };
+    await site.ask([data('1Gi', {}, { annotations })], MIGRATE);
+    await site.reports({ data: 'Bound' });
+    expect((await site.ended()).volume.spec!.storageClassName).toBe('fast');
+  });
+
+  it('reaches a local volume on a tainted node', async (site) => {
+    const labels = { 'example.org/disk': site.ref.namespace };
+    const taints = [{ key: 'example.org/storage', effect: 'NoSchedule' }];
+    const node = await api.create(Node, { metadata: { name: 'set-aside', labels }, spec: { taints } });
+    // Kubernetes has added not-ready, and there is no kubelet to end that.
+    await eventually(async () =>
+      api.patch(Node, (await api.get(Node, node.metadata))!, { spec: { taints } }),
+    );
+    const matchExpressions = [{ key: 'example.org/disk', operator: 'In', values: [site.ref.namespace] }];
+    const nodeAffinity = { required: { nodeSelectorTerms: [{ matchExpressions }] } };
+    await api.patch(PersistentVolume, (await site.oldVolume())!, { spec: { nodeAffinity } });
+    const { job } = await site.beginSlowly();
+    expect(job.spec!.template.spec!.tolerations).toEqual([
+      { key: 'example.org/storage', operator: 'Exists' },
+    ]);
+  });
+
   it('ends before Delete takes the claim of a deleted Nuxeo, and the old volume stays', async (site) => {
     await site.beginSlowly(DELETE);
     await site.remove();
@@ -303,6 +344,16 @@ describe('the name returns to the old volume', () => {
     expect((await site.oldVolume())!.spec!.persistentVolumeReclaimPolicy).toBe('Retain');
     expect(await api.get(PersistentVolume, volume.metadata)).toBeUndefined();
   });
+});
+
+test.concurrent('without a namespace for copies, a move is refused', async () => {
+  const site = new Stage(api, await cluster.namespace());
+  const { namespace } = site.ref;
+  await cluster.run({ name: namespace, namespaces: [namespace], controllers: controllersFor() });
+  await site.ask(into('local'), MIGRATE);
+  site.old = await site.bound('data');
+  await site.ask(into('fast'), MIGRATE);
+  await site.expectRefusal(/--copy-namespace/);
 });
 
 it('before it touches the claim, a move is refused with the reason', async (site) => {

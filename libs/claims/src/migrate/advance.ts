@@ -8,7 +8,7 @@ import { perform } from './perform.ts';
 import type { Step } from './steps.ts';
 
 /** Whoever pushes a move on: a controller, or a person's command. */
-export interface Driver {
+interface Driver {
   consult: Consult;
   onStep: (step: Step, journal: Journal) => void;
 }

@@ -7,16 +7,17 @@ import {
   StorageClass,
   type Api,
 } from '@stowage/reconcile';
-import { classNameOf, type ClaimSpec } from '../spec.ts';
+import { classNameOf, specOf, type ClaimSpec } from '../spec.ts';
 import { pointsAt } from '../volumes.ts';
 import { admissionProblem } from './checks/admission.ts';
 import { obstacleTo, provisions, type Prospect } from './checks/obstacles.ts';
 import { ResourceQuota } from './checks/quota.ts';
+import { taintsAround } from './checks/topology.ts';
 import { DEFAULT_COPY_IMAGE, DEFAULT_DEADLINE_SECONDS, type Copier } from './copier.ts';
 import { HOLD, JOURNAL, MIGRATED_FROM, MIGRATING, moveKeyOf, type Journal, type Move } from './journal.ts';
 import { heritageOf } from './successor.ts';
 
-export interface MoveRequest {
+interface MoveRequest {
   claim: PersistentVolumeClaim;
   /** Without a class, the claim keeps its own. */
   spec: ClaimSpec;
@@ -44,18 +45,11 @@ export async function planMove(api: Api, request: MoveRequest): Promise<Move | {
 
   const className = request.spec.storageClassName ?? classNameOf(claim);
   const storageClass = await api.get(StorageClass, { name: className });
-  const journal = journalFor(
-    { ...request, spec: { ...request.spec, storageClassName: className } },
-    volume,
-    storageClass,
-  );
-  const prospect = {
-    claim,
-    volume,
-    journal,
-    storageClass,
-    ...(await surroundings(api, journal, storageClass)),
-  };
+  const nodes = await api.list(Node);
+  const spec = { ...request.spec, storageClassName: className };
+  const found = { claim, volume, storageClass, nodes };
+  const journal = journalFor({ ...request, spec }, found);
+  const prospect = { ...found, journal, ...(await surroundings(api, journal, storageClass)) };
   const refusal = obstacleTo(prospect) ?? (await admissionProblem(api, journal));
   return refusal ? { refusal } : { volume, journal };
 }
@@ -75,24 +69,17 @@ export async function openMove(api: Api, { volume, journal }: Move): Promise<Mov
 
 function journalFor(
   { claim, spec, annotations, copier, owner }: MoveRequest,
-  volume: PersistentVolume,
-  storageClass: StorageClass | undefined,
+  { volume, storageClass, nodes }: Pick<Prospect, 'volume' | 'storageClass' | 'nodes'>,
 ): Journal {
   const { namespace = '', name, uid } = claim.metadata;
   const { image = DEFAULT_COPY_IMAGE, deadlineSeconds = DEFAULT_DEADLINE_SECONDS } = copier;
   return {
     version: 1,
     phase: 'Copying',
-    claim: {
-      namespace,
-      name,
-      uid,
-      ...heritageOf(claim),
-      spec: { ...claim.spec, storageClassName: classNameOf(claim) },
-    },
+    claim: { namespace, name, uid, ...heritageOf(claim), spec: specOf(claim) },
     reclaimPolicy: volume.spec?.persistentVolumeReclaimPolicy ?? 'Retain',
     target: { spec, annotations, reclaimPolicy: storageClass?.reclaimPolicy ?? 'Retain' },
-    copier: { namespace: copier.namespace, image, deadlineSeconds },
+    copier: { namespace: copier.namespace, image, deadlineSeconds, tolerates: taintsAround(volume, nodes) },
     owner,
   };
 }
@@ -101,15 +88,14 @@ async function surroundings(
   api: Api,
   { claim, target, copier }: Journal,
   storageClass: StorageClass | undefined,
-): Promise<Pick<Prospect, 'statefulSets' | 'nodes' | 'quotas' | 'spares'>> {
-  const [statefulSets, nodes, volumes, ...quotas] = await Promise.all([
+): Promise<Pick<Prospect, 'statefulSets' | 'quotas' | 'spares'>> {
+  const [statefulSets, volumes, ...quotas] = await Promise.all([
     api.list(StatefulSet, { namespace: claim.namespace }),
-    api.list(Node),
     provisions(storageClass, target.spec) ? [] : api.list(PersistentVolume),
     ...[...new Set([claim.namespace, copier.namespace])].map((namespace) =>
       api.list(ResourceQuota, { namespace }),
     ),
   ]);
   const spares = volumes.filter(({ status }) => status?.phase === 'Available');
-  return { statefulSets, nodes, spares, quotas: quotas.flat() };
+  return { statefulSets, spares, quotas: quotas.flat() };
 }

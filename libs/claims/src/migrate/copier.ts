@@ -1,4 +1,4 @@
-import type { Flags } from '@stowage/reconcile';
+import { namespaceName, type Flags } from '@stowage/reconcile';
 
 /** Where and how the Job runs that copies a claim's files. */
 export interface Copier {
@@ -15,8 +15,22 @@ export const DEFAULT_COPY_IMAGE = 'docker.io/library/debian:12.11-slim';
 export const DEFAULT_DEADLINE_SECONDS = 12 * 3600;
 const LONGEST_DEADLINE_SECONDS = 30 * 24 * 3600;
 
-/** The flags `--copy-image` and `--copy-deadline`, for a program that moves claims. */
-export const copierFlags: Flags<{ copyImage: string; copyDeadline: number }> = {
+export interface CopierValues {
+  copyNamespace: string | undefined;
+  copyImage: string;
+  copyDeadline: number;
+}
+
+/** The flags `--copy-namespace`, `--copy-image` and `--copy-deadline`, for a program that moves claims. */
+export const copierFlags: Flags<CopierValues> = {
+  // No default: whoever can create pods there can mount the volumes.
+  copyNamespace: {
+    description:
+      'namespace of the copying Job; it must admit pods that run as root. Without it, nothing is moved',
+    placeholder: 'name',
+    default: undefined,
+    parse: namespaceName,
+  },
   copyImage: {
     description: 'image of the copying Job, with bash and GNU tools',
     placeholder: 'image',

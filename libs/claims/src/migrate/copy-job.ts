@@ -79,6 +79,7 @@ export function copyPodFor(journal: Journal): Manifest<Pod> {
       automountServiceAccountToken: false,
       enableServiceLinks: false,
       nodeSelector: { 'kubernetes.io/os': 'linux' },
+      tolerations: journal.copier.tolerates?.map((key) => ({ key, operator: 'Exists' })),
       // No fsGroup, which would change the files' owners.
       securityContext: { runAsUser: 0, runAsGroup: 0, seccompProfile: { type: 'RuntimeDefault' } },
       containers: [

@@ -6,10 +6,12 @@ import type { Scene } from './observe.ts';
 
 const REASON_BYTES = 400;
 
-/** Why the copy can no longer be trusted, or can no longer succeed. */
+/**
+ * Why the copy can no longer be trusted, or can no longer succeed. That someone has deleted the old volume is no such
+ * reason: it stays until the move ends, and then the copy is all that is left.
+ */
 export function whySpoiled(scene: Scene): string | undefined {
   const { volume, journal, source, target, newVolume, job, nodes } = scene;
-  if (isTerminating(volume)) return `someone deleted volume ${volume.metadata.name}`;
   if (![journal.claim.uid, source?.metadata.uid].includes(volume.spec?.claimRef?.uid ?? ''))
     return `volume ${volume.metadata.name} was taken from the move`;
   if ([source, target, newVolume].some((part) => part && isTerminating(part)))

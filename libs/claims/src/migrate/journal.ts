@@ -50,7 +50,8 @@ export type Journal = Phase & {
   /** The old volume's own, to which it returns if the move does. */
   reclaimPolicy: string;
   target: { spec: ClaimSpec; reclaimPolicy: string; annotations?: Record<string, string> };
-  copier: Required<Copier>;
+  /** `tolerates` has the keys of taints. */
+  copier: Required<Copier> & { tolerates?: string[] };
   /** Who asked, unless a person did. `kind` is `Kind.group`, and `wish` the fingerprint of the wanted spec. */
   owner?: { kind: string; name: string; wish: string };
   note?: Note;

@@ -147,9 +147,9 @@ function settle(scene: Scene, volume: PersistentVolume): Step {
   return due ? { name: 'restorePolicy', volume } : { name: 'close' };
 }
 
-/** The volume is bound to a claim of the original name, which is there to stay. */
+/** The volume is bound to a claim of the original name, and both are there to stay. */
 export function isInService({ claim, homeless }: Scene, volume: PersistentVolume): boolean {
-  return claim !== undefined && !homeless && !isTerminating(claim) && pointsAt(volume, claim);
+  return claim !== undefined && !homeless && ![claim, volume].some(isTerminating) && pointsAt(volume, claim);
 }
 
 function isProvisioned({ metadata }: PersistentVolume): boolean {

@@ -82,7 +82,7 @@ export function perform(api: Api, scene: Scene, step: Step): Promise<unknown> {
 }
 
 /** The old volume's last write. */
-function closing(scene: Scene): Patch<PersistentVolume> {
+export function closing(scene: Scene): Patch<PersistentVolume> {
   const { volume, journal } = scene;
   const marks = (
     labels: Record<string, string>,

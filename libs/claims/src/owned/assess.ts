@@ -1,7 +1,7 @@
 import type { PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
 import { growthOf } from '../grow.ts';
 import { reportOn, type ClaimReport } from './report.ts';
-import { classNameOf, differences, sizeOf } from '../spec.ts';
+import { classNameOf, differences, sizeOf, specOf } from '../spec.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** What is wanted of the claim that Kubernetes cannot do in place, a phrase each. */
@@ -10,7 +10,7 @@ export function immutableChanges(
   { spec }: WantedClaim,
   storageClass: StorageClass | undefined,
 ): string[] {
-  const changes = differences(spec, claim.spec ?? {}).map(
+  const changes = differences(spec, specOf(claim)).map(
     ({ field, wanted, actual }) => `${field} from ${actual} to ${wanted}`,
   );
   if (growthOf(claim, sizeOf(spec), storageClass) !== 'fixed') return changes;

@@ -78,7 +78,7 @@ export function manifestFor(
 }
 
 /** How the owner stands to a claim of its own. */
-export type Standing = 'wanted' | 'unwanted' | 'condemned';
+type Standing = 'wanted' | 'unwanted' | 'condemned';
 
 /** Marks the claim as the owner's, and takes it out of the garbage collector's reach. */
 export function ownership(claim: KubeObject, owner: ClaimOwner, standing: Standing): MetadataPatch {

@@ -1,5 +1,4 @@
 import { hasFinalizer, type PersistentVolumeClaim } from '@stowage/reconcile';
-import { podsUsing } from '../in-use.ts';
 import { progressOfMove } from '../migrate/advance.ts';
 import { openMove, planMove } from '../migrate/begin.ts';
 import { cachedMove, FAILED, HOLD, liveMove, type Move } from '../migrate/journal.ts';
@@ -7,7 +6,7 @@ import { failureOn } from '../migrate/successor.ts';
 import { fingerprint } from '../spec.ts';
 import { kindNameOf, MADE_FROM, madeFrom, manifestFor, type MetadataPatch } from './marks.ts';
 import { reportOn, type ClaimReport } from './report.ts';
-import { announce, cachedClaim, confirmChange, confirmOwner, type Scope } from './scope.ts';
+import { announce, cachedClaim, podsBeforeReplacing, type Scope } from './scope.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** Opens the journal of a move, which `claimMoves` then carries out. Every check comes before that one write. */
@@ -26,7 +25,7 @@ export async function migrate(
     const message = `Claim ${name} is back on its old volume, since ${failure.reason}. To try again, change ${field}, or remove the claim's annotation ${FAILED}`;
     return reportOn(claim, 'MigrationFailed', message);
   }
-  if (!copier) return refused('this operator has no place to copy it');
+  if (!copier) return refused('this operator has been given no namespace for copies (--copy-namespace)');
   if (madeFrom(claim, wanted))
     return refused('it was made from this very spec, so the cluster would make the same of a new one');
 
@@ -38,10 +37,8 @@ export async function migrate(
     owner: { kind: kindNameOf(owner.kind), name: owner.object.metadata.name, wish },
   });
   if ('refusal' in plan) return refused(plan.refusal);
-  const pods = await podsUsing(scope, claim, ({ nodeName }) => nodeName !== undefined);
+  const pods = await podsBeforeReplacing(scope, claim, wanted);
   if (pods) return reportOn(claim, 'InUse', `Claim ${name} is moved once these are gone: ${pods}`);
-  await confirmOwner(scope);
-  await confirmChange(scope, claim, wanted);
   return reportOnMove(scope, await openMove(api, plan));
 }
 

@@ -6,6 +6,7 @@ import {
   Job,
   Namespace,
   Node,
+  NotServedError,
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
@@ -34,7 +35,7 @@ import { mergeByName } from './wanted.ts';
 const LOOK_AGAIN_MS = 10_000;
 
 /** What {@link claimMoves} takes. */
-export interface ClaimMovesOptions<T extends KubeObject> {
+interface ClaimMovesOptions<T extends KubeObject> {
   /** The same that {@link reconcileClaims} is given. */
   copier: Copier;
   /** What an owner wants now. It is asked up to the commit, so that a move can be called off. */
@@ -71,7 +72,7 @@ export function claimMoves<T extends KubeObject>(
       if (!move) return ready();
       const { journal, ended } = await advance(api, move, {
         async consult(current) {
-          const owner = await api.get(kind, ownerOf(current));
+          const owner = await api.get(kind, ownerOf(current)).catch(goneWithItsKind);
           return owner && kind.is(owner) && !isTerminating(owner)
             ? retreatFrom(current, requestFor(owner))
             : undefined;
@@ -94,6 +95,10 @@ export function claimMoves<T extends KubeObject>(
 
 function ownerOf({ claim, owner }: Journal): Ref {
   return { namespace: claim.namespace, name: owner?.name ?? '' };
+}
+
+function goneWithItsKind(error: unknown): undefined {
+  if (!(error instanceof NotServedError)) throw error;
 }
 
 /** An entry that is gone or invalid says nothing of where the data should be, so the move goes on. */

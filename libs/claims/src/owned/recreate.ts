@@ -1,10 +1,9 @@
 import { ConflictError, PersistentVolume, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
 import { pointsAt, RETAINED_BY, retainVolume } from '../volumes.ts';
-import { podsUsing } from '../in-use.ts';
 import { liveMove } from '../migrate/journal.ts';
 import { madeFrom, manifestFor } from './marks.ts';
 import { reportOn, type ClaimReport } from './report.ts';
-import { announce, confirmChange, confirmOwner, type Scope } from './scope.ts';
+import { announce, podsBeforeReplacing, type Scope } from './scope.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** Deletes a claim to make room for its successor, and keeps its volume. Every check comes before the first write. */
@@ -20,11 +19,8 @@ export async function makeRoom(
     return reportOn(claim, 'ImmutableChange', message);
   }
   await checkSuccessor(scope, wanted);
-  // A pod that is not scheduled may be waiting for the successor.
-  const pods = await podsUsing(scope, claim, ({ nodeName }) => nodeName !== undefined);
+  const pods = await podsBeforeReplacing(scope, claim, wanted);
   if (pods) return reportOn(claim, 'InUse', `Claim ${name} is re-created once these are gone: ${pods}`);
-  await confirmOwner(scope);
-  await confirmChange(scope, claim, wanted);
   // A move ends by restoring a reclaim policy, which would undo `keepVolume`.
   if (await liveMove(scope.api, claim.metadata)) throw new ConflictError(`Claim ${name} is being moved`);
 

@@ -1,4 +1,5 @@
 import { ConflictError, PersistentVolumeClaim, StorageClass, type Context } from '@stowage/reconcile';
+import { podsUsing } from '../in-use.ts';
 import type { Copier } from '../migrate/copier.ts';
 import { classNameOf } from '../spec.ts';
 import { immutableChanges } from './assess.ts';
@@ -38,13 +39,21 @@ export async function confirmOwner({ api, owner: { kind, object } }: Scope): Pro
     throw new ConflictError(`${kind.kind} ${object.metadata.name} has changed since it was read`);
 }
 
-/** The class may allow expansion by now. */
-export async function confirmChange(
-  { api }: Scope,
+/**
+ * The last check before a claim is replaced. Resolves to the pods that it must wait for. One that is not scheduled is
+ * not among them, since it may be waiting for the successor.
+ */
+export async function podsBeforeReplacing(
+  scope: Scope,
   claim: PersistentVolumeClaim,
   wanted: WantedClaim,
-): Promise<void> {
+): Promise<string | undefined> {
+  const pods = await podsUsing(scope, claim, ({ nodeName }) => nodeName !== undefined);
+  if (pods) return pods;
+  await confirmOwner(scope);
+  // The class may allow expansion by now.
   const name = classNameOf(claim);
-  if (immutableChanges(claim, wanted, await api.get(StorageClass, { name })).length === 0)
+  if (immutableChanges(claim, wanted, await scope.api.get(StorageClass, { name })).length === 0)
     throw new ConflictError(`StorageClass ${name} has changed since it was read`);
+  return undefined;
 }

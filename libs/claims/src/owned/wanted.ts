@@ -1,5 +1,5 @@
 import { isLarger, sizeProblem } from '../quantity.ts';
-import { differences, sizeOf, type ClaimSpec } from '../spec.ts';
+import { CLASS_ANNOTATION, differences, sizeOf, type ClaimSpec } from '../spec.ts';
 
 /** A claim that an owner wants in its namespace. */
 export interface WantedClaim {
@@ -28,7 +28,7 @@ export function mergeByName(entries: readonly (WantedClaim | InvalidClaim)[]): {
   const byName = new Map<string, WantedClaim>();
   const invalid: InvalidClaim[] = [];
   const disputed = new Set<string>();
-  for (const entry of entries.map(checkSize)) {
+  for (const entry of entries.map(checked)) {
     if ('problem' in entry) {
       invalid.push(entry);
       continue;
@@ -50,10 +50,14 @@ export function mergeByName(entries: readonly (WantedClaim | InvalidClaim)[]): {
   return { wanted: [...byName.values()].filter(({ name }) => !disputed.has(name)), invalid };
 }
 
-function checkSize(entry: WantedClaim | InvalidClaim): WantedClaim | InvalidClaim {
+/** With a valid size, and its class in the field: the annotation could never change on a claim. */
+function checked(entry: WantedClaim | InvalidClaim): WantedClaim | InvalidClaim {
   if ('problem' in entry) return entry;
   const problem = sizeProblem(sizeOf(entry.spec));
-  return problem ? { name: entry.name, problem: `The size of ${entry.field} ${problem}` } : entry;
+  if (problem) return { name: entry.name, problem: `The size of ${entry.field} ${problem}` };
+  const { [CLASS_ANNOTATION]: storageClassName, ...annotations } = entry.annotations ?? {};
+  if (storageClassName === undefined) return entry;
+  return { ...entry, annotations, spec: { ...entry.spec, storageClassName } };
 }
 
 function disagreements(a: WantedClaim, b: WantedClaim): string[] {

@@ -1,4 +1,11 @@
-import { defineCommand, messageOf, PersistentVolume, printable, UsageError } from '@stowage/reconcile';
+import {
+  defineCommand,
+  isTerminating,
+  messageOf,
+  PersistentVolume,
+  printable,
+  UsageError,
+} from '@stowage/reconcile';
 import { progressOfMove } from '../migrate/advance.ts';
 import { openMove } from '../migrate/begin.ts';
 import { liveMove, type Journal, type Move } from '../migrate/journal.ts';
@@ -51,12 +58,13 @@ async function resume({ api, flags, print }: Run, move: Move): Promise<Move | un
     (size !== undefined && bytesOf(size) !== bytesOf(sizeOf(target.spec)));
   if (differs && !abort)
     throw new UsageError(`The claim is already being moved to ${aim}. Finish that move, or --abort it`);
-  if (
-    abort &&
-    journal.phase === 'Committed' &&
-    (await api.get(PersistentVolume, { name: journal.newVolume }))
-  )
-    throw new UsageError('The move is committed, and can only be finished. Run the command without --abort');
+  if (abort && journal.phase === 'Committed') {
+    const volume = await api.get(PersistentVolume, { name: journal.newVolume });
+    if (volume && !isTerminating(volume))
+      throw new UsageError(
+        'The move is committed, and can only be finished. Run the command without --abort',
+      );
+  }
   print(`Found an unfinished move to ${aim}. ${progressOfMove(journal)}.`);
   return dryRun ? undefined : move;
 }

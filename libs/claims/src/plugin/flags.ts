@@ -1,17 +1,14 @@
 import { namespaceName, type Flags } from '@stowage/reconcile';
-import { copierFlags } from '../migrate/copier.ts';
+import { copierFlags, type CopierValues } from '../migrate/copier.ts';
 import { sizeProblem } from '../quantity.ts';
 
-export interface MigrateFlags {
+export interface MigrateFlags extends CopierValues {
   namespace: string | undefined;
   toClass: string | undefined;
   size: string | undefined;
   dryRun: boolean;
   yes: boolean;
   abort: boolean;
-  copyNamespace: string | undefined;
-  copyImage: string;
-  copyDeadline: number;
 }
 
 export const flags: Flags<MigrateFlags> = {
@@ -44,11 +41,9 @@ export const flags: Flags<MigrateFlags> = {
   dryRun: { description: 'check the move, show its plan, and change nothing', default: false },
   yes: { description: 'do not ask', short: 'y', default: false },
   abort: { description: 'take an unfinished move back to the old volume', default: false },
-  copyNamespace: {
-    description: "namespace of the copying Job; it must admit pods that run as root (default: the claim's)",
-    placeholder: 'name',
-    default: undefined,
-    parse: namespaceName,
-  },
   ...copierFlags,
+  copyNamespace: {
+    ...copierFlags.copyNamespace,
+    description: "namespace of the copying Job; it must admit pods that run as root (default: the claim's)",
+  },
 };

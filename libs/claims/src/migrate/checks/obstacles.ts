@@ -13,10 +13,12 @@ import { differences, sizeOf, type ClaimSpec } from '../../spec.ts';
 import { PROTECTION } from '../../users.ts';
 import { HOLD, type Journal } from '../journal.ts';
 import { quotaProblem, type ResourceQuota } from './quota.ts';
-import { differsByNode, meet, reachOfClass, reachOfVolume, takesPods } from './topology.ts';
+import { differsByNode, meet, reachOfClass, reachOfVolume, takesPod } from './topology.ts';
 
 // userdata-volumes goes by its record on the volume, and would hand the old one to the user's next session.
 const HOME_OF = 'stowage.dev/user';
+// Half of what an object's annotations may hold. A journal with no room to grow could neither commit nor turn back.
+const JOURNAL_KIB = 128;
 
 /** All that decides whether a move may begin. */
 export interface Prospect {
@@ -47,12 +49,14 @@ export function provisions(
   );
 }
 
-function inTheClaim({ claim, volume, statefulSets }: Prospect): string | undefined {
+function inTheClaim({ claim, volume, journal, statefulSets }: Prospect): string | undefined {
   const { name, finalizers = [] } = claim.metadata;
   if (isTerminating(claim) || isTerminating(volume)) return 'it or its volume is being deleted';
   if (claim.spec?.volumeMode === 'Block') return 'it is a block volume, and only files can be copied';
   if (volume.metadata.annotations?.[HOME_OF] !== undefined)
     return "its volume is a user's home, which userdata-volumes keeps track of";
+  if (Buffer.byteLength(JSON.stringify(journal)) > JOURNAL_KIB * 1024)
+    return `its labels and annotations would make a journal of more than ${JOURNAL_KIB} KiB`;
   const set = statefulSets.find((candidate) => yields(candidate, name));
   if (set)
     return `it comes from a template of StatefulSet ${set.metadata.name}, which could take the name for an empty claim`;
@@ -89,7 +93,8 @@ function inTopology({ volume, journal, storageClass, nodes, spares }: Prospect):
       name && !storageClass ? `there is no StorageClass ${name}` : 'no provisioner would make a volume';
     return `${why}, and no available volume fits`;
   }
-  if (places.some((place) => meet(nodes.filter(takesPods), reachOfVolume(volume), place))) return undefined;
+  const open = nodes.filter((node) => takesPod(node, journal.copier.tolerates));
+  if (places.some((place) => meet(open, reachOfVolume(volume), place))) return undefined;
   return `no schedulable, untainted node reaches both volume ${volume.metadata.name} and a volume of class "${name}"`;
 }
 

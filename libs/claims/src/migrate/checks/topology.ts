@@ -7,7 +7,7 @@ interface Requirement {
 }
 
 /** The nodes that meet all the requirements of any one term. `undefined` is everywhere. */
-export type Reach = { matchExpressions?: Requirement[]; matchFields?: Requirement[] }[] | undefined;
+type Reach = { matchExpressions?: Requirement[]; matchFields?: Requirement[] }[] | undefined;
 
 export function reachOfVolume({ spec }: PersistentVolume): Reach {
   return spec?.nodeAffinity?.required?.nodeSelectorTerms;
@@ -30,9 +30,20 @@ export function meet(nodes: readonly Node[], a: Reach, b: Reach): boolean {
   return (!a && !b) || nodes.some((node) => isWithin(node, a) && isWithin(node, b));
 }
 
-/** The copying pod tolerates nothing, so that it draws no volume to a node that is set aside. */
-export function takesPods({ spec }: Node): boolean {
-  return !spec?.unschedulable && (spec?.taints ?? []).every(({ effect }) => effect === 'PreferNoSchedule');
+/**
+ * The keys of the taints that the copying pod tolerates: those of the only node that reaches the volume. If it has a
+ * choice, it must draw no volume to a node that is set aside. A cordoned or ailing node is never tolerated.
+ */
+export function taintsAround(volume: PersistentVolume, nodes: readonly Node[]): string[] {
+  const [home, ...others] = nodes.filter((node) => isWithin(node, reachOfVolume(volume)));
+  const taints = others.length === 0 ? (home?.spec?.taints ?? []) : [];
+  return taints.map(({ key }) => key).filter((key) => !key.startsWith('node.kubernetes.io/'));
+}
+
+export function takesPod({ spec }: Node, tolerated: readonly string[] = []): boolean {
+  const bars = ({ key, effect }: { key: string; effect: string }): boolean =>
+    effect !== 'PreferNoSchedule' && !tolerated.includes(key);
+  return !spec?.unschedulable && !spec?.taints?.some(bars);
 }
 
 function isWithin({ metadata }: Node, reach: Reach): boolean {
