@@ -1,12 +1,6 @@
-export { execute } from './programs/execute.ts';
-export { CONTROL_PLANE, kubernetesPrograms, type Programs } from './programs/kubernetes.ts';
-export { which } from './programs/search.ts';
-export type { Download, Toolset } from './programs/toolset.ts';
-export { ensurePrograms, type ProgramOptions } from './programs/programs.ts';
-
 export { startCluster, type Cluster, type ClusterSetup } from './control-plane/cluster.ts';
 export { eventually, type EventuallyOptions } from './control-plane/eventually.ts';
-export { tetheredFolder, type Tethered } from './control-plane/tethered.ts';
+export type { Tethered } from './control-plane/tethered.ts';
 
 export type { Disks } from './provisioner/disks.ts';
 export { LOCAL_PROVISIONER, startProvisioner } from './provisioner/provisioner.ts';
@@ -14,5 +8,5 @@ export { LOCAL_PROVISIONER, startProvisioner } from './provisioner/provisioner.t
 export { startProxy, type Fault, type FaultProxy, type RequestFilter } from './faults/proxy.ts';
 export { describeRequest, type SeenRequest } from './faults/request.ts';
 
-export { ExplorationError, explore, type Exploration } from './explorer/explore.ts';
+export { explore, type Exploration } from './explorer/explore.ts';
 export type { Invariant, Scenario, Stage, World } from './explorer/scenario.ts';

@@ -14,7 +14,7 @@ import {
   type Context,
   type Controller,
 } from '@stowage/reconcile';
-import { explore, startCluster, startProxy, type ExplorationError, type Scenario } from '@stowage/testing';
+import { explore, startCluster, startProxy, type Scenario } from '@stowage/testing';
 
 const cluster = await startCluster({ controllerManager: false });
 afterAll(() => cluster.stop());
@@ -41,7 +41,7 @@ const scenario = (controller: Controller, rest: Pick<Scenario, 'steps'> & Partia
 const failureOf = (buggy: Scenario) =>
   explore(cluster, { ...buggy, withinMs: 6000 }).then(
     () => Promise.reject(new Error('The bug was not found')),
-    (error: ExplorationError) => error,
+    ({ message }: Error) => ({ message, replay: /STOWAGE_REPLAY=(\S+)$/.exec(message)?.[1] }),
   );
 
 describe('an intermediate state', () => {
@@ -204,6 +204,29 @@ test('what a controller does wrong only after its restart is caught', async () =
     },
   });
   expect(message).toContain(`+--- Secret ${namespace}/twin`);
+});
+
+test('a field that rightly differs between runs fails an exploration, until it is normalized', async () => {
+  const salting = defineController({
+    for: Orders,
+    watches: [Secret],
+    access,
+    async reconcile(_, { api, cache }) {
+      const stringData = { salt: String(Math.random()) };
+      if (!cache.get(Secret, at('data'))) await api.create(Secret, { metadata: at('data'), stringData });
+      return ready();
+    },
+  });
+  const salted = scenario(salting, {
+    replay: 'crash:1',
+    async steps({ api, until }) {
+      await api.create(ConfigMap, { metadata: at('order') });
+      await until(() => exists(api, 'data'));
+    },
+  });
+  expect((await failureOf(salted)).message).toMatch(/^\+ +salt:/m);
+  const { passed } = await explore(cluster, { ...salted, normalize: (object) => ({ ...object, data: {} }) });
+  expect(passed).toEqual(['crash:1']);
 });
 
 test('an async invariant, which could never fail, is refused', async () => {

@@ -14,7 +14,6 @@ import {
 } from '@stowage/reconcile';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
-
 import { execute } from '../programs/execute.ts';
 import { CONTROL_PLANE, type Programs } from '../programs/kubernetes.ts';
 import { ensurePrograms } from '../programs/programs.ts';

@@ -20,30 +20,18 @@ export interface Exploration {
   unreached: string[];
 }
 
-/** A run of an exploration failed. */
-export class ExplorationError extends Error {
-  override readonly name = 'ExplorationError';
-  /** Pass this as `replay` to repeat the run alone. Absent if the clean run failed. */
-  readonly replay: string | undefined;
-
-  constructor(message: string, replay?: string) {
-    super(replay ? `${message}\n\nRepeat this run alone with STOWAGE_REPLAY=${replay}` : message);
-    this.replay = replay;
-  }
-}
-
 /**
  * Plays a scenario cleanly, and then three times for each write that the controllers made in it: with a crash just
  * after the write, with its reply lost, and with watches that lag from there. Every run must end as the clean one
- * did, with the invariants true after every change. Rejects with an {@link ExplorationError} at the first that does not.
+ * did, with the invariants true after every change. Rejects at the first that does not, and says how to repeat it.
  */
 export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exploration> {
   const { replay = process.env['STOWAGE_REPLAY'] } = scenario;
   const { token } = await cluster.accountFor(scenario.operator());
   const clean = await runOnce(cluster, token, scenario);
-  if (clean.problem) throw new ExplorationError(`The clean run failed.\n${clean.problem}`);
+  if (clean.problem) throw new Error(`The clean run failed.\n${clean.problem}`);
   if (clean.writes.length === 0)
-    throw new ExplorationError('The controllers wrote nothing, so there is nothing to explore');
+    throw new Error('The controllers wrote nothing, so there is nothing to explore');
 
   const all: Disturbance[] = [
     ...clean.writes.flatMap((_, i) => FAULTS.map((fault) => ({ fault, write: i + 1 }))),
@@ -60,10 +48,8 @@ export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exp
     if (run.problem) {
       const moment =
         write === 0 ? 'the start' : `write ${write} (${run.writes[write - 1] ?? 'which never came'})`;
-      throw new ExplorationError(
-        `The run with ${HOW[fault]} ${moment} failed.\n${run.problem}`,
-        idOf(disturbance),
-      );
+      const advice = `Repeat this run alone with STOWAGE_REPLAY=${idOf(disturbance)}`;
+      throw new Error(`The run with ${HOW[fault]} ${moment} failed.\n${run.problem}\n\n${advice}`);
     }
     exploration[run.struck ? 'passed' : 'unreached'].push(idOf(disturbance));
   }

@@ -9,7 +9,7 @@ import {
 } from '@stowage/reconcile';
 import type { Invariant, World } from './scenario.ts';
 
-export interface Happening extends WatchEvent {
+interface Happening extends WatchEvent {
   kind: Kind;
 }
 

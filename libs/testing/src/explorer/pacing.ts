@@ -5,7 +5,7 @@ const SETTLE_MS = 500;
 // Longer than one period of the volume binder, the slowest party that acts unasked.
 const LONG_QUIET_MS = 1500;
 
-export interface Activity {
+interface Activity {
   /** The controllers have nothing to do. */
   idle: () => boolean;
   /** When an observed object last changed. */

@@ -1,6 +1,5 @@
 import { messageOf } from '@stowage/reconcile';
 import type { Cluster } from '../control-plane/cluster.ts';
-
 import { differenceOf, endState } from './end-state.ts';
 import { History } from './history.ts';
 import { Pacing } from './pacing.ts';
@@ -8,7 +7,7 @@ import { removeAllBut } from './reset.ts';
 import type { Disturbance, Scenario } from './scenario.ts';
 import { Subject } from './subject.ts';
 
-export interface RunResult {
+interface RunResult {
   writes: string[];
   struck: boolean;
   end: string;

@@ -5,7 +5,7 @@ import { startProxy, type FaultProxy } from '../faults/proxy.ts';
 import { describeRequest, type SeenRequest } from '../faults/request.ts';
 import type { Disturbance, Scenario } from './scenario.ts';
 
-export interface SubjectOptions {
+interface SubjectOptions {
   cluster: Cluster;
   token: string;
   operator: Scenario['operator'];

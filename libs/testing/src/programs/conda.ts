@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-
 import { execute } from './execute.ts';
 import { pathFolders, which } from './search.ts';
 import type { Installation } from './toolset.ts';

@@ -7,8 +7,7 @@ import { installByDownload } from './download.ts';
 import { pathFolders, which } from './search.ts';
 import type { Installation, Toolset } from './toolset.ts';
 
-/** Options of {@link ensurePrograms}. */
-export interface ProgramOptions {
+interface ProgramOptions {
   /** Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
   /** Default: standard error. */

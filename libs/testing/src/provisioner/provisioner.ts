@@ -12,7 +12,6 @@ import {
   type Manager,
   type Manifest,
 } from '@stowage/reconcile';
-
 import { join } from 'node:path';
 import type { Cluster } from '../control-plane/cluster.ts';
 import { folders, type Disks } from './disks.ts';
