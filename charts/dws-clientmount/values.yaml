@@ -27,8 +27,10 @@ mount:
   # Seconds between checks of each mount.
   checkInterval: 10
 
-# For `acknowledge`: serve the namespaces whose names start with this.
-namespacePrefix: compute
+# For the mode `acknowledge`.
+acknowledge:
+  # Serve the namespaces whose names start with this.
+  namespacePrefix: compute
 
 # Serve only these namespaces, which must exist, and have rights in no others. Empty means all.
 watchNamespaces: []

@@ -21,8 +21,6 @@ usage:
     caConfigMap: ''
     # Do not verify the kubelets' certificates. Whoever poses as one gets the controller's token.
     insecureTls: false
-    # With `networkPolicy.enabled`, egress to this port is allowed too.
-    port: 10250
 
 # The alerts on claims and volumes, with `prometheusRule.enabled`.
 alerts:

@@ -1,12 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { execute } from '@stowage/testing';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { cp, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { chartFiles, CHARTS, cloneCharts } from '../src/charts/clone.ts';
 import { generatedFiles } from '../src/charts/files.ts';
 import { HELM_3, HELM_4 } from '../src/toolsets.ts';
-import { binOf, CONTROLLER_NAMES } from '../src/workspace.ts';
+import { CONTROLLER_NAMES, ROOT } from '../src/workspace.ts';
 
 const manifestsIn = (text) => parseAllDocuments(text, { version: '1.1' }).flatMap((doc) => doc.toJS() ?? []);
 const ofKind = (manifests, kind) => manifests.filter((manifest) => manifest.kind === kind);
@@ -97,6 +96,13 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
     expect(spec.imagePullSecrets).toEqual([{ name: 'a' }, { name: 'b' }]);
   });
 
+  test('the stand-in serves the namespaces that its value names', async () => {
+    const values = { mode: 'acknowledge', acknowledge: { namespacePrefix: 'rabbit' } };
+    expect(podOf(await render('dws-clientmount', values)).spec.containers[0].args).toContain(
+      '--namespace-prefix=rabbit',
+    );
+  });
+
   test('CRDs and roles can be left out, and an empty list of peers admits nobody', async () => {
     const manifests = await render('nuxeo-pvc', {
       crds: { enabled: false },
@@ -122,21 +128,19 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
     await expect(render(chart, values)).rejects.toThrow(cause);
   });
 
-  test("the library's README gives a chart for another operator", async () => {
-    const readme = await readFile(`${CHARTS}stowage-library/README.md`, 'utf8');
-    const files = [...readme.matchAll(/```yaml\n# (\S+)\n([^`]*)```/g)].map(([, path, text]) => [path, text]);
-    for (const [, args, path] of readme.matchAll(/^backups (.+) > (\S+)$/gm))
-      files.push([path, await execute(process.execPath, [binOf('volume-decorator'), ...args!.split(' ')])]);
-    for (const [path, text] of files) {
-      await mkdir(dirname(join(clone.folder, path!)), { recursive: true });
-      await writeFile(join(clone.folder, path!), text!);
-    }
-    await clone.helm(['dependency', 'build', 'backups']);
+  test("the library deploys another operator, through the guide's chart", async () => {
+    const chart = join(clone.folder, 'guide/chart');
+    await cp(`${ROOT}docs/guide/chart`, chart, { recursive: true });
+    await cp(`${CHARTS}volume-decorator/generated`, join(chart, 'generated'), { recursive: true });
+    await cp(join(chart, 'generated/roles-none.yaml'), join(chart, 'generated/roles.yaml'));
+    const installed = join(chart, '../node_modules/stowage/charts/stowage-library');
+    await cp(join(clone.folder, 'stowage-library'), installed, { recursive: true });
+    await clone.helm(['dependency', 'build', chart]);
 
-    const manifests = await render('backups', { replicaCount: 2 });
+    const manifests = await render(chart, { replicaCount: 2 });
     expect(ofKind(manifests, 'Deployment')[0].spec.replicas).toBe(2);
     expect(podOf(manifests).spec.containers).toMatchObject([
-      { image: 'example/backups:1.0.0', securityContext: { readOnlyRootFilesystem: true } },
+      { image: 'sandbox-operator:1.0.0', securityContext: { readOnlyRootFilesystem: true } },
     ]);
     expect(ofKind(manifests, 'Role')).toMatchObject([{ metadata: { namespace: 'home' } }]);
     expect(ofKind(manifests, 'CustomResourceDefinition')).toHaveLength(1);

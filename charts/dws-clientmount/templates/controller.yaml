@@ -5,6 +5,6 @@
 {{ include "stowage-library.controller" (dict "root" $root "args" $args "roles" "roles-mount" "daemonSet" true) }}
 {{- else if $mode }}
 {{- $args := list $mode }}
-{{- with .Values.namespacePrefix }}{{ $args = append $args (print "--namespace-prefix=" .) }}{{ end }}
+{{- with (.Values.acknowledge).namespacePrefix }}{{ $args = append $args (print "--namespace-prefix=" .) }}{{ end }}
 {{ include "stowage-library.controller" (dict "root" . "args" $args "roles" "roles-acknowledge") }}
 {{- end }}

@@ -20,7 +20,7 @@
     {{- $_ := set $values "extraVolumes" (append ($values.extraVolumes | default list) $volume) }}
     {{- $_ := set $values "extraVolumeMounts" (append ($values.extraVolumeMounts | default list) $mount) }}
   {{- end }}
-  {{- $egress := dict "ports" (list (dict "protocol" "TCP" "port" (int64 $kubelet.port))) }}
+  {{- $egress := dict "ports" (list (dict "protocol" "TCP" "port" 10250)) }}
   {{- $_ := set $values.networkPolicy "egress" (append ($values.networkPolicy.egress | default list) $egress) }}
 {{- end }}
 {{- $root := set (omit . "Values") "Values" $values }}

@@ -32,12 +32,12 @@ export const WATCH_NAMESPACES: Value = list(
 );
 
 /** What the library chart's templates read. */
-export function commonValues(own: { repository: string; requests: object }): Values {
+export function commonValues(repository: string): Values {
   return {
     image: {
       about: "The controller's image.",
       values: {
-        repository: text('Its name, without a tag.', own.repository, { minLength: 1 }),
+        repository: text('Its name, without a tag.', repository, { minLength: 1 }),
         // A fraction is refused, as YAML reads the tag 1.10 as 1.1.
         tag: text("Its tag. Empty means the chart's `appVersion`.", '', { type: ['string', 'integer'] }),
         digest: text('Pins it, as in `sha256:...`.', '', { pattern: '^(sha256:[a-f0-9]{64})?$' }),
@@ -90,7 +90,7 @@ export function commonValues(own: { repository: string; requests: object }): Val
       },
     },
     resources: object('Requests and limits. Memory grows with the cluster, so no limit is set.', {
-      requests: own.requests,
+      requests: { cpu: '10m', memory: '96Mi' },
     }),
     podSecurityContext: object(
       'Meets the restricted level, and leaves the user id to the image or OpenShift.',

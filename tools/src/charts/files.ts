@@ -7,7 +7,6 @@ import { binOf, CONTROLLER_NAMES, ROOT, type ControllerName } from '../workspace
 import { CHARTS } from './clone.ts';
 import { commonValues, GLOBAL } from './common-values.ts';
 import { CONTROLLER_CHARTS } from './controller-charts.ts';
-import { REQUESTS } from './requests.ts';
 import { object, toggle, toSchema, toTable, toYaml, type Group, type Values } from './value.ts';
 
 const LIBRARY = 'stowage-library';
@@ -24,12 +23,9 @@ type Files = Record<string, string>;
 /** All that is generated in `charts/`, as it should be. The bins must have been built. */
 export async function generatedFiles(): Promise<Files> {
   const { version, description } = await packageIn(ROOT);
-  // The smallest controller costs little more than the runtime does.
-  const requests = REQUESTS['dws-clientmount'];
-  const documented = commonValues({ repository: 'stowage/NAME', requests });
   const charts: Record<string, Files> = {
-    '.': { 'README.md': await readmeWith('.', { global: GLOBAL, ...documented }) },
-    [LIBRARY]: libraryFiles(version, commonValues({ repository: '', requests })),
+    '.': { 'README.md': await readmeWith('.', { global: GLOBAL, ...commonValues('stowage/NAME') }) },
+    [LIBRARY]: libraryFiles(version),
     stowage: await umbrellaFiles(version, description),
   };
   for (const name of CONTROLLER_NAMES) charts[name] = await controllerFiles(name, version);
@@ -44,9 +40,12 @@ export async function generatedFiles(): Promise<Files> {
   return files;
 }
 
-function libraryFiles(version: string, values: Values): Files {
+function libraryFiles(version: string): Files {
   const description = 'Templates that deploy an operator built on stowage/reconcile';
-  const defaults = { about: 'A chart takes these with `import-values: [defaults]`.', values };
+  const defaults = {
+    about: 'A chart takes these with `import-values: [defaults]`.',
+    values: commonValues(''),
+  };
   return {
     'Chart.yaml': chartYaml({ name: LIBRARY, description, type: 'library', version }),
     'values.yaml':
@@ -76,10 +75,9 @@ async function controllerFiles(name: ControllerName, version: string): Promise<F
   const { values, roles = { default: [] }, nodeRoles = {} } = CONTROLLER_CHARTS[name];
   const { description } = await packageIn(`${ROOT}packages/${name}/`);
   const dependencies = [dependency(LIBRARY, version)];
-  const common = commonValues({ repository: `stowage/${name}`, requests: REQUESTS[name] });
   const files: Files = {
     'Chart.yaml': chartYaml({ name, description, version, appVersion: version, dependencies }),
-    ...valuesFiles(description, { ...values, ...common }),
+    ...valuesFiles(description, { ...values, ...commonValues(`stowage/${name}`) }),
     'README.md': await readmeWith(name, values),
   };
 
@@ -124,7 +122,6 @@ function valuesFiles(about: string, own: Values): Files {
 async function readmeWith(folder: string, values: Values): Promise<string> {
   const path = `${CHARTS}${folder}/README.md`;
   const readme = await readFile(path, 'utf8');
-  if (Object.keys(values).length === 0) return readme;
   if (!TABLE.test(readme)) throw new Error(`${path} needs the lines <!-- values --> and <!-- /values -->`);
   return readme.replace(TABLE, () => `\n${toTable(values)}\n\n`);
 }

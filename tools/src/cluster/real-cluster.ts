@@ -27,7 +27,7 @@ export const EVERY_CONTROLLER = [
 
 export type Tool = (...args: string[]) => Promise<string>;
 
-export interface RealCluster {
+interface RealCluster {
   kubeconfig: string;
   kubectlPath: string;
   kubectl: Tool;

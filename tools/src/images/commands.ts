@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { ROOT, type ControllerName } from '../workspace.ts';
 
 export const ENGINES = ['docker', 'podman', 'buildah'] as const;
-export type Engine = (typeof ENGINES)[number];
+type Engine = (typeof ENGINES)[number];
 
 export const VERSION = (JSON.parse(readFileSync(`${ROOT}package.json`, 'utf8')) as { version: string })
   .version;
@@ -24,7 +24,7 @@ export interface ImageOptions {
   archive?: string;
 }
 
-export interface Step {
+interface Step {
   command: string[];
   mayFail?: boolean;
 }

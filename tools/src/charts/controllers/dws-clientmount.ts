@@ -36,9 +36,14 @@ export const dwsClientmount: ControllerChart = {
         checkInterval: seconds('Seconds between checks of each mount.', 10),
       },
     },
-    namespacePrefix: text('For `acknowledge`: serve the namespaces whose names start with this.', 'compute', {
-      minLength: 1,
-    }),
+    acknowledge: {
+      about: 'For the mode `acknowledge`.',
+      values: {
+        namespacePrefix: text('Serve the namespaces whose names start with this.', 'compute', {
+          minLength: 1,
+        }),
+      },
+    },
     watchNamespaces: WATCH_NAMESPACES,
   },
   roles: { acknowledge: ['acknowledge'] },

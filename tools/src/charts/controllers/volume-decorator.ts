@@ -43,12 +43,6 @@ export const volumeDecorator: ControllerChart = {
               "Do not verify the kubelets' certificates. Whoever poses as one gets the controller's token.",
               false,
             ),
-            port: integer(
-              'With `networkPolicy.enabled`, egress to this port is allowed too.',
-              10250,
-              1,
-              65535,
-            ),
           },
         },
       },

@@ -10,7 +10,7 @@ const GUEST_PACKAGES = ['lvm2', 'gfs2-utils', 'xfsprogs'];
 const CACHE = join(process.env['XDG_CACHE_HOME'] || join(homedir(), '.cache'), 'stowage');
 
 /** What the emulated machine needs besides this machine's own files. */
-export interface GuestFiles {
+interface GuestFiles {
   kernel: string;
   initrd: string;
   /** Where the packages that this machine lacks are unpacked. */

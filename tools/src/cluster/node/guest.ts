@@ -1,6 +1,5 @@
 // Usage: guest.ts FOLDER COMMAND... Runs inside the node's namespaces, and needs no teardown: they end with it.
 import { execute, startCluster, startProvisioner } from '@stowage/testing';
-
 import { join } from 'node:path';
 import { attend, exitAfter, say } from '../../process.ts';
 import { fileSystems } from './file-systems.ts';

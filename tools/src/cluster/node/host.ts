@@ -1,6 +1,5 @@
 import { CONTROL_PLANE, ensurePrograms, eventually, execute, tetheredFolder, which } from '@stowage/testing';
 import { spawn } from 'node:child_process';
-
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { attend, say, script } from '../../process.ts';

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { saveCommand } from '../../../images/commands.ts';
 
 /** What an image is assembled from. */
-export interface Recipe {
+interface Recipe {
   /** Default: `scratch`. */
   from?: string;
   /** Programs on PATH. Each goes into `/usr/bin`, with the libraries that it needs. */
@@ -65,10 +65,11 @@ export class Workshop {
     return join(this.folder, 'archives', `${image.replace(/\W/g, '-')}.tar`);
   }
 
-  /** Hands an image to the node, under its own name or another. */
-  async deliver(image: string, name = image): Promise<void> {
-    if (name !== image) await execute('buildah', ['tag', image, name], { env: this.env });
-    await execute('buildah', saveCommand('buildah', name, this.archiveOf(name)).slice(1), { env: this.env });
+  /** Hands an image to the node. */
+  async deliver(image: string): Promise<void> {
+    await execute('buildah', saveCommand('buildah', image, this.archiveOf(image)).slice(1), {
+      env: this.env,
+    });
   }
 }
 
