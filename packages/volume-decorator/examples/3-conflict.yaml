@@ -13,7 +13,7 @@ spec:
   nodeName: node-b
   containers:
     - name: backup
-      image: busybox
+      image: busybox:1.37
       command: [sleep, '3600']
       volumeMounts:
         - { name: uploads, mountPath: /uploads }
