@@ -135,8 +135,10 @@ export class WorkQueue {
       line.delete(key);
       const abort = new AbortController();
       this.#running.set(key, { abort, since: performance.now(), ended: this.#run(key, abort) });
-      // One for each turn of the event loop, or each reply that a change awaits would wait for a whole batch.
-      if (line === this.#lines.sweep) return this.#dispatchSoon();
+      if (line === this.#lines.change) continue;
+      // One sweep for each turn of the event loop, or each reply that a change awaits would wait for a whole batch.
+      this.#dispatchSoon();
+      return;
     }
   }
 
