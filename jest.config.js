@@ -16,6 +16,8 @@ export default {
   // Each file has a control plane of its own, and spends about half its time waiting for it.
   maxWorkers: 4,
   workerIdleMemoryLimit: '1GB',
+  // The default of half a second is too short for a large worker to exit on a busy machine.
+  workerGracefulExitTimeout: 5000,
   projects: [
     { ...shared, displayName: 'test', testMatch: ['<rootDir>/**/*.test.ts'] },
     { ...shared, displayName: 'explore', testMatch: ['<rootDir>/**/*.explore.ts'] },

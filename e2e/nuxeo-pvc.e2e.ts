@@ -163,7 +163,7 @@ test.concurrent('kubectl stowage migrate gives up at its deadline, and moves any
     );
 
   await expect(migrate('--to-class=moves-never', '--copy-deadline=2s')).rejects.toThrow(
-    /back on its old volume.*within 2 s/,
+    /back on its old volume.*within 2s/,
   );
   expect(await migrate('--to-class=moves-fast', '--size=300Mi')).toContain('is now on volume');
   expect(await survey(namespace)).toBe(tree);

@@ -1,7 +1,5 @@
-import { keyOf, Pod, type Context, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { keyOf, Pod, someOf, type Context, type PersistentVolumeClaim } from '@stowage/reconcile';
 import { asClaimUser, mountOf, usersByClaim, type ClaimUser } from './users.ts';
-
-const MOST_NAMED = 5;
 
 /**
  * The pods that use a claim, as `pod a, pod b`, or `undefined` if there are none. The cache is asked first, which
@@ -20,8 +18,9 @@ export async function podsUsing(
 }
 
 export function namesOf(pods: readonly ClaimUser[]): string {
-  const named = pods
-    .slice(0, MOST_NAMED)
-    .map(({ metadata, finished }) => `pod ${metadata.name}${finished ? ' (finished, so delete it)' : ''}`);
-  return named.join(', ') + (pods.length > MOST_NAMED ? ` and ${pods.length - MOST_NAMED} more` : '');
+  return someOf(
+    pods.map(
+      ({ metadata, finished }) => `pod ${metadata.name}${finished ? ' (finished, so delete it)' : ''}`,
+    ),
+  );
 }

@@ -1,4 +1,4 @@
-import { controllerOf, indexBy, keyOf, Pod, view, type KubeObject } from '@stowage/reconcile';
+import { controllerOf, essentialsOf, indexBy, keyOf, Pod, view, type KubeObject } from '@stowage/reconcile';
 
 /** A pod's volume that is backed by a claim. */
 interface ClaimMount {
@@ -18,22 +18,13 @@ export interface ClaimUser extends KubeObject {
 }
 
 /** Reduces a pod, from a live read say, to a {@link ClaimUser}. */
-export function asClaimUser({ metadata, spec, status }: Pod): ClaimUser {
-  const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, ownerReferences } =
-    metadata;
+export function asClaimUser(pod: Pod): ClaimUser {
+  const { metadata, spec, status } = pod;
   return {
-    metadata: {
-      name,
-      namespace,
-      uid,
-      resourceVersion,
-      creationTimestamp,
-      deletionTimestamp,
-      ownerReferences,
-    },
+    metadata: essentialsOf(pod),
     mounts: (spec?.volumes ?? []).flatMap((volume): ClaimMount[] => {
       if (volume.ephemeral)
-        return [{ claimName: `${name}-${volume.name}`, readOnly: false, ephemeral: true }];
+        return [{ claimName: `${metadata.name}-${volume.name}`, readOnly: false, ephemeral: true }];
       const claim = volume.persistentVolumeClaim;
       return claim
         ? [{ claimName: claim.claimName, readOnly: claim.readOnly ?? false, ephemeral: false }]

@@ -1,7 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { obstacleTo } from '../src/migrate/checks/obstacles.ts';
 import { taintsAround } from '../src/migrate/checks/topology.ts';
-import { copierFlags } from '../src/migrate/copier.ts';
 import { moveOn } from '../src/migrate/journal.ts';
 import { nextStep } from '../src/migrate/next-step.ts';
 import { closing } from '../src/migrate/perform.ts';
@@ -145,7 +144,7 @@ describe('the next step', () => {
     [
       'the deadline has passed',
       { ...copied, job: job('FailureTarget', 'DeadlineExceeded') },
-      back('within 60 s'),
+      back('within 1m'),
     ],
     [
       'the new volume is in another zone',
@@ -358,11 +357,4 @@ test('a journal that cannot be read is an error, never the absence of a move', (
     JSON.stringify({ ...journal, phase: 'Later' }),
   ])
     expect(() => moveOn(bearing(text))).toThrow('volume old is damaged, or from a later release');
-});
-
-test('a deadline is a duration, or a number of seconds', () => {
-  const parse = (text: string) => copierFlags.copyDeadline.parse!(text, 0);
-  expect(['5400', '90m', ' 1H30m ', '1h29m60s'].map(parse)).toEqual([5400, 5400, 5400, 5400]);
-  for (const text of ['', '0s', '1h30', '-1h', '1d', '721h'])
-    expect(() => parse(text)).toThrow('from 1s to 720h');
 });

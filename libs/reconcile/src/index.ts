@@ -4,8 +4,10 @@ export * from './kinds/builtin.ts';
 export { conditionOf, conditionsStatus, type Condition } from './kinds/conditions.ts';
 export { crdFor } from './kinds/crd.ts';
 export { defineKind, type Column, type Kind, type KindDefinition, type ObjectOf } from './kinds/kind.ts';
+export { isLabelKey, isLabelValue, isObjectName } from './kinds/names.ts';
 export {
   controllerOf,
+  essentialsOf,
   isTerminating,
   keyOf,
   refOf,
@@ -31,7 +33,7 @@ export type { Notice } from './writes/events.ts';
 export { addFinalizer, hasFinalizer, removeFinalizer } from './writes/finalizers.ts';
 export { connect } from './writes/guarded-api.ts';
 export { claimantOf, ownerKeyOf, ownerMarks } from './writes/ownership.ts';
-export { clipped, printable, printableJson } from './writes/text.ts';
+export { clipped, printable, printableJson, someOf } from './writes/text.ts';
 
 // Controllers
 export { can, type Access } from './controller/access.ts';
@@ -77,9 +79,10 @@ export {
   type CommandOptions,
   type Connection,
 } from './cli/command.ts';
-export { namespaceName, oneOf } from './cli/common-flags.ts';
+export { durationFlag, durationText, type DurationOptions } from './cli/duration.ts';
 export { UsageError, type Flag, type Flags } from './cli/flags.ts';
 export { labelSelector } from './cli/label-selector.ts';
+export { namespacedName, namespaceName, oneOf } from './cli/parsers.ts';
 export { table } from './cli/table.ts';
 export { main, type Program } from './cli/main.ts';
 export { defineService, type Service, type ServiceOptions } from './cli/service.ts';

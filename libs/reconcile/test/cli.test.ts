@@ -51,11 +51,19 @@ describe('usage', () => {
       code: 0,
       stdout: expect.stringContaining('--with-class'),
     });
-    expect(await notes()).toMatchObject({ code: 2, stderr: expect.stringMatching(/copy.*Copies notes/) });
+    for (const args of [[], ['--kubeconfig', 'path']])
+      expect(await notes(...args)).toMatchObject({
+        code: 2,
+        stderr: expect.stringMatching(/copy.*Copies notes/),
+      });
   });
 
   test.each([
     ['copy --colour', '--colour'],
+    ['copy crsd', 'crsd'],
+    ['cpoy', 'cpoy'],
+    ['crds --colour', '--colour'],
+    ['rbac copy --colour', '--colour'],
     ['copy --concurrency 0', '--concurrency'],
     ['copy --log-level=loud', '--log-level'],
     ['copy --leader-elect=maybe', '--leader-elect'],

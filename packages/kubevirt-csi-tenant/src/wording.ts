@@ -1,11 +1,4 @@
-const MOST_NAMES = 5;
 const MOST_CHARACTERS = 80;
-
-/** The first few names, and a count of the rest. */
-export function someOf(names: readonly string[]): string {
-  const rest = names.length - MOST_NAMES;
-  return names.slice(0, MOST_NAMES).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
-}
 
 /** A user's value, safe to put in a message. */
 export function quoted(value: unknown): string {

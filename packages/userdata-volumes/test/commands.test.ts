@@ -84,7 +84,7 @@ describe('list', () => {
       { ...rest, user: odd.user, volumeName: away, state: 'Parked', claim: null },
     ]);
     const text = await succeeds('list');
-    expect(text).toMatch(/^POOL +USER +VOLUME +SIZE +STATE +HOLDER +LAST USED\n/);
+    expect(text).toMatch(/^POOL +USER +VOLUME +SIZE +STATE +CLAIM +LAST USED\n/);
     expect(text).toMatch(new RegExp(`^${pool} +alpha +${used} +1Gi +InUse +${here}/home +now$`, 'm'));
     expect((json + text).replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
   });

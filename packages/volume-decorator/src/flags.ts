@@ -4,8 +4,6 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Route } from './usage/ask.ts';
 
-const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000 };
-
 /** The flags that the controller and the report share. */
 export interface UsageValues {
   kubeletCertificateAuthority: string | undefined;
@@ -46,18 +44,6 @@ export function trustOf(values: UsageValues, source: string): Omit<Route, 'sourc
   if (given.length > 0 && (source === 'apiserver' || source === 'none'))
     throw new UsageError(`${given.join('')} has no effect with --usage-source=${source}`);
   return { caFile, insecure };
-}
-
-/** `30s`, `5m` or `1m30s`, in milliseconds. */
-export function intervalMs(text: string): number {
-  const parts = /^(\d+(\.\d+)?[smh])+$/.test(text.trim()) ? [...text.matchAll(/([\d.]+)([smh])/g)] : [];
-  const ms = parts.reduce(
-    (sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS],
-    0,
-  );
-  if (ms < UNIT_MS.s || ms > UNIT_MS.h)
-    throw new RangeError('Expected a time from 1s to 1h, such as 30s or 5m.');
-  return ms;
 }
 
 function certificateFile(path: string): string {

@@ -1,6 +1,6 @@
-import { defineService, oneOf, type Controller } from '@stowage/reconcile';
+import { defineService, durationFlag, oneOf, type Controller } from '@stowage/reconcile';
 import { decorator } from './controller.ts';
-import { intervalMs, trustOf, usageFlags, type UsageValues } from './flags.ts';
+import { trustOf, usageFlags, type UsageValues } from './flags.ts';
 import { poller } from './usage/poller.ts';
 import { Readings } from './usage/readings.ts';
 
@@ -8,7 +8,8 @@ const SOURCES = ['kubelet', 'apiserver', 'none'] as const;
 
 export interface Settings extends UsageValues {
   usageSource: (typeof SOURCES)[number];
-  usageInterval: string;
+  /** In seconds. */
+  usageInterval: number;
 }
 
 export const service = defineService<Settings>({
@@ -20,12 +21,12 @@ export const service = defineService<Settings>({
       default: 'kubelet',
       parse: oneOf(SOURCES),
     },
-    usageInterval: {
+    usageInterval: durationFlag({
       description: 'how often each node that hosts a claim is asked',
-      placeholder: 'time',
       default: '1m',
-      parse: (text) => `${intervalMs(text) / 1000}s`,
-    },
+      least: '1s',
+      most: '1h',
+    }),
     ...usageFlags,
   },
   controllers: controllersFor,
@@ -38,7 +39,7 @@ export function controllersFor(settings: Settings): Controller[] {
   if (source === 'none') return [decorator({ nearlyFullPercent, readings: undefined })];
   const readings = new Readings(nearlyFullPercent);
   return [
-    poller({ source, ...trust }, intervalMs(usageInterval), readings),
+    poller({ source, ...trust }, usageInterval * 1000, readings),
     decorator({ nearlyFullPercent, readings }),
   ];
 }

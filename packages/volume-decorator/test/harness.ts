@@ -16,7 +16,7 @@ export const operatorWith = (settings: Partial<Settings> = {}) => ({
   name: `decorator-${settings.usageSource ?? 'none'}`,
   controllers: controllersFor({
     usageSource: 'none',
-    usageInterval: '1s',
+    usageInterval: 1,
     kubeletCertificateAuthority: undefined,
     kubeletInsecureTls: false,
     nearlyFullPercent: 90,

@@ -92,7 +92,7 @@ test('one request serves all claims of a node, and a node without claims gets no
   const [busy, bare] = [await node(), await node()];
   for (const name of ['a', 'b', 'c']) await mount(name, busy);
   await api.create(Pod, { metadata: at('plain'), spec: podSpec('', { nodeName: bare.name, volumes: [] }) });
-  await start({ usageInterval: '1h' });
+  await start({ usageInterval: 3600 });
   const usage = { usedBytes: 100 * Mi, inodesUsed: 10, time: volumeStats().time, source: 'kubelet' };
   for (const name of ['a', 'b', 'c']) await shows(at(name), { usageBytes: 100 * Mi, usage });
 

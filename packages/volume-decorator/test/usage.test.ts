@@ -7,7 +7,6 @@ import { size } from '../src/decisions/text.ts';
 import { DISABLED, NOT_MOUNTED, NOT_REPORTED, usageOf } from '../src/decisions/usage.ts';
 import { asKubelet } from '../src/facts/node.ts';
 import { mountKey, readSummary } from '../src/facts/summary.ts';
-import { intervalMs } from '../src/flags.ts';
 import { claim, day, judge, meta, NOW, pod, situation, type Parts } from './situations.ts';
 import { Gi, Mi, NODE_DISK, summary, volumeStats } from './summaries.ts';
 
@@ -204,10 +203,4 @@ test('sizes have at most three digits', () => {
   expect([0, 999, 1000, 1536, 20 * Mi, 999.6 * Mi, Gi, 2 ** 63].map(size).join(' ')).toBe(
     '0 999 1Ki 1.5Ki 20Mi 1Gi 1Gi 8Ei',
   );
-});
-
-test('an interval is spelled as in Go, within limits', () => {
-  expect(['90s', '1m30s', ' 1.5m '].map(intervalMs)).toEqual([90_000, 90_000, 90_000]);
-  for (const text of ['', '60', '0s', '500ms', '2h', '-1m'])
-    expect(() => intervalMs(text)).toThrow('1s to 1h');
 });

@@ -79,7 +79,12 @@ function journalFor(
     claim: { namespace, name, uid, ...heritageOf(claim), spec: specOf(claim) },
     reclaimPolicy: volume.spec?.persistentVolumeReclaimPolicy ?? 'Retain',
     target: { spec, annotations, reclaimPolicy: storageClass?.reclaimPolicy ?? 'Retain' },
-    copier: { namespace: copier.namespace, image, deadlineSeconds, tolerates: taintsAround(volume, nodes) },
+    copier: {
+      namespace: copier.namespace,
+      image,
+      deadlineSeconds: Math.ceil(deadlineSeconds),
+      tolerates: taintsAround(volume, nodes),
+    },
     owner,
   };
 }

@@ -1,4 +1,4 @@
-import { namespaceName, type Flags } from '@stowage/reconcile';
+import { durationFlag, durationText, namespaceName, type Flags } from '@stowage/reconcile';
 
 /** Where and how the Job runs that copies a claim's files. */
 export interface Copier {
@@ -13,7 +13,6 @@ export interface Copier {
 /** The image of the copying Job, unless a {@link Copier} names another. */
 export const DEFAULT_COPY_IMAGE = 'docker.io/library/debian:12.11-slim';
 export const DEFAULT_DEADLINE_SECONDS = 12 * 3600;
-const LONGEST_DEADLINE_SECONDS = 30 * 24 * 3600;
 
 export interface CopierValues {
   copyNamespace: string | undefined;
@@ -40,19 +39,10 @@ export const copierFlags: Flags<CopierValues> = {
       return text.trim();
     },
   },
-  copyDeadline: {
-    description: 'how long a copy may take before it is given up, in seconds or as in 1h30m',
-    placeholder: 'duration',
-    default: DEFAULT_DEADLINE_SECONDS,
-    parse: secondsOf,
-  },
+  copyDeadline: durationFlag({
+    description: 'how long a copy may take before it is given up',
+    default: durationText(DEFAULT_DEADLINE_SECONDS),
+    least: '1s',
+    most: '720h',
+  }),
 };
-
-function secondsOf(duration: string): number {
-  const match = /^(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s|^(\d+))?$/i.exec(duration.trim()) ?? [];
-  const [, hours = 0, minutes = 0, seconds = 0, bare = 0] = match;
-  const total = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds) + Number(bare);
-  if (total < 1 || total > LONGEST_DEADLINE_SECONDS)
-    throw new RangeError('Expected a duration from 1s to 720h, such as 90m or 12h.');
-  return total;
-}

@@ -1,4 +1,4 @@
-import { clipped, isTerminating, type Job, type Pod } from '@stowage/reconcile';
+import { clipped, durationText, isTerminating, type Job, type Pod } from '@stowage/reconcile';
 import { pointsAt } from '../volumes.ts';
 import { meet, reachOfVolume } from './checks/topology.ts';
 import { fills } from './copy-job.ts';
@@ -29,7 +29,10 @@ function whyFailed(job: Job, { journal, copyPods }: Scene): string | undefined {
   if (!failure) return undefined;
   if (failure.reason === 'DeadlineExceeded') {
     const last = journal.note ? ` (${journal.note.text})` : '';
-    return clipped(`the copy did not finish within ${journal.copier.deadlineSeconds} s${last}`, REASON_BYTES);
+    return clipped(
+      `the copy did not finish within ${durationText(journal.copier.deadlineSeconds)}${last}`,
+      REASON_BYTES,
+    );
   }
   const words = copyPods.map(lastWordsOf).findLast(Boolean) ?? failure.message ?? failure.reason;
   return clipped(`the copy failed: ${String(words)}`, REASON_BYTES);
@@ -61,11 +64,13 @@ export function hasStarted({ status }: Pod): boolean {
   );
 }
 
-/** Why the Job's pod does not run, unless that is a matter of course. */
+/** Why the Job's pod does not run, where Kubernetes says. */
 export function holdUpOf(copyPods: readonly Pod[]): string | undefined {
   const { conditions, containerStatuses } = copyPods.find(isLive)?.status ?? {};
   const unscheduled = conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
   const waiting = containerStatuses?.[0]?.state?.waiting;
   const why = unscheduled?.message ?? waiting?.message;
+  // The scheduler words this as a failure, though most moves pass through it.
+  if (why?.includes('unbound immediate PersistentVolumeClaims')) return 'its pod waits for its volumes';
   return why && clipped(`its pod has not started: ${why}`, REASON_BYTES);
 }

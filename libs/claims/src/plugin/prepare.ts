@@ -1,4 +1,12 @@
-import { addFinalizer, claimantOf, keyOf, PersistentVolumeClaim, Pod, UsageError } from '@stowage/reconcile';
+import {
+  addFinalizer,
+  claimantOf,
+  durationText,
+  keyOf,
+  PersistentVolumeClaim,
+  Pod,
+  UsageError,
+} from '@stowage/reconcile';
 import { namesOf } from '../in-use.ts';
 import { openMove, planMove } from '../migrate/begin.ts';
 import { HOLD, type Move } from '../migrate/journal.ts';
@@ -88,7 +96,7 @@ function describe(
     `Plan for claim ${keyOf(claim.metadata)}:`,
     `  From:  volume ${volume.metadata.name}, ${presentSize(claim)} of class "${classNameOf(claim)}". It is retained afterwards.`,
     `  To:    a new volume, ${sizeOf(target.spec)} of class "${String(target.spec.storageClassName)}".`,
-    `  Copy:  a Job in namespace ${copier.namespace}, with the image ${copier.image}, for at most ${copier.deadlineSeconds} s.`,
+    `  Copy:  a Job in namespace ${copier.namespace}, with the image ${copier.image}, for at most ${durationText(copier.deadlineSeconds)}.`,
     '  Pods:  none can mount the claim until the move ends.',
     ...(pods ? [`         It begins once you have stopped these: ${pods}.`] : []),
     ...(claimant ? [`  Note:  the claim belongs to ${claimant}, which may undo the move.`] : []),

@@ -2,6 +2,7 @@ import { parseAddress } from '../manager/endpoints.ts';
 import { LOG_FORMATS, LOG_LEVELS, type LogOptions } from '../manager/logger.ts';
 import { DEFAULT_CONCURRENCY } from '../manager/options.ts';
 import type { Flag, Flags } from './flags.ts';
+import { namespaceName, oneOf } from './parsers.ts';
 
 export const OFF = '0';
 
@@ -34,7 +35,7 @@ export const commonFlags: Flags<CommonValues> = {
     default: false,
   },
   leaderElectionNamespace: {
-    ...text('name', "namespace of the Lease (default: the pod's)"),
+    ...text('name', "namespace of the Lease (default: the pod's, or the context's)"),
     parse: namespaceName,
   },
   leaderElectionId: text('name', 'name of the Lease'),
@@ -56,14 +57,6 @@ export const commonFlags: Flags<CommonValues> = {
 
 function text(placeholder: string, description: string): Flag<string | undefined> {
   return { placeholder, description, default: undefined };
-}
-
-/** A flag's `parse` for the name of a namespace. */
-export function namespaceName(text: string): string {
-  const name = text.trim();
-  if (!/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(name))
-    throw new RangeError('Expected the name of a namespace.');
-  return name;
 }
 
 function address(what: string, fallback: string): Flag<string> {
@@ -88,14 +81,5 @@ function choice<Choice extends string>(
     placeholder,
     default: undefined,
     parse: oneOf(choices),
-  };
-}
-
-/** A flag's `parse` that takes one of these words, in any case. */
-export function oneOf<const Choice extends string>(choices: readonly Choice[]): (text: string) => Choice {
-  return (text) => {
-    const chosen = choices.find((candidate) => candidate.toLowerCase() === text.toLowerCase());
-    if (!chosen) throw new RangeError(`Expected one of ${choices.join(', ')}.`);
-    return chosen;
   };
 }

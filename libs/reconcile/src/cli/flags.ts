@@ -9,6 +9,8 @@ export interface Flag<Value> {
   parse?: (text: string, previous: Value) => Value;
   /** What `--help` shows for the value. */
   placeholder?: string;
+  /** What `--help` shows for the default. Default: its JSON. */
+  defaultText?: string;
   /** One letter, such as `o` for `-o`. */
   short?: string;
   /** The program does not run without it. `rbac` uses the default. */
@@ -46,7 +48,7 @@ export function addFlags(command: Command, flags: Record<string, Flag<unknown>>)
     }
     const option = new Option(`${names} <${placeholder}>`, description).default(
       value,
-      flag.required ? 'none; required' : undefined,
+      flag.required ? 'none; required' : flag.defaultText,
     );
     command.addOption(parse ? option.argParser(refusing(parse)) : option);
   }

@@ -7,6 +7,7 @@ import { printCrds, printRbac, run } from './actions.ts';
 import type { Command } from './command.ts';
 import type { CommonValues } from './common-flags.ts';
 import { addFlags, checkRequired, UsageError, type Flag } from './flags.ts';
+import { namespacedName } from './parsers.ts';
 import { respell } from './respell.ts';
 import type { Service } from './service.ts';
 
@@ -31,11 +32,7 @@ const serviceAccountFlag: Flag<unknown> = {
   description: 'also print bindings for this service account',
   placeholder: 'namespace/name',
   default: undefined,
-  parse: (text): Required<Ref> => {
-    const [, namespace, name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
-    if (!namespace || !name) throw new RangeError('Expected NAMESPACE/NAME.');
-    return { namespace, name };
-  },
+  parse: namespacedName,
 };
 
 /**
@@ -81,7 +78,9 @@ function complain(name: string, error: unknown): number {
 function wireOperator(root: Parser, name: string, program: Operating): void {
   const wireService = (runs: Parser, printsRbac: Parser, service: Service): void => {
     addFlags(runs.description(service.description), service.flags);
-    runs.action(async (values: CommonValues) => {
+    runs.allowExcessArguments().action(async (values: CommonValues) => {
+      // The parser's own complaint would not name the word.
+      if (runs.args.length > 0) throw new UsageError(`Unknown command "${runs.args.join(' ')}". See --help`);
       checkRequired(runs, service.flags);
       await service.prepare(values);
       await run(service.operator(name, values), values);
@@ -101,7 +100,8 @@ function wireOperator(root: Parser, name: string, program: Operating): void {
   const rbac = root.command('rbac').description('print the permissions that are needed under the same flags');
   if ('service' in program) wireService(root, rbac, program.service);
   else {
-    root.description(program.description);
+    // Without a mode no flag is known, and the help, which lists the modes, is the better complaint.
+    for (const parser of [root.description(program.description), rbac]) parser.allowUnknownOption();
     for (const [mode, service] of Object.entries(program.modes))
       wireService(root.command(mode), rbac.command(mode), service);
   }

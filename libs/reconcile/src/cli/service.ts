@@ -42,8 +42,12 @@ export function defineService<Values = object>(options: ServiceOptions<Values>):
     ...commonFlags.concurrency,
     default: options.concurrency ?? commonFlags.concurrency.default,
   };
+  const leaderElectionId = {
+    ...commonFlags.leaderElectionId,
+    description: `${commonFlags.leaderElectionId.description} (default: ${leaseName ?? "the program's name"})`,
+  };
   // `leaderElect` is also how the names of its two companions begin.
-  const common = Object.entries({ ...commonFlags, concurrency }).filter(
+  const common = Object.entries({ ...commonFlags, concurrency, leaderElectionId }).filter(
     ([name]) => !without.some((refused) => name.startsWith(refused)),
   );
   return {

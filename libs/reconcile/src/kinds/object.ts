@@ -73,6 +73,13 @@ export function controllerOf(object: KubeObject): OwnerReference | undefined {
   return object.metadata.ownerReferences?.find((owner) => owner.controller);
 }
 
+/** The metadata for a view's `project`: without labels, annotations and finalizers, which are large or change often. */
+export function essentialsOf({ metadata }: KubeObject): ObjectMeta {
+  const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, ownerReferences } =
+    metadata;
+  return { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, ownerReferences };
+}
+
 /** A time as `metav1.Time` stores it: whole seconds, in UTC. */
 export function timestamp(date = new Date()): string {
   return `${date.toISOString().slice(0, 19)}Z`;

@@ -12,6 +12,12 @@ export function printableJson(value: object): string {
   return JSON.stringify(value, undefined, 2).replace(/[^\n -~]+/g, printable);
 }
 
+/** The first few names and a count of the rest, as in `a, b, c and 7 more`. */
+export function someOf(names: readonly string[], most = 5): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
 /** At most this many bytes of UTF-8, cut between characters. */
 export function clipped(text: string, bytes: number): string {
   if (Buffer.byteLength(text) <= bytes) return text;

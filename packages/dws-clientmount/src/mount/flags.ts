@@ -1,10 +1,10 @@
-import { messageOf, type Flag, type Flags } from '@stowage/reconcile';
+import { durationFlag, isLabelKey, messageOf, namespaceName, type Flags } from '@stowage/reconcile';
 import { resolve } from 'node:path';
 import { FINALIZER } from '../api.ts';
 import { splitOptions } from './spec/options.ts';
 import { normalPath } from './spec/paths.ts';
 
-const HOUR_SECONDS = 3600;
+const RANGE = { least: '100ms', most: '1h' };
 
 interface MountFlags {
   nodeName: string | undefined;
@@ -22,7 +22,7 @@ export const flags: Flags<MountFlags> = {
     placeholder: 'name',
     required: true,
     default: undefined,
-    parse: matching(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/, 'a name that a namespace can have, so without dots'),
+    parse: nodeName,
   },
   mountRoot: {
     description: 'mount only below this folder; may be repeated',
@@ -48,38 +48,28 @@ export const flags: Flags<MountFlags> = {
     description: 'name of the finalizer; NNF expects nnf.cray.hpe.com/nnf_clientmount',
     placeholder: 'name',
     default: FINALIZER,
-    parse: matching(/^[a-z\d]([a-z\d.-]*[a-z\d])?\/[A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?$/, 'DOMAIN/NAME'),
+    parse: (text) => {
+      if (!text.includes('/') || !isLabelKey(text)) throw new RangeError('Expected DOMAIN/NAME.');
+      return text;
+    },
   },
-  commandTimeout: seconds('how long a command may take', 60),
-  checkInterval: seconds('how often each mount is checked', 10),
+  commandTimeout: durationFlag({ description: 'how long a command may take', default: '1m', ...RANGE }),
+  checkInterval: durationFlag({ description: 'how often each mount is checked', default: '10s', ...RANGE }),
 };
+
+function nodeName(text: string): string {
+  try {
+    return namespaceName(text);
+  } catch (cause) {
+    throw new RangeError('Expected a name that a namespace can have, so without dots.', { cause });
+  }
+}
 
 function parseFolder(text: string): string {
   const path = worded(() => normalPath(resolve(text)));
   // An unset variable would otherwise mean the working directory.
   if (text === '' || path === '/') throw new RangeError('Expected a folder other than /.');
   return path;
-}
-
-function seconds(description: string, fallback: number): Flag<number> {
-  return {
-    description,
-    placeholder: 'seconds',
-    default: fallback,
-    parse: (text) => {
-      const [, number, unit] = /^(\d+(?:\.\d+)?)(s|m)?$/.exec(text.trim()) ?? [];
-      const value = Number(number) * (unit === 'm' ? 60 : 1);
-      if (value >= 0.1 && value <= HOUR_SECONDS) return value;
-      throw new RangeError(`Expected from 0.1 to ${HOUR_SECONDS} seconds, as in 90, 90s or 2m.`);
-    },
-  };
-}
-
-function matching(pattern: RegExp, expected: string): (text: string) => string {
-  return (text) => {
-    if (!pattern.test(text)) throw new RangeError(`Expected ${expected}.`);
-    return text;
-  };
 }
 
 /** Makes a sentence of a complaint about a field. */

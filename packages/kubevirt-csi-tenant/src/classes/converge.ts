@@ -1,9 +1,8 @@
-import { stalled, waiting, type KubeObject } from '@stowage/reconcile';
+import { someOf, stalled, waiting, type KubeObject } from '@stowage/reconcile';
 import { Tenant } from '../api.ts';
 import { dependentsOf } from '../dependents.ts';
 import { resultOfApplied, type Result } from '../findings.ts';
 import type { Pass } from '../pass.ts';
-import { someOf } from '../wording.ts';
 import { arbitrate } from './arbitrate.ts';
 import type { Entry, Family } from './family.ts';
 import { Handover } from './handover.ts';

@@ -1,6 +1,7 @@
 import {
   matchesLabels,
   ready,
+  someOf,
   stalled,
   waiting,
   type DaemonSet,
@@ -9,7 +10,6 @@ import {
 } from '@stowage/reconcile';
 import { DRIVER_NAMESPACE, type Rollout } from '../api.ts';
 import type { Result } from '../findings.ts';
-import { someOf } from '../wording.ts';
 
 const CLUSTER_NAMESPACE = 'cluster.x-k8s.io/cluster-namespace';
 const POD_SECURITY = 'pod-security.kubernetes.io/enforce';

@@ -1,6 +1,7 @@
 import {
   indexBy,
   ready,
+  someOf,
   waiting,
   type KubeObject,
   type ObjectContext,
@@ -10,7 +11,6 @@ import { DRIVER, Tenant } from '../api.ts';
 import { dependentsOf } from '../dependents.ts';
 import { Findings } from '../findings.ts';
 import { Attachments, Volumes } from '../views.ts';
-import { someOf } from '../wording.ts';
 import { installDriver, PARTS } from './install.ts';
 
 export const FINALIZER = 'stowage.dev/driver-in-use';

@@ -4,10 +4,10 @@ import {
   defineCommand,
   isTerminating,
   keyOf,
+  namespacedName,
   PersistentVolume,
   PersistentVolumeClaim,
   printable,
-  refOf,
   UsageError,
   type Api,
   type Ref,
@@ -27,15 +27,12 @@ export const adopt = defineCommand({
       description: 'the claim whose volume it is',
       placeholder: 'namespace/name',
       default: undefined as Ref | undefined,
-      parse: (text: string) => {
-        if (!/^[^/]+\/[^/]+$/.test(text)) throw new RangeError('Expected NAMESPACE/NAME.');
-        return refOf(text);
-      },
+      parse: namespacedName,
     },
     volume: {
       description: 'in place of --claim, a volume that no claim holds',
       placeholder: 'name',
-      default: '',
+      default: undefined as string | undefined,
     },
   },
   async run({ pool, user, claim, volume }, { connect, print }) {
@@ -45,7 +42,7 @@ export const adopt = defineCommand({
     const cluster = await connect();
     const { api } = cluster;
     const { home } = await liveHome(owner, cluster);
-    const adoption = await (claim ? behindClaim(api, claim) : unclaimed(api, volume));
+    const adoption = await (claim ? behindClaim(api, claim) : unclaimed(api, volume ?? ''));
     const objection = objectionTo(adoption, home);
     if (objection) throw new Error(objection);
 

@@ -74,7 +74,7 @@ function rowsOf(home: Home): Row[] {
   });
 }
 
-const HEADINGS = ['POOL', 'USER', 'VOLUME', 'SIZE', 'STATE', 'HOLDER', 'LAST USED'];
+const HEADINGS = ['POOL', 'USER', 'VOLUME', 'SIZE', 'STATE', 'CLAIM', 'LAST USED'];
 
 function cellsOf({ pool, user, volumeName, size, state, claim, heldBy, lastUsed }: Row): string[] {
   const use = heldBy.length > 0 ? 'now' : (lastUsed ?? '<unknown>');

@@ -2,6 +2,7 @@ import { parkVolume, pointsAt } from '@stowage/claims';
 import {
   ConflictError,
   defineCommand,
+  durationFlag,
   isTerminating,
   keyOf,
   PersistentVolume,
@@ -24,15 +25,12 @@ export const purge = defineCommand({
   args: OWNER_ARGUMENTS,
   flags: {
     yes: { description: 'do not ask', short: 'y', default: false },
-    timeout: {
+    timeout: durationFlag({
       description: 'how long to wait for the storage to delete the volume',
-      placeholder: 'seconds',
-      default: 60,
-      parse: (text: string) => {
-        if (!/^\d{1,6}s?$/.test(text)) throw new RangeError('Expected a whole number of seconds.');
-        return parseInt(text);
-      },
-    },
+      default: '1m',
+      least: '0s',
+      most: '24h',
+    }),
   },
   async run({ pool, user, yes, timeout }, { connect, confirm, print, signal }) {
     const owner = { pool, user };

@@ -3,6 +3,7 @@ import {
   isTerminating,
   keyOf,
   ready,
+  someOf,
   stalled,
   waiting,
   type Outcome,
@@ -12,8 +13,6 @@ import {
 import { asksFor, type Asker } from './facts.ts';
 import { isReplaceable, keepersOf, podsOn, refusalOf, type Home } from './home.ts';
 import { growthTo } from './steps.ts';
-
-const MOST_NAMED = 5;
 
 /** What an asker has been given. */
 export type Grant = Record<'claimName' | 'claimUID' | 'volumeName' | 'zone', string | undefined>;
@@ -79,8 +78,7 @@ function podNames(home: Home, claim: PersistentVolumeClaim): string[] {
 }
 
 function listed(names: string[]): string {
-  const more = names.length > MOST_NAMED ? ' and others' : '';
-  return names.length === 0 ? '' : `, held by ${names.slice(0, MOST_NAMED).join(', ')}${more}`;
+  return names.length === 0 ? '' : `, held by ${someOf(names)}`;
 }
 
 /** CSI drivers have topology keys of their own, such as `topology.ebs.csi.aws.com/zone`. */

@@ -1,9 +1,8 @@
 // A VDICluster as a pool: whether it is ours to serve, and by which rules.
-import { indexBy, waiting, type Cache, type Outcome } from '@stowage/reconcile';
+import { indexBy, isLabelKey, waiting, type Cache, type Outcome } from '@stowage/reconcile';
 import { OFFER_PREFIX } from '../core/marks.ts';
 import { poolProblem, type Pool } from '../core/pool.ts';
 import { Clusters, VDICluster } from './api.ts';
-import { isLabelValue } from './names.ts';
 
 // A VDICluster has no fields for these.
 const NAMESPACES = 'stowage.dev/namespaces';
@@ -90,7 +89,7 @@ function selectorProblem(cluster: VDICluster, cache: Cache): string | undefined 
   if (label === undefined) return undefined;
   if (cluster.spec?.userdataSelector?.matchName)
     return `spec.userdataSelector.matchName must be unset, since kvdi would then ignore ${field}`;
-  if (!isLabelValue(label.slice(OFFER_PREFIX.length))) return `${field} is not a valid label key`;
+  if (!isLabelKey(label)) return `${field} is not a valid label key`;
   // kvdi's lookup ignores the cluster, so one cluster's user would mount the home of a namesake in the other.
   const twin = cache
     .find(clustersByLabel, label)

@@ -1,12 +1,9 @@
-import type { KubeObject, Ref } from '@stowage/reconcile';
+import { isObjectName, type KubeObject, type Ref } from '@stowage/reconcile';
 import { keyFor, receiptName, type Owner } from '../core/marks.ts';
 import type { Session, VDICluster } from './api.ts';
 
 // A UserVolumePool of the same name has other users, whom others vouch for.
 const POOL_PREFIX = 'vdicluster:';
-
-const OBJECT_NAME = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
-const LABEL_VALUE = /^[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/;
 
 /** The user of a Session that names none. */
 export const ANONYMOUS = 'anonymous';
@@ -28,11 +25,6 @@ export function sessionKey({ spec }: Session): string {
   return keyFor({ pool: poolNameFor(spec?.vdiCluster ?? ''), user: spec?.user || ANONYMOUS });
 }
 
-/** kvdi puts the user's name in a label, so no other name can have a desktop. */
-export function isLabelValue(text: string): boolean {
-  return LABEL_VALUE.test(text);
-}
-
 export function mapRefOf({ metadata, spec }: VDICluster): Required<Ref> {
   return { namespace: spec?.appNamespace || 'default', name: `${metadata.name}-userdata-volume-map` };
 }
@@ -40,7 +32,7 @@ export function mapRefOf({ metadata, spec }: VDICluster): Required<Ref> {
 /** The name that kvdi gives the user's claim, if the server would take it. Two users can have the same. */
 export function kvdiClaimName(owner: Owner): string | undefined {
   const name = `${clusterNameOf(owner)}-${owner.user}-userdata`;
-  return name.length <= 253 && OBJECT_NAME.test(name) ? name : undefined;
+  return isObjectName(name) ? name : undefined;
 }
 
 /** A name that is valid for any user, and is no other's. A running desktop is deleted if it changes. */

@@ -1,5 +1,5 @@
 // kvdi's way to ask: a VDICluster states the rules, and a Session asks.
-import { can, ConfigMap, stalled, waiting, type Api, type Outcome } from '@stowage/reconcile';
+import { can, ConfigMap, isLabelValue, stalled, waiting, type Api, type Outcome } from '@stowage/reconcile';
 import type { Asker, Demand } from '../core/facts.ts';
 import { isGuarded } from '../core/home.ts';
 import { keyFor, type Owner } from '../core/marks.ts';
@@ -21,7 +21,7 @@ import {
 import { exposureTo } from './exposure.ts';
 import { inheritanceOf } from './inheritance.ts';
 import { entryIn } from './map.ts';
-import { ANONYMOUS, clusterNameOf, isClusterPool, isLabelValue, mapRefOf } from './names.ts';
+import { ANONYMOUS, clusterNameOf, isClusterPool, mapRefOf } from './names.ts';
 import { askerOf, oldSessionAmong, sessionsByOwner, sessionsOf } from './sessions.ts';
 
 export function kvdi(options: KvdiOptions): Platform {

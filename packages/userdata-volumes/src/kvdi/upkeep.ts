@@ -4,6 +4,7 @@ import {
   ConfigMap,
   defineController,
   indexBy,
+  isLabelValue,
   outcomeOfError,
   PersistentVolume,
   PersistentVolumeClaim,
@@ -22,7 +23,7 @@ import { Clusters, MAP_LABEL, Maps, Sessions, VDICluster } from './api.ts';
 import { clusterProblem, modeOf, notServed, type KvdiOptions } from './cluster.ts';
 import { observeEntry, verdictOn, type Verdict } from './entry.ts';
 import { entryIn, ownersByVolume } from './map.ts';
-import { isLabelValue, mapRefOf, poolNameFor } from './names.ts';
+import { mapRefOf, poolNameFor } from './names.ts';
 import { oldSessionAmong, sessionsOf } from './sessions.ts';
 
 // A large map is done in several passes, each well within its deadline.

@@ -1,4 +1,4 @@
-import { clipped, printable } from '@stowage/reconcile';
+import { clipped, printable, someOf } from '@stowage/reconcile';
 
 const MOST_NAMES = 3;
 const QUOTE_BYTES = 300;
@@ -6,8 +6,7 @@ const UNITS = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 
 /** `pod a`, `pods a, b`, or `pods a, b, c and 7 more`. */
 export function some(noun: string, names: readonly string[]): string {
-  const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
-  return `${noun}${names.length === 1 ? '' : 's'} ${names.slice(0, MOST_NAMES).join(', ')}${more}`;
+  return `${noun}${names.length === 1 ? '' : 's'} ${someOf(names, MOST_NAMES)}`;
 }
 
 /** `a`, `a +7`, or `<none>`: a cell of a table. */

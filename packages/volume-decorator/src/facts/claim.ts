@@ -1,6 +1,5 @@
 import { bytesOf } from '@stowage/claims';
-import { PersistentVolumeClaim, view, type KubeObject } from '@stowage/reconcile';
-import { essentialsOf } from './metadata.ts';
+import { essentialsOf, PersistentVolumeClaim, view, type KubeObject } from '@stowage/reconcile';
 
 /** What the decisions read of a PersistentVolumeClaim. */
 export interface Claim extends KubeObject {

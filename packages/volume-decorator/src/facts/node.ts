@@ -1,6 +1,5 @@
-import { Node, view, type KubeObject } from '@stowage/reconcile';
+import { essentialsOf, Node, view, type KubeObject } from '@stowage/reconcile';
 import { isIPv6 } from 'node:net';
-import { essentialsOf } from './metadata.ts';
 
 const PREFERRED = ['InternalIP', 'ExternalIP', 'InternalDNS', 'ExternalDNS', 'Hostname'];
 

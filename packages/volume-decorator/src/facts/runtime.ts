@@ -1,6 +1,5 @@
-import { view, type KubeObject } from '@stowage/reconcile';
+import { essentialsOf, view, type KubeObject } from '@stowage/reconcile';
 import { PersistentVolumeClaimRuntime as Runtime } from '../api.ts';
-import { essentialsOf } from './metadata.ts';
 
 export const Runtimes = view(Runtime, {
   project: (runtime): Runtime => ({ metadata: essentialsOf(runtime), status: runtime.status }),

@@ -1,5 +1,10 @@
-import type { CSIDriver, KubeObject, PersistentVolume, VolumeAttachment } from '@stowage/reconcile';
-import { essentialsOf } from './metadata.ts';
+import {
+  essentialsOf,
+  type CSIDriver,
+  type KubeObject,
+  type PersistentVolume,
+  type VolumeAttachment,
+} from '@stowage/reconcile';
 import { asUnclaimed, type Unclaimed } from './unclaimed.ts';
 
 /** What the decisions read of a PersistentVolume. */

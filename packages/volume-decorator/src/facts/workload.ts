@@ -1,5 +1,6 @@
 import {
   controllerOf,
+  essentialsOf,
   type CronJob,
   type DaemonSet,
   type Deployment,
@@ -9,7 +10,6 @@ import {
   type ReplicaSet,
   type StatefulSet,
 } from '@stowage/reconcile';
-import { essentialsOf } from './metadata.ts';
 
 /** What the decisions read of a built-in workload. */
 export interface Workload extends KubeObject {
