@@ -82,7 +82,7 @@ export {
 export { durationFlag, durationText, type DurationOptions } from './cli/duration.ts';
 export { UsageError, type Flag, type Flags } from './cli/flags.ts';
 export { labelSelector } from './cli/label-selector.ts';
-export { namespacedName, namespaceName, oneOf } from './cli/parsers.ts';
+export { namespaceName, objectRef, oneOf } from './cli/parsers.ts';
 export { table } from './cli/table.ts';
 export { main, type Program } from './cli/main.ts';
 export { defineService, type Service, type ServiceOptions } from './cli/service.ts';

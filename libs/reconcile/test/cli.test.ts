@@ -62,6 +62,8 @@ describe('usage', () => {
     ['copy --colour', '--colour'],
     ['copy crsd', 'crsd'],
     ['cpoy', 'cpoy'],
+    ['show k more', 'more'],
+    ['rbac copy more', 'more'],
     ['crds --colour', '--colour'],
     ['rbac copy --colour', '--colour'],
     ['copy --concurrency 0', '--concurrency'],

@@ -19,6 +19,10 @@ test.each(['', '0', '99ms', '721h', '1h30', '-1h', '1d', '1..5', 'h', '1h 30m', 
   },
 );
 
+test('a flag cannot be defined with limits that are no durations', () => {
+  expect(() => durationFlag({ description: '', default: '1h', least: '1s', most: '30d' })).toThrow('30d');
+});
+
 test('a duration is written as it is read', () => {
   expect([flag.default, 5400, 61.5].map(durationText)).toEqual(['12h', '1h30m', '1m1.5s']);
   const seconds = fc.integer({ min: 100, max: 720 * 3_600_000 }).map((ms) => ms / 1000);

@@ -212,6 +212,13 @@ describe('purge', () => {
     expect([await volumesOf(alpha), result]).toEqual([[name], [1, expect.stringContaining('just changed')]]);
   });
 
+  test.concurrent('takes no first word of an unquoted name for the user', async () => {
+    const { here, pool, alpha } = await setUp();
+    const name = await parkedHome(here, alpha);
+    await fails(['purge', pool, 'alpha', 'beta', '--yes'], 'Unexpected argument "beta"', 2);
+    expect(await volumesOf(alpha)).toEqual([name]);
+  });
+
   test.concurrent('says so when the storage does not follow, and goes on when it is run again', async () => {
     const { here, pool, alpha } = await setUp();
     const name = await parkedHome(here, alpha);

@@ -13,6 +13,8 @@ export interface DurationOptions {
 
 /** A flag for a time as Go spells it, such as `90s`, `1.5h` or `1h30m`, or in bare seconds. Its value is in seconds. */
 export function durationFlag({ description, default: fallback, least, most }: DurationOptions): Flag<number> {
+  if (!(secondsIn(least) <= secondsIn(fallback) && secondsIn(fallback) <= secondsIn(most)))
+    throw new TypeError(`${least}, ${fallback} and ${most} must be durations, in rising order`);
   return {
     description,
     placeholder: 'duration',

@@ -7,7 +7,7 @@ import { printCrds, printRbac, run } from './actions.ts';
 import type { Command } from './command.ts';
 import type { CommonValues } from './common-flags.ts';
 import { addFlags, checkRequired, UsageError, type Flag } from './flags.ts';
-import { namespacedName } from './parsers.ts';
+import { objectRef } from './parsers.ts';
 import { respell } from './respell.ts';
 import type { Service } from './service.ts';
 
@@ -32,7 +32,7 @@ const serviceAccountFlag: Flag<unknown> = {
   description: 'also print bindings for this service account',
   placeholder: 'namespace/name',
   default: undefined,
-  parse: namespacedName,
+  parse: objectRef,
 };
 
 /**
@@ -51,6 +51,8 @@ export async function main(program: Program): Promise<never> {
   try {
     const root = new Parser(name).version(version, '--version');
     root.exitOverride().helpCommand(false).enablePositionalOptions();
+    // Both hold for every subcommand. The parser's own refusal would not name the word.
+    root.allowExcessArguments().hook('preAction', refuseExcess);
     if ('command' in program) wireCommand(root, name, program.command);
     else wireOperator(root, name, program);
     await root.parseAsync(respell(process.argv.slice(2), root), { from: 'user' });
@@ -62,6 +64,11 @@ export async function main(program: Program): Promise<never> {
     [process.stdout, process.stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))),
   );
   return process.exit();
+}
+
+function refuseExcess(_: Parser, { args, registeredArguments }: Parser): void {
+  const excess = args[registeredArguments.length];
+  if (excess !== undefined) throw new UsageError(`Unexpected argument "${excess}". See --help`);
 }
 
 /** Returns the exit status. */
@@ -78,9 +85,7 @@ function complain(name: string, error: unknown): number {
 function wireOperator(root: Parser, name: string, program: Operating): void {
   const wireService = (runs: Parser, printsRbac: Parser, service: Service): void => {
     addFlags(runs.description(service.description), service.flags);
-    runs.allowExcessArguments().action(async (values: CommonValues) => {
-      // The parser's own complaint would not name the word.
-      if (runs.args.length > 0) throw new UsageError(`Unknown command "${runs.args.join(' ')}". See --help`);
+    runs.action(async (values: CommonValues) => {
       checkRequired(runs, service.flags);
       await service.prepare(values);
       await run(service.operator(name, values), values);

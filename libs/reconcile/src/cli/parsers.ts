@@ -9,7 +9,7 @@ export function namespaceName(text: string): string {
 }
 
 /** A flag's `parse` for `NAMESPACE/NAME`. */
-export function namespacedName(text: string): Required<Ref> {
+export function objectRef(text: string): Required<Ref> {
   const [, namespace, name] = /^([^/]+)\/([^/]+)$/.exec(text.trim()) ?? [];
   if (!namespace || !name) throw new RangeError('Expected NAMESPACE/NAME.');
   return { namespace, name };

@@ -4,7 +4,7 @@ import {
   defineCommand,
   isTerminating,
   keyOf,
-  namespacedName,
+  objectRef,
   PersistentVolume,
   PersistentVolumeClaim,
   printable,
@@ -27,7 +27,7 @@ export const adopt = defineCommand({
       description: 'the claim whose volume it is',
       placeholder: 'namespace/name',
       default: undefined as Ref | undefined,
-      parse: namespacedName,
+      parse: objectRef,
     },
     volume: {
       description: 'in place of --claim, a volume that no claim holds',
