@@ -22,10 +22,10 @@ mount:
   allowOptions: []
   # The finalizer's name. Empty means DWS's.
   finalizer: ''
-  # Seconds that a command may take.
-  commandTimeout: 60
-  # Seconds between checks of each mount.
-  checkInterval: 10
+  # How long a command may take, from `100ms` to `1h`.
+  commandTimeout: 1m
+  # How often each mount is checked, from `100ms` to `1h`.
+  checkInterval: 10s
 
 # For the mode `acknowledge`.
 acknowledge:

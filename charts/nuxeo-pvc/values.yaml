@@ -16,7 +16,7 @@ migration:
   namespace: ''
   # Its image, with bash and GNU tools. `global.imageRegistry` does not move it.
   image: docker.io/library/debian:12.11-slim
-  # How long a copy may take before it is rolled back, as in `90m`. At most `720h`.
+  # How long a copy may take before it is rolled back, from `1s` to `720h`.
   deadline: 12h
 
 # The controller's image.

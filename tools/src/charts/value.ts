@@ -31,6 +31,13 @@ export function text(about: string, value = '', limits: Schema = {}): Value {
   return { about, default: value, schema: { type: 'string', ...limits } };
 }
 
+/** As the flags spell it. Only the bin can check its range. Helm would print a larger number with an exponent. */
+export function duration(about: string, value: string): Value {
+  const number = '[0-9]+(\\.[0-9]+)?';
+  const limits = { pattern: `^(${number}|(${number}(h|ms|m|s))+)$`, exclusiveMinimum: 0, maximum: 999_999 };
+  return { about, default: value, schema: { type: ['string', 'number'], ...limits } };
+}
+
 export function list(about: string, value: unknown[] = [], items: Schema = { type: 'object' }): Value {
   return { about, default: value, schema: { type: 'array', items } };
 }

@@ -1,15 +1,9 @@
 import { WATCH_NAMESPACES } from '../common-values.ts';
-import { list, text, type Value } from '../value.ts';
+import { duration, list, text } from '../value.ts';
 import type { ControllerChart } from './chart.ts';
 
 // The kubelet would expand $(NAME) in an argument, but not in a volume's path.
 const FOLDER = { type: 'string', pattern: '^/[^$:]+$' };
-
-const seconds = (about: string, value: number): Value => ({
-  about,
-  default: value,
-  schema: { type: ['number', 'string'], minimum: 0.1, maximum: 3600, pattern: '^[0-9]+(\\.[0-9]+)?[sm]?$' },
-});
 
 export const dwsClientmount: ControllerChart = {
   values: {
@@ -32,8 +26,8 @@ export const dwsClientmount: ControllerChart = {
         lvmConfigDir: text("Folder of the node that holds LVM's configuration.", '/etc/lvm', FOLDER),
         allowOptions: list('More mount options to allow, as `NAME` or `NAME=VALUE`.', [], { type: 'string' }),
         finalizer: text("The finalizer's name. Empty means DWS's."),
-        commandTimeout: seconds('Seconds that a command may take.', 60),
-        checkInterval: seconds('Seconds between checks of each mount.', 10),
+        commandTimeout: duration('How long a command may take, from `100ms` to `1h`.', '1m'),
+        checkInterval: duration('How often each mount is checked, from `100ms` to `1h`.', '10s'),
       },
     },
     acknowledge: {

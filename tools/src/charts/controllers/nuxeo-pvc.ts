@@ -1,6 +1,6 @@
 import { DEFAULT_COPY_IMAGE } from '@stowage/claims';
 import { WATCH_NAMESPACES } from '../common-values.ts';
-import { NAMESPACE_PATTERN, text } from '../value.ts';
+import { duration, NAMESPACE_PATTERN, text } from '../value.ts';
 import type { ControllerChart } from './chart.ts';
 
 export const nuxeoPvc: ControllerChart = {
@@ -21,14 +21,7 @@ export const nuxeoPvc: ControllerChart = {
             pattern: '^\\S+$',
           },
         ),
-        deadline: text(
-          'How long a copy may take before it is rolled back, as in `90m`. At most `720h`.',
-          '12h',
-          {
-            pattern: '^([0-9]+h)?([0-9]+m)?([0-9]+s)?$',
-            minLength: 2,
-          },
-        ),
+        deadline: duration('How long a copy may take before it is rolled back, from `1s` to `720h`.', '12h'),
       },
     },
   },
