@@ -321,7 +321,13 @@ describe('the checks before a move', () => {
 });
 
 test('the copy tolerates the taints of a node only if no other reaches the old volume', () => {
-  const taints = ['example.org/storage', 'node.kubernetes.io/unreachable'].map((key) => ({ key }));
+  const unfit = [
+    'node.kubernetes.io/unreachable',
+    'node.cloudprovider.kubernetes.io/shutdown',
+    'karpenter.sh/disrupted',
+    'ToBeDeletedByClusterAutoscaler',
+  ];
+  const taints = ['example.org/storage', ...unfit].map((key) => ({ key }));
   const nodes = [node('a', { taints }), node('b')] as never;
   expect(taintsAround(volumeOf('old', 'x', inZone('a')) as never, nodes)).toEqual(['example.org/storage']);
   expect(taintsAround(volumeOf('old', 'x') as never, nodes)).toEqual([]);

@@ -1,6 +1,8 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { ConfigMap, PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
 import { eventually, startCluster, startProvisioner } from '@stowage/testing';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import {
   CONTENT,
@@ -127,6 +129,43 @@ test.concurrent('after the commit, --abort goes back only if the new volume is b
   expect(await run('--abort')).toEqual(result(0, /back on its old volume/));
   expect((await now()).volume.metadata.name).toBe(old.spec!.volumeName);
 });
+
+test.concurrent(
+  'going back to a volume that someone has deleted, it waits until that is restored',
+  async () => {
+    const { old, start, run, now } = await stage();
+    const name = old.spec!.volumeName!;
+    const read = async () => (await api.get(PersistentVolume, { name }))!;
+    const dropFinalizer = (unwanted: string) =>
+      eventually(async () => {
+        const volume = await read();
+        const finalizers = volume.metadata.finalizers!.filter((finalizer) => finalizer !== unwanted);
+        await api.patch(PersistentVolume, volume, { metadata: { finalizers } });
+      });
+    const first = start('--to-class=slow', '--yes');
+    await halfCopied(api, old);
+    await first.stop('SIGINT');
+    await eventually(async () => api.delete(PersistentVolume, await read()));
+    // As Kubernetes does if it looks while the volume is released, which is a race.
+    await dropFinalizer('kubernetes.io/pv-protection');
+    const abort = start('--abort');
+    await eventually(() => expect(abort.output()).toContain(`someone deleted volume ${name}`));
+    await abort.stop('SIGINT');
+
+    const saved = join(cluster.folder, `${name}.yaml`);
+    await writeFile(saved, await cluster.kubectl('get', 'pv', name, '-oyaml'));
+    await dropFinalizer('stowage.dev/migration');
+    await eventually(async () => !(await read()));
+    await cluster.kubectl('create', '-f', saved);
+    expect(await run('--abort')).toEqual(result(0, /back on its old volume/));
+    const { claim, volume } = await now();
+    expect([claim.status!.phase, volume.metadata.name, volume.metadata.deletionTimestamp]).toEqual([
+      'Bound',
+      name,
+      undefined,
+    ]);
+  },
+);
 
 test.concurrent('a copy that fails is rolled back, and the command fails with the reason', async () => {
   const { old, run, now } = await stage();

@@ -371,7 +371,7 @@ it('before it touches the claim, a move is refused with the reason', async (site
     provisioner: LOCAL_PROVISIONER,
     allowedTopologies,
   });
-  await refused({ storageClassName: 'far' }, /no schedulable, untainted node reaches both/);
+  await refused({ storageClassName: 'far' }, /no node that would take the copying pod reaches both/);
 
   await cluster.kubectl(
     'label',

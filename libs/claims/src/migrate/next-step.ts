@@ -15,6 +15,7 @@ import { blocked, wait, type Step } from './steps.ts';
 import { heritageOf } from './successor.ts';
 
 const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
+const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
 
 /** What a move does next. It depends on nothing but the scene, so any process can take over after any write. */
 export function nextStep(scene: Scene): Step {
@@ -26,7 +27,7 @@ export function nextStep(scene: Scene): Step {
       if (!newVolume || isTerminating(newVolume)) return withoutNewVolume(scene, journal.newVolume);
       return clearAway(scene) ?? passName(scene, newVolume) ?? settle(scene, newVolume);
     case 'Returning':
-      return discard(scene) ?? clearAway(scene) ?? passName(scene, volume) ?? { name: 'close' };
+      return discard(scene) ?? clearAway(scene) ?? passName(scene, volume) ?? closeReturned(scene);
     case 'Done':
       return { name: 'close' };
   }
@@ -137,6 +138,17 @@ function letGo({ journal, users }: Scene, claim: PersistentVolumeClaim): Step | 
   const heritage = heritageOf(claim);
   const changed = JSON.stringify({ ...journal.claim, ...heritage }) !== JSON.stringify(journal.claim);
   return changed ? { name: 'recordHeritage', heritage } : { name: 'freeName', claim };
+}
+
+/** Kubernetes protects a deleted volume only until it is first released. After that, only our finalizer does. */
+function closeReturned({ volume, claim }: Scene): Step {
+  const { name } = volume.metadata;
+  const doomed = isTerminating(volume) && !hasFinalizer(volume, VOLUME_PROTECTION);
+  if (!doomed || !claim || !pointsAt(volume, claim)) return { name: 'close' };
+  return blocked(
+    `someone deleted volume ${name}, which only the finalizer ${HOLD} still keeps. ` +
+      `Save it with "kubectl get pv ${name} -o yaml", remove that finalizer, and create it again`,
+  );
 }
 
 /** The new volume gets its class's reclaim policy, unless it was made by hand, or that would now destroy it. */

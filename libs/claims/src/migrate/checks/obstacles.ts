@@ -95,7 +95,7 @@ function inTopology({ volume, journal, storageClass, nodes, spares }: Prospect):
   }
   const open = nodes.filter((node) => takesPod(node, journal.copier.tolerates));
   if (places.some((place) => meet(open, reachOfVolume(volume), place))) return undefined;
-  return `no schedulable, untainted node reaches both volume ${volume.metadata.name} and a volume of class "${name}"`;
+  return `no node that would take the copying pod reaches both volume ${volume.metadata.name} and a volume of class "${name}"`;
 }
 
 function fits(volume: PersistentVolume, wanted: ClaimSpec): boolean {

@@ -30,14 +30,17 @@ export function meet(nodes: readonly Node[], a: Reach, b: Reach): boolean {
   return (!a && !b) || nodes.some((node) => isWithin(node, a) && isWithin(node, b));
 }
 
+/** The taints that Kubernetes, cloud providers and the common autoscalers set by themselves. */
+const UNFIT = /^(node\.(cloudprovider\.)?kubernetes\.io\/|karpenter\.sh\/|ToBeDeletedByClusterAutoscaler$)/;
+
 /**
  * The keys of the taints that the copying pod tolerates: those of the only node that reaches the volume. If it has a
- * choice, it must draw no volume to a node that is set aside. A cordoned or ailing node is never tolerated.
+ * choice, it must draw no volume to a node that is set aside. A node that is ailing or leaving is never tolerated.
  */
 export function taintsAround(volume: PersistentVolume, nodes: readonly Node[]): string[] {
   const [home, ...others] = nodes.filter((node) => isWithin(node, reachOfVolume(volume)));
   const taints = others.length === 0 ? (home?.spec?.taints ?? []) : [];
-  return taints.map(({ key }) => key).filter((key) => !key.startsWith('node.kubernetes.io/'));
+  return taints.map(({ key }) => key).filter((key) => !UNFIT.test(key));
 }
 
 export function takesPod({ spec }: Node, tolerated: readonly string[] = []): boolean {
