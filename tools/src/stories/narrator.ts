@@ -29,9 +29,13 @@ export class Narrator {
     this.#setting.print(`    ${printable(text)}`);
   }
 
-  async apply(example: string): Promise<void> {
+  /** Resolves to a function that applies it again, silently. */
+  async apply(example: string): Promise<() => Promise<unknown>> {
+    const send = (): Promise<unknown> =>
+      this.#setting.kubectl('apply', '-f', `${ROOT}${this.#examples}/${example}`);
     this.#setting.print(`  $ kubectl apply -f ${this.#examples}/${example}`);
-    await this.#setting.kubectl('apply', '-f', `${ROOT}${this.#examples}/${example}`);
+    await send();
+    return send;
   }
 
   /** Shows a kubectl command, whose arguments hold no spaces, and its output. */
@@ -42,10 +46,16 @@ export class Narrator {
   }
 
   /** Waits until a JSONPath of an object gives what is wanted, by default anything at all, and resolves to that. */
-  async read(object: string, path: string, wanted: string | RegExp = /./): Promise<string> {
+  async read(
+    object: string,
+    path: string,
+    wanted: string | RegExp = /./,
+    untilThen?: () => Promise<unknown>,
+  ): Promise<string> {
     const look = async (): Promise<string> => {
       const found = await this.#setting.kubectl('get', ...object.split(' '), `--output=jsonpath=${path}`);
       if (typeof wanted === 'string' ? found === wanted : wanted.test(found)) return found;
+      await untilThen?.();
       throw new Error(`it is "${found}"`);
     };
     return eventually(look, { withinMs: PATIENCE_MS }).catch((cause: unknown) => {

@@ -13,8 +13,9 @@ export async function volumeDecorator(story: Narrator): Promise<void> {
     '{.status.use} by {.status.workloads[*].kind} {.status.workloads[*].name} on {.status.mountedNodes[*]}';
   story.say(`Now it is ${await story.read(runtime, use, 'InUse by Deployment web on node-a')}.`);
 
-  await story.apply('3-conflict.yaml');
-  await story.read(runtime, '{.status.findings[*].reason}', /MultiAttach/);
-  story.say(await story.read(runtime, '{.status.findings[?(@.reason=="MultiAttach")].message}'));
+  // Kubernetes deletes a pod whose node does not exist: at any moment, if an earlier pod has drawn its eye to that name.
+  const applyAgain = await story.apply('3-conflict.yaml');
+  const message = '{.status.findings[?(@.reason=="MultiAttach")].message}';
+  story.say(await story.read(runtime, message, /./, applyAgain));
   await story.kubectl('get pvcr --all-namespaces');
 }
