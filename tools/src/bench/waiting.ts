@@ -13,7 +13,7 @@ const QUIET_MS = 10_000;
 /** Longer than a watch lasts, so that its renewal counts. */
 const WINDOW_MS = 60_000;
 
-/** What each controller does in a large cluster that needs nothing: at a restart, and in the minute after. */
+/** What each controller does in a large cluster that needs nothing: at a restart, and in the two minutes after. */
 export async function waiting({ runs, sizes }: Settings): Promise<void> {
   const size = Math.max(...sizes);
   const results = new Results();
@@ -67,13 +67,20 @@ async function running<T>(
 }
 
 async function rest(pid: number, proxy: FaultProxy): Promise<Figures> {
-  const [before, since] = [usageOf(pid), proxy.requests.length];
-  await sleep(WINDOW_MS);
+  const since = proxy.requests.length;
+  const percentOfCore = async (): Promise<number> => {
+    const before = usageOf(pid).cpuSeconds;
+    await sleep(WINDOW_MS);
+    return (100 * (usageOf(pid).cpuSeconds - before)) / (WINDOW_MS / 1000);
+  };
+  // The first still holds what a start leaves to do without a request, such as collecting its garbage.
+  const [first, second] = [await percentOfCore(), await percentOfCore()];
   const after = usageOf(pid);
   return {
     'Writes since start': proxy.writes.filter(isWork).length,
     'Requests at rest': proxy.requests.slice(since).filter(isWork).length,
-    'CPU (%)': (100 * (after.cpuSeconds - before.cpuSeconds)) / (WINDOW_MS / 1000),
+    'CPU, 1st minute (%)': first,
+    'CPU, 2nd minute (%)': second,
     'Resident (MiB)': after.residentMiB,
     'Peak (MiB)': after.peakMiB,
   };
