@@ -10,10 +10,20 @@ import { api, cluster, errorsLoggedIn, kubectl, restrictedNamespace, stored, sto
 
 const PATIENCE = { withinMs: 180_000 };
 const podsIn = (namespace: string) => api.list(Pod, { namespace });
-const restartsIn = async (namespace: string) =>
-  (await podsIn(namespace))
-    .flatMap(({ status }) => status?.containerStatuses ?? [])
-    .reduce((sum, { restartCount }) => sum + restartCount, 0);
+
+/** An entry for each restart, which tells how the container last ended. */
+async function restartsIn(namespace: string) {
+  const restarts: string[] = [];
+  for (const { metadata, status } of await podsIn(namespace)) {
+    const { restartCount = 0, lastState } = status?.containerStatuses?.[0] ?? {};
+    if (restartCount === 0) continue;
+    const log = await kubectl('logs', '-n', namespace, metadata.name, '--previous', '--tail=10').catch(
+      String,
+    );
+    restarts.push(...Array(restartCount).fill(`${metadata.name} ${JSON.stringify(lastState)}\n${log}`));
+  }
+  return restarts;
+}
 
 async function expectUninstallToKeepEverything(uninstall: () => Promise<unknown>, namespace: string) {
   const before = await stored();
@@ -35,7 +45,7 @@ describe('each chart alone, with Helm 3', () => {
       await helm('install', name, `charts/${name}`, '-n', namespace, '--wait', ...values);
 
       await story(name);
-      expect([await errorsLoggedIn(namespace), await restartsIn(namespace)]).toEqual([[], 0]);
+      expect([await errorsLoggedIn(namespace), await restartsIn(namespace)]).toEqual([[], []]);
       await expectUninstallToKeepEverything(
         () => helm('uninstall', name, '-n', namespace, '--wait'),
         namespace,
@@ -77,12 +87,12 @@ describe('the umbrella chart, with Helm 4', () => {
       '--timeout=3m',
     );
     for (const name of CONTROLLER_NAMES) await story(name);
-    expect([await errorsLoggedIn(namespace), await restartsIn(namespace)]).toEqual([[], 0]);
+    expect([await errorsLoggedIn(namespace), await restartsIn(namespace)]).toEqual([[], []]);
   });
 
   test('when the leader of two replicas is killed in mid-work, another finishes it', async () => {
     await killLeaderInMidWork(namespace);
-    expect(await restartsIn(namespace)).toBe(1);
+    expect(await restartsIn(namespace)).toHaveLength(1);
   });
 
   test('an upgrade replaces every pod and no stored object, and the new pods work', async () => {

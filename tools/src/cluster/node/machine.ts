@@ -39,6 +39,7 @@ export async function furnishMachine(folder: string): Promise<void> {
 
   await run('ip', 'link set lo up');
   await run('ip', `address add ${API_ADDRESS}/32 dev lo`);
-  await run('ip', 'link add cni0 up type bridge');
+  // Without an address of its own, a bridge borrows a pod's, and cuts the others off when that pod goes.
+  await run('ip', 'link add cni0 address 02:00:00:00:00:01 up type bridge');
   await run('ip', `address add ${NODE_ADDRESS}/24 dev cni0`);
 }
