@@ -55,7 +55,7 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
   test.each([
     [{ source: 'prometheus' }, /source/],
     [{ nearlyFullPercent: 0 }, /nearlyFullPercent/],
-    [{ interval: '2d' }, /interval/],
+    [{ interval: '2h' }, /interval/],
     [{ kubelet: { caConfigMap: 'ours', insecureTls: true } }, /exclude each other/],
   ])('it refuses the usage %j', async (usage, cause) => {
     await expect(render(usage)).rejects.toThrow(cause);

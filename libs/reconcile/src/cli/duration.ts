@@ -13,16 +13,18 @@ export interface DurationOptions {
 
 /** A flag for a time as Go spells it, such as `90s`, `1.5h` or `1h30m`, or in bare seconds. Its value is in seconds. */
 export function durationFlag({ description, default: fallback, least, most }: DurationOptions): Flag<number> {
-  if (!(secondsIn(least) <= secondsIn(fallback) && secondsIn(fallback) <= secondsIn(most)))
+  const [shortest, usual, longest] = [secondsIn(least), secondsIn(fallback), secondsIn(most)];
+  const fits = (seconds: number): boolean => shortest <= seconds && seconds <= longest;
+  if (!fits(usual))
     throw new TypeError(`${least}, ${fallback} and ${most} must be durations, in rising order`);
   return {
     description,
     placeholder: 'duration',
-    default: secondsIn(fallback),
+    default: usual,
     defaultText: fallback,
     parse: (text) => {
       const seconds = secondsIn(text);
-      if (seconds >= secondsIn(least) && seconds <= secondsIn(most)) return seconds;
+      if (fits(seconds)) return seconds;
       throw new RangeError(`Expected a duration from ${least} to ${most}, such as 90s or 5m.`);
     },
   };

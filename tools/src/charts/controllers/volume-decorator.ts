@@ -1,5 +1,5 @@
 import { WATCH_NAMESPACES } from '../common-values.ts';
-import { duration, text, toggle, type Value } from '../value.ts';
+import { text, toggle, type Value } from '../value.ts';
 import type { ControllerChart } from './chart.ts';
 
 const SOURCES = ['kubelet', 'apiserver', 'none'];
@@ -20,7 +20,13 @@ export const volumeDecorator: ControllerChart = {
           'kubelet',
           { enum: SOURCES },
         ),
-        interval: duration('How often each node that hosts a claim is asked, from `1s` to `1h`.', '1m'),
+        interval: text(
+          'How often each node that hosts a claim is asked: `1s` to `999s`, or `1m` to `60m`.',
+          '1m',
+          {
+            pattern: '^([1-9][0-9]{0,2}s|([1-9]|[1-5][0-9]|60)m)$',
+          },
+        ),
         nearlyFullPercent: integer(
           'From this share of its bytes or inodes on, a volume is nearly full.',
           90,
