@@ -31,10 +31,14 @@ export function text(about: string, value = '', limits: Schema = {}): Value {
   return { about, default: value, schema: { type: 'string', ...limits } };
 }
 
-/** As the flags spell it. Only the bin can check its range. Helm would print a larger number with an exponent. */
-export function duration(about: string, value: string): Value {
+/** As the flags spell it. `range` bounds a number of seconds, by default to what Helm prints without an exponent. */
+export function duration(
+  about: string,
+  value: string,
+  range: Schema = { exclusiveMinimum: 0, maximum: 999_999 },
+): Value {
   const number = '[0-9]+(\\.[0-9]+)?';
-  const limits = { pattern: `^(${number}|(${number}(h|ms|m|s))+)$`, exclusiveMinimum: 0, maximum: 999_999 };
+  const limits = { pattern: `^(${number}|(${number}(h|ms|m|s))+)$`, ...range };
   return { about, default: value, schema: { type: ['string', 'number'], ...limits } };
 }
 

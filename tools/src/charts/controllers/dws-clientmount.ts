@@ -4,6 +4,7 @@ import type { ControllerChart } from './chart.ts';
 
 // The kubelet would expand $(NAME) in an argument, but not in a volume's path.
 const FOLDER = { type: 'string', pattern: '^/[^$:]+$' };
+const SECONDS = { minimum: 0.1, maximum: 3600 };
 
 export const dwsClientmount: ControllerChart = {
   values: {
@@ -26,8 +27,8 @@ export const dwsClientmount: ControllerChart = {
         lvmConfigDir: text("Folder of the node that holds LVM's configuration.", '/etc/lvm', FOLDER),
         allowOptions: list('More mount options to allow, as `NAME` or `NAME=VALUE`.', [], { type: 'string' }),
         finalizer: text("The finalizer's name. Empty means DWS's."),
-        commandTimeout: duration('How long a command may take, from `100ms` to `1h`.', '1m'),
-        checkInterval: duration('How often each mount is checked, from `100ms` to `1h`.', '10s'),
+        commandTimeout: duration('How long a command may take, from `100ms` to `1h`.', '1m', SECONDS),
+        checkInterval: duration('How often each mount is checked, from `100ms` to `1h`.', '10s', SECONDS),
       },
     },
     acknowledge: {
