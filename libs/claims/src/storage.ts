@@ -1,0 +1,62 @@
+import type { PersistentVolume } from '@stowage/reconcile';
+
+/** Where a volume's files are: a folder of a server or a node, or a driver's handle. */
+interface Location {
+  system: string;
+  /** With a slash after each name, so that a folder's path starts with its parent's. */
+  path: string;
+}
+
+const NODE = 'node';
+
+/**
+ * Whether two volumes are one folder, or one lies inside the other, as far as their sources tell. A class that names
+ * folders after claims makes such volumes, and deleting either erases the other's files.
+ */
+export function sharesStorage(a: PersistentVolume, b: PersistentVolume): boolean {
+  const [x, y] = [locationOf(a), locationOf(b)];
+  if (x.system !== y.system || (x.system === NODE && areOnOtherNodes(a, b))) return false;
+  return x.path.startsWith(y.path) || y.path.startsWith(x.path);
+}
+
+/** For an index: the same for volumes that are the very same folder. Confirm each with {@link sharesStorage}. */
+export function storageKeyOf(volume: PersistentVolume): string {
+  const { system, path } = locationOf(volume);
+  return `${system} ${path}`;
+}
+
+function locationOf({ metadata, spec = {} }: PersistentVolume): Location {
+  const { csi, nfs, hostPath, local } = spec;
+  const onNode = hostPath ?? local;
+  if (onNode) return folder(NODE, onNode.path);
+  if (nfs) return folder(`nfs:${nfs.server}`, nfs.path);
+  if (!csi) return { system: `volume:${metadata.name}`, path: '' };
+
+  // The NFS and SMB drivers make each handle unique, even for one folder. They read attributes in any letter case.
+  const attributes = Object.entries(csi.volumeAttributes ?? {});
+  const [server, share, source, subdir = ''] = ['server', 'share', 'source', 'subdir'].map(
+    (name) => attributes.find(([key]) => key.toLowerCase() === name)?.[1],
+  );
+  if (server && share) return folder(`nfs:${server}`, `${share}/${subdir}`);
+  if (source?.startsWith('//')) return folder('smb', `${source}/${subdir}`);
+  return { system: `csi:${csi.driver}:${csi.volumeHandle}`, path: '' };
+}
+
+function folder(system: string, path: string): Location {
+  const names = path.split('/').filter((name) => name !== '' && name !== '.');
+  return { system, path: names.map((name) => `${name}/`).join('') };
+}
+
+/** Each way to reach one volume excludes each way to reach the other. */
+function areOnOtherNodes(a: PersistentVolume, b: PersistentVolume): boolean {
+  const termsOf = ({ spec }: PersistentVolume): { key: string; values?: string[] }[][] =>
+    (spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [{}]).map(
+      ({ matchExpressions = [], matchFields = [] }) =>
+        [...matchExpressions, ...matchFields].filter(({ operator }) => operator === 'In'),
+    );
+  return termsOf(a).every((one) =>
+    termsOf(b).every((other) =>
+      one.some((x) => other.some((y) => x.key === y.key && !x.values?.some((v) => y.values?.includes(v)))),
+    ),
+  );
+}
