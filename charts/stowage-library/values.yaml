@@ -11,7 +11,7 @@ exports:
       tag: ''
       # Pins it, as in `sha256:...`.
       digest: ''
-      # The default also suits an image that was loaded into kind.
+      # It is `Never` for `stowage/*` with no registry.
       pullPolicy: IfNotPresent
     # Pull secrets, besides the global ones.
     imagePullSecrets: []

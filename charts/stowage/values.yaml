@@ -2,7 +2,7 @@
 
 # Shared with the other charts of a release.
 global:
-  # Put before `image.repository`, as in `registry.example.org/team`.
+  # Put before `image.repository`. Empty: `stowage/*` must be loaded into the nodes.
   imageRegistry: ''
   # Pull secrets of every pod, as names or as `{name: ...}`.
   imagePullSecrets: []

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { chartFiles, CHARTS, cloneCharts } from '../src/charts/clone.ts';
 import { generatedFiles } from '../src/charts/files.ts';
+import { imageName, VERSION } from '../src/images/commands.ts';
 import { HELM_3, HELM_4 } from '../src/toolsets.ts';
 import { CONTROLLER_NAMES, ROOT } from '../src/workspace.ts';
 
@@ -62,9 +63,7 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
       expect(podOf(manifests)).toMatchObject({
         metadata: { labels: { 'app.kubernetes.io/name': name } },
         spec: {
-          containers: [
-            { image: expect.stringMatching(`^stowage/${name}:\\d`), imagePullPolicy: 'IfNotPresent' },
-          ],
+          containers: [{ image: imageName(name), imagePullPolicy: 'Never' }],
         },
       });
     },
@@ -76,6 +75,16 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
     expect(podOf(manifests).spec.containers[0].image).toMatch(
       /^example.org:5000\/team\/stowage\/volume-decorator:/,
     );
+  });
+
+  test.each([
+    [{ image: { pullPolicy: 'Always' } }, 'localhost/stowage/nuxeo-pvc', 'Never'],
+    [{ global: { imageRegistry: 'example.org' } }, 'example.org/stowage/nuxeo-pvc', 'IfNotPresent'],
+    [{ image: { repository: 'mine/nuxeo-pvc', pullPolicy: 'Always' } }, 'mine/nuxeo-pvc', 'Always'],
+  ])('an image is pulled only from where its user said: %j', async (values, name, imagePullPolicy) => {
+    expect(podOf(await render('nuxeo-pvc', values)).spec.containers).toMatchObject([
+      { image: `${name}:${VERSION}`, imagePullPolicy },
+    ]);
   });
 
   test('numbers and booleans stand for their text, and text stays text', async () => {
@@ -91,7 +100,7 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
     );
     expect(metadata.annotations).toEqual({ size: '1048576', scrape: 'true', note: 'a: "b"\n{{ c }}' });
     expect(metadata.labels).toMatchObject({ 'app.kubernetes.io/name': 'nuxeo-pvc', tier: '1' });
-    expect(spec.containers[0].image).toBe('stowage/nuxeo-pvc:20261225');
+    expect(spec.containers[0].image).toBe('localhost/stowage/nuxeo-pvc:20261225');
     expect(spec.containers[0].args.slice(-2)).toEqual(['--concurrency', '4']);
     expect(spec.imagePullSecrets).toEqual([{ name: 'a' }, { name: 'b' }]);
   });

@@ -3,12 +3,12 @@ import { imageSteps, VERSION, type ImageOptions } from '../src/images/commands.t
 
 const steps = (options: ImageOptions) =>
   imageSteps('nuxeo-pvc', options).map(({ command }) => command.join(' '));
-const [local, remote] = [`stowage/nuxeo-pvc:${VERSION}`, 'example.org/team/stowage/nuxeo-pvc:7'];
+const [local, remote] = [`localhost/stowage/nuxeo-pvc:${VERSION}`, 'example.org/team/stowage/nuxeo-pvc:7'];
 const which = '--build-arg=CONTROLLER=nuxeo-pvc';
 const pushed = { registry: 'example.org/team/', tag: '7', push: true };
 const platforms = ['linux/amd64', 'linux/arm64'];
 
-test('by default an image names no registry, and goes nowhere', () => {
+test('by default an image has a local name, and goes nowhere', () => {
   expect(steps({ engine: 'docker' })).toEqual([`docker build --tag=${local} ${which} .`]);
 });
 
@@ -35,7 +35,7 @@ test("the mounter's image has a tag and a base of its own", () => {
     imageSteps('dws-clientmount', { engine: 'docker', mounter: true, ...options })[0]!.command;
   expect(build()).toEqual(
     expect.arrayContaining([
-      `--tag=stowage/dws-clientmount:${VERSION}-mounter`,
+      `--tag=localhost/stowage/dws-clientmount:${VERSION}-mounter`,
       '--build-arg=BASE=mounter-base',
     ]),
   );

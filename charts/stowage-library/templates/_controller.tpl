@@ -37,6 +37,9 @@ All that one controller needs. Takes a dict:
 {{- with first . -}}
 {{ .Chart.Name }} runs the image {{ include "stowage-library.image" . }}. Its log:
   kubectl logs --namespace {{ .Release.Namespace }} {{ $workload }}/{{ include "stowage-library.fullname" . }}
+{{- if include "stowage-library.isLocalImage" . }}
+  That image is never pulled. Unless you have loaded it into every node, set global.imageRegistry.
+{{- end }}
 {{- if and .Values.crds.enabled (not .Values.crds.keep) }}
   WARNING: crds.keep is off, so uninstalling deletes its CRDs and every object of their kinds.
 {{- end }}

@@ -1,5 +1,11 @@
+{{/* Not empty for one of our own names with no registry, which a kubelet would take for a name on Docker Hub. */}}
+{{- define "stowage-library.isLocalImage" -}}
+{{- if and (not (.Values.global).imageRegistry) (hasPrefix "stowage/" (.Values.image.repository | default "")) }}true{{ end }}
+{{- end }}
+
 {{- define "stowage-library.image" -}}
 {{- $image := .Values.image }}
+{{- if include "stowage-library.isLocalImage" . }}localhost/{{ end }}
 {{- with (.Values.global).imageRegistry }}{{ trimSuffix "/" . }}/{{ end }}
 {{- required "Set image.repository" $image.repository }}:
 {{- include "stowage-library.text" $image.tag | default .Chart.AppVersion | required "Set image.tag" }}
@@ -59,7 +65,8 @@ spec:
 {{- $values := .root.Values -}}
 name: controller
 image: {{ include "stowage-library.image" .root | quote }}
-imagePullPolicy: {{ $values.image.pullPolicy }}
+{{- /* A pull from localhost would go to whichever pod holds the node's port 443. */}}
+imagePullPolicy: {{ if include "stowage-library.isLocalImage" .root }}Never{{ else }}{{ $values.image.pullPolicy }}{{ end }}
 args:
   {{- range concat .args (list (print "--log-level=" ($values.logLevel | default "info"))) ($values.extraArgs | default list) }}
   - {{ include "stowage-library.text" . | quote }}

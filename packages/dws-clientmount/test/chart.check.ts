@@ -41,7 +41,7 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
     const [container] = podOf(
       await render({ mode: 'mount', mount, extraEnv, image: { tag: 20261225 } }),
     ).containers;
-    expect(container.image).toBe('stowage/dws-clientmount:20261225-mounter');
+    expect(container.image).toBe('localhost/stowage/dws-clientmount:20261225-mounter');
     expect(container.args).toEqual([
       ...[
         'mount',

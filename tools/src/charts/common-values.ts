@@ -18,9 +18,13 @@ export const GLOBAL: Group = {
   about: 'Shared with the other charts of a release.',
   open: true,
   values: {
-    imageRegistry: text('Put before `image.repository`, as in `registry.example.org/team`.', '', {
-      not: { pattern: '://' },
-    }),
+    imageRegistry: text(
+      'Put before `image.repository`. Empty: `stowage/*` must be loaded into the nodes.',
+      '',
+      {
+        not: { pattern: '://' },
+      },
+    ),
     imagePullSecrets: list('Pull secrets of every pod, as names or as `{name: ...}`.', [], SECRET),
   },
 };
@@ -41,7 +45,7 @@ export function commonValues(repository: string): Values {
         // A fraction is refused, as YAML reads the tag 1.10 as 1.1.
         tag: text("Its tag. Empty means the chart's `appVersion`.", '', { type: ['string', 'integer'] }),
         digest: text('Pins it, as in `sha256:...`.', '', { pattern: '^(sha256:[a-f0-9]{64})?$' }),
-        pullPolicy: text('The default also suits an image that was loaded into kind.', 'IfNotPresent', {
+        pullPolicy: text('It is `Never` for `stowage/*` with no registry.', 'IfNotPresent', {
           enum: ['Always', 'IfNotPresent', 'Never'],
         }),
       },

@@ -8,7 +8,7 @@ export const BUSYBOX = 'docker.io/library/busybox:1.37';
 
 /** Stands in for each of the KubeVirt CSI plugin's containers. It ignores its arguments, and answers the probe. */
 export const CSI_STAND_IN = {
-  image: 'docker.io/stowage/csi-stand-in:local',
+  image: 'localhost/stowage/csi-stand-in:local',
   from: BUSYBOX,
   instructions: [
     `ENTRYPOINT ${JSON.stringify(['sh', '-c', 'mkdir /www; touch /www/healthz; httpd -p 10300 -h /www; trap exit TERM; sleep 2147483647 & wait'])}`,

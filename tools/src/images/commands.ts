@@ -37,9 +37,11 @@ export function installedEngine(): Engine {
 
 export function imageName(
   controller: ControllerName,
-  { registry, tag = VERSION, mounter }: Partial<ImageOptions> = {},
+  { registry = '', tag = VERSION, mounter }: Partial<ImageOptions> = {},
 ): string {
-  return `${registry ? `${registry.replace(/\/+$/, '')}/` : ''}stowage/${controller}:${tag}${mounter ? '-mounter' : ''}`;
+  // With no host, the name would be one on Docker Hub, which is not ours. The charts name it likewise.
+  const host = registry.replace(/\/+$/, '') || 'localhost';
+  return `${host}/stowage/${controller}:${tag}${mounter ? '-mounter' : ''}`;
 }
 
 /** The commands that build one controller's image from the root Dockerfile, and deliver it. */
@@ -77,7 +79,7 @@ export function imageSteps(controller: ControllerName, options: ImageOptions): S
   ];
 }
 
-/** The name is given twice, or podman and buildah would save it under `localhost/`, where no kubelet looks. */
+/** The name is given twice, or podman and buildah would save the image without it. */
 export function saveCommand(engine: Engine, image: string, archive: string): string[] {
   return engine === 'docker'
     ? [engine, 'save', `--output=${archive}`, image]

@@ -10,7 +10,7 @@ import { ENGINES, imageName, installedEngine, VERSION, type ImageOptions } from 
 const command = new Command('npm run images --')
   .description("Builds the controllers' images")
   .addArgument(new Argument('[controllers...]', 'which to build (default: all)').choices(CONTROLLER_NAMES))
-  .option('--registry <host>', 'name the images REGISTRY/stowage/CONTROLLER')
+  .option('--registry <host>', 'name the images REGISTRY/stowage/CONTROLLER (default: localhost)')
   .option('--tag <tag>', 'their tag', VERSION)
   .option('--platform <list>', 'such as linux/amd64,linux/arm64', (list, previous?: string[]) => [
     ...(previous ?? []),
