@@ -9,5 +9,5 @@ export { claimMoves } from './owned/moves.ts';
 export { claimPolicyOf, type ClaimPolicy } from './owned/policy.ts';
 export { claimsNeeds, reconcileClaims, type ClaimsRequest } from './owned/reconcile-claims.ts';
 export { ClaimReport, outcomeOfClaims, type ClaimState } from './owned/report.ts';
-export type { ClaimSpec } from './spec.ts';
+export { classNameOf, type ClaimSpec } from './spec.ts';
 export type { InvalidClaim, WantedClaim } from './owned/wanted.ts';

@@ -7,6 +7,7 @@ export { LOCAL_PROVISIONER, startProvisioner } from './provisioner/provisioner.t
 
 export { startProxy, type Fault, type FaultProxy, type RequestFilter } from './faults/proxy.ts';
 export { describeRequest, type SeenRequest } from './faults/request.ts';
+export { restore, type RestoreOptions } from './faults/restore.ts';
 
 export { explore, type Exploration } from './explorer/explore.ts';
-export type { Invariant, Scenario, Stage, World } from './explorer/scenario.ts';
+export type { Invariant, RestoreScenario, Scenario, Stage, World } from './explorer/scenario.ts';

@@ -8,6 +8,7 @@ const HOW: Record<Disturbance['fault'], string> = {
   crash: 'a crash just after',
   'lost-reply': 'a lost reply to',
   lag: 'watches that lag from',
+  restore: 'a restore from just after',
 };
 
 /** What an exploration covered. */
@@ -24,9 +25,10 @@ export interface Exploration {
  * Plays a scenario cleanly, and then three times for each write that the controllers made in it: with a crash just
  * after the write, with its reply lost, and with watches that lag from there. Every run must end as the clean one
  * did, with the invariants true after every change. Rejects at the first that does not, and says how to repeat it.
+ * A scenario can also ask for runs with a `restore`.
  */
 export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exploration> {
-  const { replay = process.env['STOWAGE_REPLAY'] } = scenario;
+  const { replay = process.env['STOWAGE_REPLAY'], faults = FAULTS, restore } = scenario;
   const { token } = await cluster.accountFor(scenario.operator());
   const clean = await runOnce(cluster, token, scenario);
   if (clean.problem) throw new Error(`The clean run failed.\n${clean.problem}`);
@@ -34,9 +36,14 @@ export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exp
     throw new Error('The controllers wrote nothing, so there is nothing to explore');
 
   const all: Disturbance[] = [
-    ...clean.writes.flatMap((_, i) => FAULTS.map((fault) => ({ fault, write: i + 1 }))),
-    { fault: 'lag', write: 0 },
+    ...clean.writes.flatMap((_, i) => faults.map((fault) => ({ fault, write: i + 1 }))),
+    ...faults.filter((fault) => fault === 'lag').map((fault) => ({ fault, write: 0 })),
+    ...clean.writes.flatMap((write, i, writes) =>
+      restore && (restore.at?.(write, i, writes) ?? true) ? { fault: 'restore' as const, write: i + 1 } : [],
+    ),
   ];
+  if (restore && !all.some(({ fault }) => fault === 'restore'))
+    throw new RangeError(`restore.at chooses none of the writes: ${clean.writes.join(', ')}`);
   const chosen = all.filter((disturbance) => !replay || idOf(disturbance) === replay);
   if (chosen.length === 0)
     throw new RangeError(`There is no run "${String(replay)}". There are ${all.map(idOf).join(', ')}`);

@@ -1,4 +1,5 @@
 import {
+  isTerminating,
   keyOf,
   messageOf,
   Namespace,
@@ -23,6 +24,8 @@ export class History {
   readonly #api: Api;
   readonly #kinds: readonly Kind[];
   readonly #stop = new AbortController();
+  /** The revisions in which a restore lost the objects. That is nobody's doing. */
+  #gap = { from: Infinity, to: Infinity };
   #failure: { error: unknown } | undefined;
 
   private constructor(api: Api, kinds: readonly Kind[], initial: Objects) {
@@ -32,12 +35,7 @@ export class History {
   }
 
   static async begin(api: Api, kinds: readonly Kind[]): Promise<History> {
-    // A write of our own gives a recent revision of etcd, from which any kind can be watched.
-    const namespace = await api.get(Namespace, { name: 'default' });
-    if (!namespace) throw new Error('The namespace "default" is missing');
-    const annotations = { 'stowage.dev/explored': String(performance.now()) };
-    const { resourceVersion } = (await api.patch(Namespace, namespace, { metadata: { annotations } }))
-      .metadata;
+    const resourceVersion = await currentRevision(api);
     // After that version, so that no change falls between the two.
     const history = new History(api, kinds, await snapshot(api, kinds));
     for (const kind of kinds) void history.#follow(kind, resourceVersion);
@@ -58,12 +56,30 @@ export class History {
     return live;
   }
 
+  /** Exempts changes from the invariants, until the function that it resolves to is called. */
+  async suspendChecks(): Promise<() => Promise<void>> {
+    this.#gap = { from: Number(await currentRevision(this.#api)), to: Infinity };
+    return async () => {
+      this.#gap.to = Number(await currentRevision(this.#api));
+    };
+  }
+
+  deletedSinceGap(id: string): boolean {
+    return this.happenings
+      .filter((happening) => revisionOf(happening) > this.#gap.to)
+      .some(
+        ({ kind, type, object }) =>
+          idOf(kind, object.metadata) === id && (type === 'DELETED' || isTerminating(object)),
+      );
+  }
+
   /** The first moment at which an invariant does not hold. */
   violation(invariants: Record<string, Invariant>): string | undefined {
     let before = this.initial;
     for (const happening of this.#inOrder()) {
       const now = after(before, happening);
-      for (const [name, invariant] of Object.entries(invariants)) {
+      const exempt = revisionOf(happening) > this.#gap.from && revisionOf(happening) < this.#gap.to;
+      for (const [name, invariant] of Object.entries(exempt ? {} : invariants)) {
         const complaint = complaintOf(() => invariant(worldOf(now), worldOf(before)));
         if (complaint === undefined) continue;
         const { kind, type, object } = happening;
@@ -80,8 +96,7 @@ export class History {
 
   /** Watches do not keep step with each other, but one etcd numbers all their changes. */
   #inOrder(): Happening[] {
-    const revision = ({ object }: Happening): number => Number(object.metadata.resourceVersion);
-    return this.happenings.toSorted((a, b) => revision(a) - revision(b));
+    return this.happenings.toSorted((a, b) => revisionOf(a) - revisionOf(b));
   }
 
   async #follow(kind: Kind, resourceVersion: string): Promise<void> {
@@ -94,6 +109,18 @@ export class History {
       this.#failure = { error };
     }
   }
+}
+
+/** A write of our own gives a recent revision of etcd, from which any kind can be watched. */
+async function currentRevision(api: Api): Promise<string> {
+  const namespace = await api.get(Namespace, { name: 'default' });
+  if (!namespace) throw new Error('The namespace "default" is missing');
+  const annotations = { 'stowage.dev/explored': String(performance.now()) };
+  return (await api.patch(Namespace, namespace, { metadata: { annotations } })).metadata.resourceVersion;
+}
+
+function revisionOf({ object }: Happening): number {
+  return Number(object.metadata.resourceVersion);
 }
 
 export async function snapshot(api: Api, kinds: readonly Kind[]): Promise<Objects> {
@@ -114,7 +141,7 @@ function after(objects: Objects, { kind, type, object }: Happening): Objects {
   return next;
 }
 
-function worldOf(objects: Objects): World {
+export function worldOf(objects: Objects): World {
   return {
     get: <T extends KubeObject>(kind: Kind<T>, ref: { name: string }) =>
       objects.get(idOf(kind, ref))?.object as T | undefined,

@@ -24,7 +24,7 @@ export class Pacing {
     this.#withinMs = withinMs;
   }
 
-  readonly until = <T>(check: () => T | Promise<T>): Promise<T> => {
+  readonly until = <T>(check: () => T | Promise<T>, signal?: AbortSignal): Promise<T> => {
     const noting = async (): Promise<T> => {
       const began = performance.now();
       let result: T | false = false;
@@ -36,7 +36,7 @@ export class Pacing {
       if (result === false) throw new Error(`Still false: ${String(check)}`);
       return result;
     };
-    return eventually(noting, { withinMs: this.#withinMs });
+    return eventually(noting, { withinMs: this.#withinMs, signal });
   };
 
   readonly settle = (): Promise<void> => this.#quiet(() => SETTLE_MS);

@@ -4,6 +4,7 @@ import { differenceOf, endState } from './end-state.ts';
 import { History } from './history.ts';
 import { Pacing } from './pacing.ts';
 import { removeAllBut } from './reset.ts';
+import { restoreRun } from './restored-run.ts';
 import type { Disturbance, Scenario } from './scenario.ts';
 import { Subject } from './subject.ts';
 
@@ -14,7 +15,7 @@ interface RunResult {
   problem: string | undefined;
 }
 
-/** Plays the scenario once and tidies up. A disturbed run must come to the clean run's end. */
+/** Plays the scenario once and tidies up. Unless it is restored, a disturbed run must come to the clean run's end. */
 export async function runOnce(
   cluster: Cluster,
   token: string,
@@ -26,34 +27,47 @@ export async function runOnce(
   const history = await History.begin(api, observe);
   const pacing = new Pacing({ idle: () => subject.idle, lastChange: () => history.lastChange }, withinMs);
   const { until, settle, whenStuck } = pacing;
+  const stepping = new AbortController();
   const subject: Subject = new Subject({
     cluster,
     token,
     operator,
     disturbance: disturbed?.disturbance,
     whenStuck,
+    endSteps: () => {
+      stepping.abort();
+    },
   });
 
   let end = '';
+  const reachEnd = async (): Promise<void> => {
+    // The write to disturb may come even now, after the last step.
+    let recovery;
+    while (recovery !== subject.recovery) {
+      await (recovery = subject.recovery);
+      await pacing.whenEnded(disturbed !== undefined);
+    }
+    end = endState(await history.settledObjects(), history, normalize);
+    if (disturbed && end !== disturbed.end) {
+      throw new Error(`It ended differently from the clean run (-):\n${differenceOf(disturbed.end, end)}`);
+    }
+  };
+
   let problem: string | undefined;
   try {
     await subject.start();
-    await steps({ api, until, settle }).catch((error: unknown) => {
+    await steps({ api, until: (check) => until(check, stepping.signal), settle }).catch((error: unknown) => {
+      if (stepping.signal.aborted) return;
       throw new Error(['A step failed:', messageOf(error), ...subject.problems].join('\n'));
     });
     pacing.stepsEnded();
-    await until(async () => {
-      // The write to disturb may come even now, after the last step.
-      let recovery;
-      while (recovery !== subject.recovery) {
-        await (recovery = subject.recovery);
-        await pacing.whenEnded(disturbed !== undefined);
-      }
-      end = endState(await history.settledObjects(), history, normalize);
-      if (disturbed && end !== disturbed.end) {
-        throw new Error(`It ended differently from the clean run (-):\n${differenceOf(disturbed.end, end)}`);
-      }
-    });
+    if (disturbed?.disturbance.fault === 'restore') {
+      await pacing.whenEnded(true);
+      await subject.stopForRestore();
+      await restoreRun({ cluster, history, pacing, subject }, scenario);
+    } else {
+      await until(reachEnd);
+    }
   } catch (error) {
     problem = messageOf(error);
   } finally {

@@ -33,6 +33,10 @@ export interface Scenario {
   invariants?: Record<string, Invariant>;
   /** Blanks whatever else may rightly differ between runs. UIDs, generated names, versions and times already are. */
   normalize?: (object: KubeObject) => unknown;
+  /** The faults to try at each write. Default: all three. `[]` leaves only the restores. */
+  faults?: readonly Exclude<Disturbance['fault'], 'restore'>[];
+  /** Adds runs in which the cluster is lost, and restored from a backup. `{}` will do. */
+  restore?: RestoreScenario;
   /** Make only the clean run and this one, such as `crash:3`. Default: `$STOWAGE_REPLAY`. */
   replay?: string;
   /** How long to wait for a step or for the end state. Default: 30 s. */
@@ -40,13 +44,32 @@ export interface Scenario {
 }
 
 /**
+ * How a scenario is restored. The steps end at the restore, so such a run is not compared with the clean one.
+ * It is held to the invariants, to `afterwards`, and to this: nothing that came back is deleted.
+ */
+export interface RestoreScenario {
+  /** Chooses among the clean run's writes, as for `Array.filter`. Default: all. */
+  at?: (write: string, index: number, writes: string[]) => boolean;
+  /**
+   * What comes back when, with steps of your own in between. Unless they are listed, the controllers come first,
+   * and observed kinds last, in Velero's order.
+   */
+  order?: readonly (Kind | 'controllers' | ((stage: Stage) => Promise<unknown>))[];
+  /** Excuses a deletion, such as one that the steps had asked for. Both arguments are as they were backed up. */
+  mayDelete?: (object: KubeObject, backup: World) => boolean;
+  /** Steps for when all is back and at rest: strangers arrive, and users look for their data. They may delete. */
+  afterwards?: (stage: Stage) => Promise<void>;
+}
+
+/**
  * - `crash`: the process dies just after the write, and a new one starts once the cluster has moved on.
  * - `lost-reply`: the write is applied, but the controller sees a broken connection.
  * - `lag`: from the write on, the watches fall silent while the cluster moves on. Then they catch up one by one,
  *   newest news first, each by a new list that skips the states in between.
+ * - `restore`: as `crash`, but the cluster is then backed up, lost and restored.
  */
 export interface Disturbance {
-  fault: 'crash' | 'lost-reply' | 'lag';
+  fault: 'crash' | 'lost-reply' | 'lag' | 'restore';
   /** Counted from 1 among the stored writes, Events aside. A lag also starts at 0, before the first step. */
   write: number;
 }

@@ -12,6 +12,8 @@ interface SubjectOptions {
   disturbance: Disturbance | undefined;
   /** Resolves when the scenario and the cluster have moved on as far as they can. */
   whenStuck: () => Promise<void>;
+  /** Ends the scenario's steps, for a restore. */
+  endSteps: () => void;
 }
 
 /** The controllers under test, for one run, and what is done to them. */
@@ -50,6 +52,13 @@ export class Subject {
     await manager?.stop();
   }
 
+  /** Stops for a restore. If its write has not come, this is its moment. */
+  async stopForRestore(): Promise<void> {
+    this.struck = true;
+    await this.recovery;
+    await this.stop();
+  }
+
   /** Each life has a proxy of its own, so that closing it silences a dead one for certain. */
   async #boot(): Promise<void> {
     const { cluster, token, operator } = this.#options;
@@ -75,14 +84,14 @@ export class Subject {
   #onAnswer(request: SeenRequest): boolean {
     if (!request.isWrite || request.resource === 'events' || Number(request.code) >= 300) return false;
     this.writes.push(describeRequest(request));
-    return this.writes.length === this.#options.disturbance?.write && this.#strike();
+    return !this.struck && this.writes.length === this.#options.disturbance?.write && this.#strike();
   }
 
   /** Returns whether the reply is lost. */
   #strike(): boolean {
     const fault = this.#options.disturbance?.fault;
     this.struck = true;
-    if (fault !== 'lost-reply') this.recovery = fault === 'crash' ? this.#crash() : this.#lag();
+    if (fault !== 'lost-reply') this.recovery = fault === 'lag' ? this.#lag() : this.#crash();
     // The run awaits it later, and learns of a failure then.
     this.recovery.catch(messageOf);
     return fault !== 'lag';
@@ -91,7 +100,8 @@ export class Subject {
   async #crash(): Promise<void> {
     await this.stop();
     await this.#options.whenStuck();
-    await this.#boot();
+    if (this.#options.disturbance?.fault === 'restore') this.#options.endSteps();
+    else await this.#boot();
   }
 
   async #lag(): Promise<void> {
