@@ -3,7 +3,8 @@ export { eventually, type EventuallyOptions } from './control-plane/eventually.t
 export type { Tethered } from './control-plane/tethered.ts';
 
 export type { Disks } from './provisioner/disks.ts';
-export { LOCAL_PROVISIONER, startProvisioner } from './provisioner/provisioner.ts';
+export { startProvisioner } from './provisioner/provisioner.ts';
+export { LOCAL_PROVISIONER } from './provisioner/volumes.ts';
 
 export { startProxy, type Fault, type FaultProxy, type RequestFilter } from './faults/proxy.ts';
 export { describeRequest, type SeenRequest } from './faults/request.ts';

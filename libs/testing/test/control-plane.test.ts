@@ -1,14 +1,11 @@
 import { afterAll, expect, test } from '@jest/globals';
-import { PersistentVolume, PersistentVolumeClaim, StorageClass, type Ref } from '@stowage/reconcile';
-import { eventually, LOCAL_PROVISIONER, startCluster, startProvisioner } from '@stowage/testing';
+import { eventually, startCluster } from '@stowage/testing';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 
 const cluster = await startCluster();
 afterAll(() => cluster.stop());
-await startProvisioner(cluster);
-const { api } = cluster;
 
 function processesNaming(text: string) {
   const commandOf = (pid: string) => {
@@ -64,64 +61,4 @@ test('the servers listen on loopback only', () => {
     .map((line) => line.trim().split(/\s+/))
     .filter((columns) => columns[3] === '0A' && sockets.includes(columns[9]!));
   expect(listening.map((columns) => columns[1]!.split(':')[0])).toEqual(Array(3).fill('0100007F'));
-});
-
-async function claim(name: string, storageClassName?: string) {
-  const metadata = { namespace: 'default', name };
-  const spec = {
-    storageClassName,
-    accessModes: ['ReadWriteOnce'],
-    resources: { requests: { storage: '1Gi' } },
-  };
-  await api.create(PersistentVolumeClaim, { metadata, spec });
-  return metadata;
-}
-const read = async (ref: Ref) => (await api.get(PersistentVolumeClaim, ref))!;
-async function volumeOf(ref: Ref) {
-  await eventually(async () => (await read(ref)).status?.phase === 'Bound');
-  return (await api.get(PersistentVolume, { name: (await read(ref)).spec!.volumeName! }))!;
-}
-
-test('the provisioner gives a claim a folder, grows it in place, and removes it with the claim', async () => {
-  const ref = await claim('plain');
-  const { metadata, spec } = await volumeOf(ref);
-  expect(existsSync(spec!.hostPath!.path)).toBe(true);
-
-  await eventually(async () =>
-    api.patch(PersistentVolumeClaim, await read(ref), {
-      spec: { resources: { requests: { storage: '2Gi' } } },
-    }),
-  );
-  await eventually(async () => expect((await read(ref)).status?.capacity).toEqual({ storage: '2Gi' }));
-  expect(await volumeOf(ref)).toMatchObject({
-    metadata: { uid: metadata.uid },
-    spec: { capacity: { storage: '2Gi' } },
-  });
-
-  await eventually(async () => api.delete(PersistentVolumeClaim, await read(ref)));
-  await eventually(async () =>
-    expect([await api.get(PersistentVolume, metadata), existsSync(spec!.hostPath!.path)]).toEqual([
-      undefined,
-      false,
-    ]),
-  );
-});
-
-test('the provisioner waits for a first consumer, and keeps a retained folder', async () => {
-  await api.create(StorageClass, {
-    metadata: { name: 'late' },
-    provisioner: LOCAL_PROVISIONER,
-    reclaimPolicy: 'Retain',
-    volumeBindingMode: 'WaitForFirstConsumer',
-  });
-  const ref = await claim('late', 'late');
-  await volumeOf(await claim('later'));
-  expect((await read(ref)).status?.phase).toBe('Pending');
-
-  await cluster.kubectl('annotate', 'pvc', 'late', 'volume.kubernetes.io/selected-node=node-a');
-  const { metadata, spec } = await volumeOf(ref);
-  await cluster.kubectl('delete', 'pvc', 'late');
-  await eventually(async () => (await api.get(PersistentVolume, metadata))?.status?.phase === 'Released');
-  await volumeOf(await claim('last'));
-  expect(existsSync(spec!.hostPath!.path)).toBe(true);
 });

@@ -21,6 +21,8 @@ export function fileSystems(root: string): Disks {
     );
 
   return {
+    pathOf,
+
     async create(name, bytes) {
       await mkdir(pathOf(name), { recursive: true });
       if (!(await deviceOf(name))) {
@@ -46,7 +48,11 @@ export function fileSystems(root: string): Disks {
     },
 
     async remove(name) {
-      if (existsSync(pathOf(name)) && (await deviceOf(name))) await execute('umount', [pathOf(name)]);
+      if (existsSync(pathOf(name)) && (await deviceOf(name))) {
+        // A pod may have the same file system mounted through another volume.
+        await execute('find', [pathOf(name), '-mindepth', '1', '-delete']);
+        await execute('umount', [pathOf(name)]);
+      }
       for (const path of [pathOf(name), fileOf(name)]) await rm(path, { recursive: true, force: true });
     },
   };
