@@ -11,13 +11,14 @@ const LAYERS = {
 /** The libraries that each part's source may import. */
 const LIBRARIES = {
   'libs/reconcile': [],
+  'libs/kubelet-stats': ['reconcile'],
   'libs/claims': ['reconcile'],
   'libs/testing': ['reconcile', 'claims'],
-  'packages/*': ['reconcile', 'claims'],
+  'packages/*': ['reconcile', 'claims', 'kubelet-stats'],
 };
 
 const workspaces =
-  'libs|packages|reconcile|claims|testing|userdata-volumes|nuxeo-pvc|kubevirt-csi-tenant|volume-decorator|dws-clientmount';
+  'libs|packages|reconcile|claims|kubelet-stats|testing|userdata-volumes|nuxeo-pvc|kubevirt-csi-tenant|volume-decorator|dws-clientmount';
 const entryPoints = {
   regex: `^(\\.\\./)+(${workspaces})/(.+/)?(src|dist)/`,
   message: 'Import another workspace by its name.',
@@ -51,6 +52,8 @@ export default defineConfig(
   },
   restrict('**/*.ts'),
   Object.entries(LIBRARIES).map(([part, libraries]) => restrict(`${part}/src/**`, only(libraries))),
+  // kubelet-stats is not published, so only what is bundled may use it.
+  restrict('libs/claims/src/plugin/**', only(LIBRARIES['packages/*'])),
   Object.entries(LAYERS).flatMap(([library, layers]) =>
     layers.map((layer, i) =>
       restrict(`libs/${library}/src/${layer}/**`, only(LIBRARIES[`libs/${library}`]), {

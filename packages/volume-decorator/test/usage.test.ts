@@ -1,12 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
+import { mountKey, readSummary, sizeText } from '@stowage/kubelet-stats';
 import type { Node } from '@stowage/reconcile';
 import fc from 'fast-check';
 import type { Usage } from '../src/api.ts';
 import { settled } from '../src/decisions/settled.ts';
-import { size } from '../src/decisions/text.ts';
 import { DISABLED, NOT_MOUNTED, NOT_REPORTED, usageOf } from '../src/decisions/usage.ts';
 import { asKubelet } from '../src/facts/node.ts';
-import { mountKey, readSummary } from '../src/facts/summary.ts';
 import { claim, day, judge, meta, NOW, pod, situation, type Parts } from './situations.ts';
 import { Gi, Mi, NODE_DISK, summary, volumeStats } from './summaries.ts';
 
@@ -200,7 +199,7 @@ test.each<[Record<string, string>, string | undefined]>([
 });
 
 test('sizes have at most three digits', () => {
-  expect([0, 999, 1000, 1536, 20 * Mi, 999.6 * Mi, Gi, 2 ** 63].map(size).join(' ')).toBe(
+  expect([0, 999, 1000, 1536, 20 * Mi, 999.6 * Mi, Gi, 2 ** 63].map(sizeText).join(' ')).toBe(
     '0 999 1Ki 1.5Ki 20Mi 1Gi 1Gi 8Ei',
   );
 });

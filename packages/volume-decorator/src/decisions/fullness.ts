@@ -1,6 +1,6 @@
+import { sizeText } from '@stowage/kubelet-stats';
 import type { Finding, Usage } from '../api.ts';
 import type { Claim } from '../facts/claim.ts';
-import { size } from './text.ts';
 
 export const NEARLY_FULL = 'NearlyFull';
 export const NEARLY_OUT_OF_INODES = 'NearlyOutOfInodes';
@@ -21,7 +21,7 @@ export function fullnessFindings({ readOnly }: Claim, usage: Usage, nearlyFullPe
   const grow = 'raise spec.resources.requests.storage';
   const findings: Finding[] = [];
   if (bytes >= nearlyFullPercent) {
-    const message = `${when} ${bytes}% full, with ${size(usage.availableBytes ?? 0)} left. Delete data, or ${grow}.`;
+    const message = `${when} ${bytes}% full, with ${sizeText(usage.availableBytes ?? 0)} left. Delete data, or ${grow}.`;
     findings.push({ reason: NEARLY_FULL, message });
   }
   if (inodes >= nearlyFullPercent) {

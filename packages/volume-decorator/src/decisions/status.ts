@@ -1,10 +1,11 @@
+import { sizeText } from '@stowage/kubelet-stats';
 import { isTerminating } from '@stowage/reconcile';
 import { LIST_LIMIT, type Status, type Usage, type WorkloadEntry } from '../api.ts';
 import type { Situation } from '../facts/situation.ts';
 import { findingsOf } from './findings.ts';
 import { fullnessFindings, percentOfBytes } from './fullness.ts';
 import { historyOf, idleAttachmentsOf } from './history.ts';
-import { cell, size } from './text.ts';
+import { cell } from './text.ts';
 import { activePods, nodesOf, usersOf, type User } from './users.ts';
 
 /** What a status rests on, besides the claim's situation. */
@@ -61,7 +62,7 @@ function statusesOf({ claim, volumeIsGone }: Situation, users: readonly User[]):
 function usedCell(usage: Usage): string {
   const percent = percentOfBytes(usage);
   if (usage.usedBytes === undefined || percent === undefined) return usage.reason ?? '';
-  return `${size(usage.usedBytes)} (${percent}%)${usage.reason ? '*' : ''}`;
+  return `${sizeText(usage.usedBytes)} (${percent}%)${usage.reason ? '*' : ''}`;
 }
 
 function entryOf(

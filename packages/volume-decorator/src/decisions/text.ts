@@ -2,7 +2,6 @@ import { clipped, printable, someOf } from '@stowage/reconcile';
 
 const MOST_NAMES = 3;
 const QUOTE_BYTES = 300;
-const UNITS = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 
 /** `pod a`, `pods a, b`, or `pods a, b, c and 7 more`. */
 export function some(noun: string, names: readonly string[]): string {
@@ -17,11 +16,4 @@ export function cell([first = '<none>', ...others]: readonly string[]): string {
 /** Another program's words, short and safe for a terminal. */
 export function quoted(words: string): string {
   return `"${clipped(printable(words), QUOTE_BYTES)}"`;
-}
-
-/** `512`, `1.5Gi` or `20Mi`: at most three digits. */
-export function size(bytes: number): string {
-  let [amount, unit] = [bytes, 0];
-  for (; amount >= 999.5 && unit < UNITS.length - 1; unit++) amount /= 1024;
-  return `${Number(amount.toFixed(amount < 10 ? 1 : 0))}${UNITS[unit] ?? ''}`;
 }

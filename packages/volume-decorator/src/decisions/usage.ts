@@ -1,8 +1,7 @@
 import type { ClaimUser } from '@stowage/claims';
+import { isOfLargerFileSystem, SHARED_FILE_SYSTEM } from '@stowage/kubelet-stats';
 import type { Usage } from '../api.ts';
-import type { Claim } from '../facts/claim.ts';
 import type { Situation } from '../facts/situation.ts';
-import { SHARED_FILE_SYSTEM } from '../facts/summary.ts';
 import { activePods } from './users.ts';
 
 /** What a pod's kubelet last said of a claim, or why it said nothing. `undefined` if it has not been asked. */
@@ -30,7 +29,8 @@ export function usageOf(situation: Situation, readingOf: ReadingOf, previous: Us
   if (readings.length === 0) return { ...figuresIn(previous), ...NOT_MOUNTED };
 
   const known = readings.filter((reading) => reading !== undefined);
-  if (known.some((reading) => isOfLargerFileSystem(reading, claim))) return SHARED_FILE_SYSTEM;
+  const own = Math.max(claim.capacityBytes ?? 0, claim.requestedBytes ?? 0);
+  if (known.some((reading) => isOfLargerFileSystem(reading, own))) return SHARED_FILE_SYSTEM;
   // Each pod of a shared claim reports the whole of it, so the newest counts, and never the sum.
   const newest = known.reduce<Usage | undefined>(
     (a, b) => ((b.time ?? '') > (a?.time ?? '') ? b : a),
@@ -49,12 +49,6 @@ export function usageOf(situation: Situation, readingOf: ReadingOf, previous: Us
 /** Its reason is that no kubelet was asked, which says nothing of a claim that is to be measured now. */
 export function wasUnasked({ reason }: Usage): boolean {
   return reason === NOT_MOUNTED.reason || reason === DISABLED.reason;
-}
-
-/** Storage rounds sizes up, and a file system grows before its claim says so. */
-function isOfLargerFileSystem({ reason, capacityBytes = 0 }: Usage, claim: Claim): boolean {
-  const own = Math.max(claim.capacityBytes ?? 0, claim.requestedBytes ?? 0);
-  return reason === SHARED_FILE_SYSTEM.reason || capacityBytes > own * 1.25 + 2 ** 30;
 }
 
 function figuresIn({ reason, message, node, ...figures }: Usage = {}): Usage {

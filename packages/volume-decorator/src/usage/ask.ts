@@ -1,10 +1,10 @@
 import type { ClaimUser } from '@stowage/claims';
+import { mountKey, readSummary, summaryPathOf } from '@stowage/kubelet-stats';
 import type { Api, Peer } from '@stowage/reconcile';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Usage } from '../api.ts';
 import { NOT_REPORTED } from '../decisions/usage.ts';
 import type { Kubelet } from '../facts/node.ts';
-import { mountKey, readSummary } from '../facts/summary.ts';
 import { badReply, MAX_REPLY_BYTES, problemOf, unknownNode, type Problem } from './problems.ts';
 
 const TIMEOUT_MS = 10_000;
@@ -55,8 +55,7 @@ async function summaryOf(
   const { origin } = kubelet;
   try {
     let reply: unknown;
-    if (source === 'apiserver')
-      reply = await api.read(`/api/v1/nodes/${encodeURIComponent(node)}/proxy/stats/summary`, limits);
+    if (source === 'apiserver') reply = await api.read(summaryPathOf(node), limits);
     else if (origin)
       reply = await api.read('/stats/summary', { ...limits, from: { ...trust, origin, alias: node } });
     else return unknownNode(node, 'has no address');

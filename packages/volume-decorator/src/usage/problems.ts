@@ -1,5 +1,6 @@
+import { sizeText } from '@stowage/kubelet-stats';
 import { hasCode, messageOf } from '@stowage/reconcile';
-import { quoted, size } from '../decisions/text.ts';
+import { quoted } from '../decisions/text.ts';
 
 /** Several times the summary of a node with 250 pods. */
 export const MAX_REPLY_BYTES = 16 * 2 ** 20;
@@ -24,7 +25,8 @@ export function badReply(node: string, fault = 'is no summary'): Problem {
 /** `resource` is what the request needs `get` on. */
 export function problemOf(error: unknown, node: string, resource: string): Problem {
   if (error instanceof SyntaxError) return badReply(node);
-  if (error instanceof RangeError) return badReply(node, `is past the limit of ${size(MAX_REPLY_BYTES)}B`);
+  if (error instanceof RangeError)
+    return badReply(node, `is past the limit of ${sizeText(MAX_REPLY_BYTES)}B`);
   if (hasCode(error, 404) && error.objectName === node) return unknownNode(node);
   if (hasCode(error, 401) || hasCode(error, 403)) {
     const message =

@@ -1,8 +1,8 @@
+import { mountKey } from '@stowage/kubelet-stats';
 import { keyOf, type Trigger } from '@stowage/reconcile';
 import type { Usage } from '../api.ts';
 import { settled } from '../decisions/settled.ts';
 import type { ReadingOf } from '../decisions/usage.ts';
-import { mountKey } from '../facts/summary.ts';
 import type { Question } from './ask.ts';
 
 /** What each node last said. It wakes only the claims for which there is news, so that at rest none runs. */

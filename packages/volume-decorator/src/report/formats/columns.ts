@@ -1,6 +1,6 @@
+import { sizeText } from '@stowage/kubelet-stats';
 import type { Reference, Status } from '../../api.ts';
 import { percentOfBytes, percentOfInodes } from '../../decisions/fullness.ts';
-import { size } from '../../decisions/text.ts';
 import { isNearlyFull, type ClaimEntry, type Report, type VolumeEntry } from '../report.ts';
 import type { Cell, Column, Style } from './layout.ts';
 
@@ -81,7 +81,7 @@ function usageBar(status: Status): Cell {
   if (usedBytes === undefined || percent === undefined) return { text: reason, style: 'dim' };
   const bar = '█'.repeat(Math.round((percent * BAR) / 100)).padEnd(BAR, '░');
   return {
-    text: `${bar} ${String(percent).padStart(3)}% ${size(usedBytes).padStart(5)}${reason && '*'}`,
+    text: `${bar} ${String(percent).padStart(3)}% ${sizeText(usedBytes).padStart(5)}${reason && '*'}`,
     style: isNearlyFull(status) ? 'red' : reason ? 'dim' : 'green',
   };
 }
@@ -101,7 +101,7 @@ function firstOf([first]: readonly string[], total: number): Cell {
 }
 
 function sizeOf(bytes: number | undefined): Cell {
-  return bytes === undefined ? NONE : size(bytes);
+  return bytes === undefined ? NONE : sizeText(bytes);
 }
 
 /** In the largest unit of which there are two. */

@@ -1,5 +1,5 @@
+import { sizeText } from '@stowage/kubelet-stats';
 import { keyOf } from '@stowage/reconcile';
-import { size } from '../../decisions/text.ts';
 import { NOT_MOUNTED } from '../../decisions/usage.ts';
 import { WHY_KEPT } from '../../facts/unclaimed.ts';
 import { unusedBytes, type Report } from '../report.ts';
@@ -71,9 +71,9 @@ function total(report: Report, page: TextOptions): string[] {
     'without a claim': unclaimed,
   })
     .filter(([, bytes]) => bytes > 0)
-    .map(([what, bytes]) => `${size(bytes)} ${what}`);
+    .map(([what, bytes]) => `${sizeText(bytes)} ${what}`);
   return prose(
-    `Unused capacity: ${total > 0 ? `${size(total)} (${parts.join(', ')})` : 'none'}`,
+    `Unused capacity: ${total > 0 ? `${sizeText(total)} (${parts.join(', ')})` : 'none'}`,
     page,
     'bold',
   );

@@ -1,13 +1,12 @@
 import { timestamp } from '@stowage/reconcile';
-import type { Usage } from '../api.ts';
+import { SHARED_FILE_SYSTEM, type Usage } from './usage.ts';
 
 type Fields = Partial<Record<string, unknown>>;
 
-export const SHARED_FILE_SYSTEM: Usage = {
-  reason: 'SharedFileSystem',
-  message:
-    "The volume is part of a larger file system, such as a share or the node's disk, whose figures are not its own.",
-};
+/** Where the API server passes on a kubelet's summary. It takes `get` on `nodes/proxy`. */
+export function summaryPathOf(node: string): string {
+  return `/api/v1/nodes/${encodeURIComponent(node)}/proxy/stats/summary`;
+}
 
 /** A kubelet names no claim's UID, so a reading belongs to the pod through which it was taken. */
 export function mountKey(podUid: string, claimName: string): string {
