@@ -2,7 +2,15 @@ export { growClaim, growthOf, type Growth } from './grow.ts';
 export { bytesOf, isLarger, sizeProblem } from './quantity.ts';
 export { asClaimUser, ClaimUsers, holdersOf, mountOf, usersByClaim, type ClaimUser } from './users.ts';
 export { sharesStorage, storageKeyOf } from './storage.ts';
-export { claimSpecFor, handOver, parkVolume, pointsAt, retainVolume } from './volumes.ts';
+export {
+  claimSpecFor,
+  handOver,
+  isParked,
+  lastClaimOf,
+  parkVolume,
+  pointsAt,
+  retainVolume,
+} from './volumes.ts';
 export { copierFlags, DEFAULT_COPY_IMAGE, type Copier } from './migrate/copier.ts';
 export { abandonedClaims } from './owned/abandoned.ts';
 export { claimMoves } from './owned/moves.ts';

@@ -1,4 +1,5 @@
 import {
+  keyOf,
   PersistentVolume,
   PersistentVolumeClaim,
   TerminalError,
@@ -14,6 +15,8 @@ type Marks = Pick<Patch<PersistentVolume['metadata']>, 'labels' | 'annotations'>
 /** Label on a volume: why its reclaim policy was set to `Retain`. */
 export const RETAINED_BY = 'stowage.dev/retained-by';
 
+// No claim's name has a colon, so a `claimRef` that starts so binds nothing, even after a restore has dropped its UID.
+const PARKED = 'parked:';
 const NOBODY = { namespace: 'stowage', name: 'parked', uid: '00000000-0000-0000-0000-000000000000' };
 
 /** Whether the volume is reserved for this very claim. Names are reused, so only the UID counts. */
@@ -34,12 +37,30 @@ export function retainVolume(
 }
 
 /**
- * Reserves a free volume for a claim that cannot exist, which turns it `Released`: nothing binds it until
- * {@link handOver}. A volume that already points at a UID is only retained.
+ * Reserves a volume for a claim that cannot exist, which turns it `Released`: nothing binds it until
+ * {@link handOver}. One whose claim still exists is only retained. Asking the server that needs `get` on claims.
  */
-export function parkVolume(api: Api, volume: PersistentVolume): Promise<PersistentVolume> {
-  if (volume.spec?.claimRef?.uid) return retainVolume(api, volume);
-  return api.patch(PersistentVolume, volume, { spec: reservedFor(NOBODY) });
+export async function parkVolume(
+  api: Api,
+  volume: PersistentVolume,
+  marks: Marks = {},
+): Promise<PersistentVolume> {
+  if (await claimHolding(api, volume)) return retainVolume(api, volume, marks);
+  return api.patch(PersistentVolume, volume, { metadata: marks, spec: reservedForNobody(volume) });
+}
+
+/** Whether the volume is as {@link parkVolume} leaves it. A restored one is not, though nothing can bind it. */
+export function isParked({ spec }: PersistentVolume): boolean {
+  const { name, uid } = spec?.claimRef ?? {};
+  return Boolean(name?.startsWith(PARKED) && uid) && spec?.persistentVolumeReclaimPolicy === 'Retain';
+}
+
+/** The claim that the volume is reserved for, or was before it was parked. It may be gone, or be a namesake now. */
+export function lastClaimOf({ spec }: PersistentVolume): Required<Ref> | undefined {
+  const { namespace, name: reserved } = spec?.claimRef ?? {};
+  const name = reserved?.startsWith(PARKED) ? reserved.slice(PARKED.length) : reserved;
+  const hadNone = namespace === NOBODY.namespace && name === NOBODY.name;
+  return namespace && name && !hadNone ? { namespace, name } : undefined;
 }
 
 /** The spec of a claim that fits exactly this volume, whatever the defaults and templates now say. */
@@ -71,14 +92,11 @@ export async function handOver(
     throw new TypeError(`Claim ${String(namespace)}/${name} does not name volume ${volume.metadata.name}`);
   }
 
-  const old = volume.spec?.claimRef;
-  const holder = old?.name
-    ? await api.get(PersistentVolumeClaim, { namespace: old.namespace, name: old.name })
-    : undefined;
-  if (holder && pointsAt(volume, holder)) {
+  const holder = await claimHolding(api, volume);
+  if (holder) {
     throw new TerminalError(
       'VolumeInUse',
-      `Volume ${volume.metadata.name} still belongs to claim ${String(old?.namespace)}/${holder.metadata.name}`,
+      `Volume ${volume.metadata.name} still belongs to claim ${keyOf(holder.metadata)}`,
     );
   }
   return api.patch(PersistentVolume, volume, { metadata: marks, spec: reservedFor(claim.metadata) });
@@ -102,4 +120,17 @@ export function reservedFor({
       resourceVersion: null,
     },
   };
+}
+
+/** The part of a volume's spec that parks it. A claim that still has the volume turns `Lost`. */
+export function reservedForNobody(volume: PersistentVolume): Patch<PersistentVolume['spec']> {
+  const { namespace, name } = lastClaimOf(volume) ?? NOBODY;
+  return reservedFor({ namespace, name: PARKED + name, uid: NOBODY.uid });
+}
+
+async function claimHolding(api: Api, volume: PersistentVolume): Promise<PersistentVolumeClaim | undefined> {
+  const { namespace, name, uid } = volume.spec?.claimRef ?? {};
+  if (!namespace || !name || !uid || uid === NOBODY.uid) return undefined;
+  const claim = await api.get(PersistentVolumeClaim, { namespace, name });
+  return claim && pointsAt(volume, claim) ? claim : undefined;
 }

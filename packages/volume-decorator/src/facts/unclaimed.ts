@@ -1,3 +1,4 @@
+import { lastClaimOf } from '@stowage/claims';
 import { isTerminating, keyOf, type PersistentVolume } from '@stowage/reconcile';
 import { storageIn } from './claim.ts';
 
@@ -6,8 +7,6 @@ const MIGRATED_FROM = 'stowage.dev/migrated-from';
 const RETAINED_BY = 'stowage.dev/retained-by';
 const POOL = 'stowage.dev/pool';
 const USER = 'stowage.dev/user';
-/** A volume that was parked before it had a claim points at this UID. */
-const NOBODY = '00000000-0000-0000-0000-000000000000';
 
 /** Why a volume that has no claim is still there. */
 export const WHY_KEPT = {
@@ -38,14 +37,14 @@ export interface Unclaimed {
 export function asUnclaimed(volume: PersistentVolume): Unclaimed | undefined {
   const { spec, status } = volume;
   if (!['Available', 'Released', 'Failed'].includes(status?.phase ?? '')) return undefined;
-  const { namespace, name, uid } = spec?.claimRef ?? {};
+  const former = spec?.claimRef?.uid ? lastClaimOf(volume) : undefined;
   const [reason, detail] = whyKept(volume);
   return {
     reason,
     detail,
     capacityBytes: storageIn(spec?.capacity),
     storageClass: spec?.storageClassName,
-    formerClaim: name && uid && uid !== NOBODY ? keyOf({ namespace, name }) : undefined,
+    formerClaim: former && keyOf(former),
     unclaimedSince: status?.lastPhaseTransitionTime,
   };
 }
