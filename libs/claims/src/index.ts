@@ -11,6 +11,8 @@ export {
   pointsAt,
   retainVolume,
 } from './volumes.ts';
+export { splitOrdinal, templateUses, workloadsNaming } from './workloads/uses.ts';
+export { Workloads, type Workload } from './workloads/workload.ts';
 export { copierFlags, DEFAULT_COPY_IMAGE, type Copier } from './migrate/copier.ts';
 export { abandonedClaims } from './owned/abandoned.ts';
 export { claimMoves } from './owned/moves.ts';

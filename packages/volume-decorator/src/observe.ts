@@ -1,17 +1,18 @@
-import { ClaimUsers, usersByClaim, type ClaimUser } from '@stowage/claims';
+import {
+  ClaimUsers,
+  splitOrdinal,
+  usersByClaim,
+  Workloads,
+  type ClaimUser,
+  type Workload,
+} from '@stowage/claims';
 import {
   controllerOf,
-  CronJob,
   CSIDriver,
-  DaemonSet,
-  Deployment,
   indexBy,
-  Job,
   keyOf,
   PersistentVolume,
   Pod,
-  ReplicaSet,
-  StatefulSet,
   view,
   VolumeAttachment,
   type Api,
@@ -22,24 +23,14 @@ import {
 import type { Claim } from './facts/claim.ts';
 import type { Situation } from './facts/situation.ts';
 import { asAttachment, asDriver, asVolume } from './facts/volume.ts';
-import * as workload from './facts/workload.ts';
-import type { Workload } from './facts/workload.ts';
 
 export const Volumes = view(PersistentVolume, { project: asVolume });
 const Drivers = view(CSIDriver, { project: asDriver });
 const Attachments = view(VolumeAttachment, { project: asAttachment });
-const StatefulSets = view(StatefulSet, { project: workload.fromStatefulSet });
-const workloadViews = [
-  view(CronJob, { project: workload.fromCronJob }),
-  view(DaemonSet, { project: workload.fromDaemonSet }),
-  view(Deployment, { project: workload.fromDeployment }),
-  view(Job, { project: workload.fromJob }),
-  view(ReplicaSet, { project: workload.fromReplicaSet }),
-  StatefulSets,
-];
+const workloadViews = Object.values(Workloads);
 
 const attachmentsByVolume = indexBy(Attachments, ({ volumeName }) => volumeName);
-const setsByStem = indexBy(StatefulSets, ({ metadata: { namespace }, claimTemplates }) =>
+const setsByStem = indexBy(Workloads.StatefulSet, ({ metadata: { namespace }, claimTemplates }) =>
   claimTemplates?.stems.map((name) => keyOf({ namespace, name })),
 );
 const workloadsByClaim = workloadViews.map((workloads) =>
@@ -94,7 +85,7 @@ export async function withoutGhosts(situation: Situation, api: Api): Promise<Sit
 }
 
 function setsNaming({ metadata: { namespace, name } }: Claim, cache: Cache): Workload[] {
-  const stem = workload.splitOrdinal(name)?.stem;
+  const stem = splitOrdinal(name)?.stem;
   return stem ? cache.find(setsByStem, keyOf({ namespace, name: stem })) : [];
 }
 

@@ -1,9 +1,8 @@
 import { expect, test } from '@jest/globals';
 import type { Deployment } from '@stowage/reconcile';
 import { asAttachment, asDriver } from '../src/facts/volume.ts';
-import { fromDeployment } from '../src/facts/workload.ts';
 import { podSpec, podsOf } from './manifests.ts';
-import { claim, day, judge, meta, NOW, pod, volume, type Parts } from './situations.ts';
+import { claim, day, judge, meta, NOW, pod, volume, type Parts, workload } from './situations.ts';
 
 const findings = (parts: Parts) => judge(parts).findings;
 
@@ -26,7 +25,7 @@ const rolling = (maxUnavailable: string | number, maxSurge: string | number = '2
   strategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable, maxSurge } },
 });
 const web = (spec: Partial<Deployment['spec']> = {}, pods: Parameters<typeof podSpec>[1] = {}) => [
-  fromDeployment({
+  workload('Deployment', {
     metadata: meta('web'),
     spec: { replicas: 1, ...rolling('25%'), ...podsOf('web', podSpec('data', pods)), ...spec },
   }),

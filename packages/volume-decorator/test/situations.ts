@@ -1,4 +1,4 @@
-import { asClaimUser } from '@stowage/claims';
+import { asClaimUser, Workloads, type Workload } from '@stowage/claims';
 import type { KubeObject, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
 import type { Status, Usage } from '../src/api.ts';
 import { statusOf } from '../src/decisions/status.ts';
@@ -6,7 +6,6 @@ import { NOT_MOUNTED } from '../src/decisions/usage.ts';
 import { asClaim } from '../src/facts/claim.ts';
 import type { Situation } from '../src/facts/situation.ts';
 import { asVolume } from '../src/facts/volume.ts';
-import type { Workload } from '../src/facts/workload.ts';
 import { claimSpec, podSpec } from './manifests.ts';
 
 export const day = (n: number) => `2026-01-${String(n).padStart(2, '0')}T00:00:00Z`;
@@ -54,3 +53,5 @@ export type Parts = Parameters<typeof situation>[0];
 
 export const judge = (parts: Parts, previous?: Status, now = NOW, usage: Usage = NOT_MOUNTED) =>
   statusOf(situation(parts), { previous, now, usage, nearlyFullPercent: 90 });
+
+export const workload = (kind: keyof typeof Workloads, object) => Workloads[kind].project!(object);

@@ -1,18 +1,28 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import type { Status } from '../src/api.ts';
-import * as facts from '../src/facts/workload.ts';
 import { podSpec, podsOf } from './manifests.ts';
-import { claim, controlledBy, day, judge, meta, NOW, pod, situation, type Parts } from './situations.ts';
+import {
+  claim,
+  controlledBy,
+  day,
+  judge,
+  meta,
+  NOW,
+  pod,
+  situation,
+  type Parts,
+  workload,
+} from './situations.ts';
 
 const names = ({ workloads }: Status) => workloads.map(({ kind, name }) => `${kind}/${name}`);
 
 const holds = (type: string, lastTransitionTime = day(1)) => ({ type, status: 'True', lastTransitionTime });
 const finished = { status: { phase: 'Succeeded' } };
 const template = podsOf('app', podSpec('data'));
-const web = facts.fromDeployment({ metadata: meta('web'), spec: { replicas: 2, ...template } });
+const web = workload('Deployment', { metadata: meta('web'), spec: { replicas: 2, ...template } });
 const revision = (replicas: number, owner = controlledBy('apps/v1', 'Deployment', 'web')) =>
-  facts.fromReplicaSet({ metadata: meta('web-1', owner), spec: { replicas, ...template } });
+  workload('ReplicaSet', { metadata: meta('web-1', owner), spec: { replicas, ...template } });
 const webPod = (name: string, readOnly = false) =>
   pod(name, 'a', {
     metadata: meta(name, controlledBy('apps/v1', 'ReplicaSet', 'web-1')),
@@ -52,7 +62,7 @@ describe('statuses', () => {
 });
 
 describe('users', () => {
-  const job = (status = {}) => facts.fromJob({ metadata: meta('once'), spec: template, status });
+  const job = (status = {}) => workload('Job', { metadata: meta('once'), spec: template, status });
   test.each<[string, Parts, string, string[]]>([
     ['an unscheduled pod', { pods: [pod('p')] }, 'InUse', ['Pod/p']],
     ['a finished pod', { pods: [pod('p', 'a', finished)] }, 'Unreferenced', []],
@@ -67,7 +77,7 @@ describe('users', () => {
     ],
     [
       'a DaemonSet',
-      { workloads: [facts.fromDaemonSet({ metadata: meta('d'), spec: template })] },
+      { workloads: [workload('DaemonSet', { metadata: meta('d'), spec: template })] },
       'Idle',
       ['DaemonSet/d'],
     ],
@@ -104,7 +114,7 @@ describe('users', () => {
     expect(names(judge({ workloads: [ring] }))).toEqual(['ReplicaSet/web-1']);
   });
 
-  const database = facts.fromStatefulSet({
+  const database = workload('StatefulSet', {
     metadata: meta('db-1'),
     spec: {
       ...podsOf('db', podSpec('replaced')),

@@ -1,9 +1,7 @@
-import { mountOf, type ClaimUser } from '@stowage/claims';
+import { mountOf, templateUses, type ClaimUser, type Workload } from '@stowage/claims';
 import { controllerOf, type KubeObject } from '@stowage/reconcile';
 import type { Reference, Status } from '../api.ts';
-import type { Claim } from '../facts/claim.ts';
 import type { Situation } from '../facts/situation.ts';
-import { splitOrdinal, type Workload } from '../facts/workload.ts';
 
 const POD = { apiVersion: 'v1', kind: 'Pod' };
 const STRONGEST_FIRST = ['InUse', 'Idle', 'Leftover'] as const;
@@ -72,19 +70,6 @@ function topLevelOf(start: Omit<Workload, 'mounts'>, owners: Situation['owners']
   }
   const { name, uid } = top.metadata;
   return { reference: { ...top.type, namespace, name, uid }, replicas: top.replicas, cutOff: false };
-}
-
-function templateUses(workload: Workload, { metadata }: Claim): Pick<User, 'use' | 'readOnly'>[] {
-  if (workload.metadata.namespace !== metadata.namespace) return [];
-  const { mounts, claimTemplates, replicas = 1 } = workload;
-  const named = mounts
-    .filter(({ claimName }) => claimName === metadata.name)
-    .map(({ readOnly }) => ({ use: 'Idle' as const, readOnly }));
-
-  const parts = splitOrdinal(metadata.name);
-  if (!parts || !claimTemplates?.stems.includes(parts.stem)) return named;
-  const replica = parts.ordinal - claimTemplates.firstOrdinal;
-  return [...named, { use: replica >= 0 && replica < replicas ? 'Idle' : 'Leftover', readOnly: false }];
 }
 
 function inOrder(a: User, b: User): number {

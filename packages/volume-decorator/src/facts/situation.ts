@@ -1,7 +1,6 @@
-import type { ClaimUser } from '@stowage/claims';
+import type { ClaimUser, Workload } from '@stowage/claims';
 import type { Claim } from './claim.ts';
 import type { Attachment, Driver, Volume } from './volume.ts';
-import type { Workload } from './workload.ts';
 
 /** All that the decisions know about one claim. It is plain data, from a cache or from lists. */
 export interface Situation {

@@ -1,17 +1,18 @@
 import {
   controllerOf,
   essentialsOf,
-  type CronJob,
-  type DaemonSet,
-  type Deployment,
-  type Job,
+  CronJob,
+  DaemonSet,
+  Deployment,
+  Job,
+  view,
   type KubeObject,
   type Pod,
-  type ReplicaSet,
-  type StatefulSet,
+  ReplicaSet,
+  StatefulSet,
 } from '@stowage/reconcile';
 
-/** What the decisions read of a built-in workload. */
+/** What matters of a built-in workload to the claims that it names. */
 export interface Workload extends KubeObject {
   type: { apiVersion: string; kind: string };
   replicas: number | undefined;
@@ -23,9 +24,19 @@ export interface Workload extends KubeObject {
   overlappingRollout?: { onOneNode: boolean };
 }
 
+/** Each built-in kind of workload, cached as {@link Workload}s. */
+export const Workloads = {
+  CronJob: view(CronJob, { project: fromCronJob }),
+  DaemonSet: view(DaemonSet, { project: fromDaemonSet }),
+  Deployment: view(Deployment, { project: fromDeployment }),
+  Job: view(Job, { project: fromJob }),
+  ReplicaSet: view(ReplicaSet, { project: fromReplicaSet }),
+  StatefulSet: view(StatefulSet, { project: fromStatefulSet }),
+};
+
 const HOSTNAME = 'kubernetes.io/hostname';
 
-export function fromDeployment(deployment: Deployment): Workload {
+function fromDeployment(deployment: Deployment): Workload {
   const { spec } = deployment;
   return {
     ...workload('apps/v1', 'Deployment', deployment, spec?.replicas, spec?.template.spec),
@@ -33,14 +44,14 @@ export function fromDeployment(deployment: Deployment): Workload {
   };
 }
 
-export function fromReplicaSet(set: ReplicaSet): Workload {
+function fromReplicaSet(set: ReplicaSet): Workload {
   const { spec } = set;
   // A Deployment speaks for itself, and keeps old revisions only for rolling back.
   const retired = spec?.replicas === 0 && controllerOf(set)?.kind === 'Deployment';
   return workload('apps/v1', 'ReplicaSet', set, spec?.replicas, retired ? undefined : spec?.template?.spec);
 }
 
-export function fromStatefulSet(set: StatefulSet): Workload {
+function fromStatefulSet(set: StatefulSet): Workload {
   const { metadata, spec } = set;
   const names = (spec?.volumeClaimTemplates ?? []).flatMap((template) => template.metadata?.name ?? []);
   // A claim template replaces the pod's volume of the same name.
@@ -54,11 +65,11 @@ export function fromStatefulSet(set: StatefulSet): Workload {
   };
 }
 
-export function fromDaemonSet(set: DaemonSet): Workload {
+function fromDaemonSet(set: DaemonSet): Workload {
   return workload('apps/v1', 'DaemonSet', set, undefined, set.spec?.template.spec);
 }
 
-export function fromJob(job: Job): Workload {
+function fromJob(job: Job): Workload {
   const finished = job.status?.conditions?.some(
     ({ type, status }) => (type === 'Complete' || type === 'Failed') && status === 'True',
   );
@@ -71,15 +82,9 @@ export function fromJob(job: Job): Workload {
   );
 }
 
-export function fromCronJob(cronJob: CronJob): Workload {
+function fromCronJob(cronJob: CronJob): Workload {
   const job = cronJob.spec?.jobTemplate.spec;
   return workload('batch/v1', 'CronJob', cronJob, job?.parallelism ?? 1, job?.template.spec);
-}
-
-/** Splits off a trailing ordinal, and no more: the stem's own hyphens are ambiguous. */
-export function splitOrdinal(claimName: string): { stem: string; ordinal: number } | undefined {
-  const [, stem, ordinal] = /^(.+)-(0|[1-9]\d*)$/.exec(claimName) ?? [];
-  return stem === undefined ? undefined : { stem, ordinal: Number(ordinal) };
 }
 
 function workload(
