@@ -1,12 +1,13 @@
 import { PersistentVolumeClaim, type Api, type StorageClass } from '@stowage/reconcile';
-import { isLarger } from './quantity.ts';
+import { bytesOf, isLarger } from './quantity.ts';
+import { sizeOf } from './spec.ts';
 
 /**
  * How a claim stands to a size.
  * - `enough`: it is at least that large. Larger is fine, so nothing ever shrinks.
  * - `unbound`: it cannot be resized until it is bound.
- * - `growable`: {@link growClaim} would ask for more.
- * - `growing`: it has asked, and the storage has yet to follow.
+ * - `growable`: {@link growClaim} would change its request.
+ * - `growing`: it has asked, and the storage has yet to follow. See {@link resizeRefusalOf}.
  * - `fixed`: its class is gone, or does not allow expansion.
  */
 export type Growth = 'enough' | 'unbound' | 'growable' | 'growing' | 'fixed';
@@ -17,20 +18,46 @@ export function growthOf(
   size: string,
   storageClass: StorageClass | undefined,
 ): Growth {
-  const asksEnough = !isLarger(size, claim.spec?.resources?.requests?.['storage']);
-  if (claim.status?.phase !== 'Bound') return asksEnough ? 'enough' : 'unbound';
+  if (claim.status?.phase !== 'Bound') return isLarger(size, sizeOf(claim.spec)) ? 'unbound' : 'enough';
   // Bound does not prove the size: a volume that was reserved for the claim binds whatever its capacity.
   if (!isLarger(size, claim.status.capacity?.['storage'])) return 'enough';
   if (!storageClass?.allowVolumeExpansion) return 'fixed';
-  return asksEnough ? 'growing' : 'growable';
+  return shouldRequest(claim, size) ? 'growable' : 'growing';
 }
 
-/** Raises the claim's request to the size. It never lowers it. */
+/** Raises the claim's request to the size. It lowers only a request that the storage has failed to meet. */
 export async function growClaim(
   api: Api,
   claim: PersistentVolumeClaim,
   size: string,
 ): Promise<PersistentVolumeClaim> {
-  if (!isLarger(size, claim.spec?.resources?.requests?.['storage'])) return claim;
+  if (!shouldRequest(claim, size)) return claim;
   return api.patch(PersistentVolumeClaim, claim, { spec: { resources: { requests: { storage: size } } } });
+}
+
+/** The driver's reason, if the storage has refused the claim's present request for good. */
+export function resizeRefusalOf(claim: PersistentVolumeClaim): string | undefined {
+  const { allocatedResourceStatuses, conditions } = claim.status ?? {};
+  const stage = allocatedResourceStatuses?.['storage'];
+  const refused =
+    stage === 'NodeResizeInfeasible' || (stage === 'ControllerResizeInfeasible' && hasTriedRequest(claim));
+  return refused
+    ? (conditions?.find(({ type }) => type.endsWith('ResizeError'))?.message ?? stage)
+    : undefined;
+}
+
+function shouldRequest(claim: PersistentVolumeClaim, size: string): boolean {
+  const request = sizeOf(claim.spec);
+  if (!isLarger(request, size)) return isLarger(size, request);
+  const { allocatedResourceStatuses, conditions = [], capacity } = claim.status ?? {};
+  const failed =
+    allocatedResourceStatuses?.['storage'] === 'ControllerResizeInfeasible' ||
+    conditions.some(({ type }) => type === 'ControllerResizeError');
+  // Kubernetes lets a request come down only to more than the capacity.
+  return failed && hasTriedRequest(claim) && isLarger(size, capacity?.['storage']);
+}
+
+/** An earlier request's failure stays in the status until then. A server that cannot lower requests never says so. */
+function hasTriedRequest({ spec, status }: PersistentVolumeClaim): boolean {
+  return bytesOf(status?.allocatedResources?.['storage']) === bytesOf(sizeOf(spec));
 }

@@ -1,5 +1,6 @@
-export { growClaim, growthOf, type Growth } from './grow.ts';
+export { growClaim, growthOf, resizeRefusalOf, type Growth } from './grow.ts';
 export { bytesOf, isLarger, sizeProblem } from './quantity.ts';
+export { isReplaceable, missingFor, unboundAccess } from './unbound.ts';
 export { asClaimUser, ClaimUsers, holdersOf, mountOf, usersByClaim, type ClaimUser } from './users.ts';
 export { sharesStorage, storageKeyOf } from './storage.ts';
 export {

@@ -24,8 +24,14 @@ export function sizeOf(spec: ClaimSpec | undefined): string {
 /** The old spelling of `storageClassName`, which Kubernetes still prefers to the field. */
 export const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
 
-/** The name of the claim's class; `''` for none. */
-export function classNameOf({ metadata, spec }: PersistentVolumeClaim): string {
+/** The name of a claim's class, or a volume's; `''` for none. */
+export function classNameOf({
+  metadata,
+  spec,
+}: {
+  metadata: { annotations?: Record<string, string> };
+  spec?: { storageClassName?: string };
+}): string {
   return metadata.annotations?.[CLASS_ANNOTATION] ?? spec?.storageClassName ?? '';
 }
 

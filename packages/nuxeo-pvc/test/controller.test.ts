@@ -206,11 +206,11 @@ describe('changes in place', () => {
     await site.expectIntact(claim);
   });
 
-  it('a pending claim says what it waits for, and grows once it is bound', async (site) => {
+  it('a pending claim says what it waits for, and binds at its latest size', async (site) => {
     await site.ask([data('1Gi', { storageClassName: 'late' })]);
     await site.reports({ data: 'Pending' });
     await site.ask([data('2Gi', { storageClassName: 'late' })]);
-    expect((await site.reports({ data: 'Pending' })).message).toMatch(/no StorageClass late.*grow to 2Gi/);
+    expect((await site.reports({ data: 'Pending' })).message).toMatch(/no StorageClass late$/);
     await api.create(StorageClass, {
       metadata: { name: 'late' },
       provisioner: LOCAL_PROVISIONER,
@@ -246,16 +246,15 @@ describe('changes in place', () => {
     await site.reports({ data: 'Lost' });
   });
 
-  it("labels, annotations and the attributes class follow the template, and others' labels stay", async (site) => {
+  it("labels and annotations follow the template, and others' labels stay", async (site) => {
     await site.ask([data('1Gi', {}, { labels: { tier: 'gold', old: 'x' }, annotations: { note: 'x' } })]);
     await site.bound('data');
     await site.editClaim('data', { metadata: { labels: { theirs: 'y' } } });
-    await site.ask([data('1Gi', { volumeAttributesClassName: 'quick' }, { labels: { tier: 'silver' } })]);
+    await site.ask([data('1Gi', {}, { labels: { tier: 'silver' } })]);
     await site.reports({ data: 'Bound' });
-    const { metadata, spec } = (await site.claim('data'))!;
+    const { metadata } = (await site.claim('data'))!;
     expect(metadata.labels).toEqual({ tier: 'silver', theirs: 'y', 'stowage.dev/owner-kind': 'Nuxeo' });
     expect(metadata.annotations!['note']).toBeUndefined();
-    expect(spec!.volumeAttributesClassName).toBe('quick');
 
     await site.editClaim('data', { metadata: { labels: { tier: 'drifted' } } });
     await site.bound('data', (claim) => claim.metadata.labels!['tier'] === 'silver');

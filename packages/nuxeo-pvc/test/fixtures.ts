@@ -127,7 +127,7 @@ export class Site {
   /** The very same claim is there, on the same volume, and is not being deleted. */
   async expectIntact({ metadata, spec }: PersistentVolumeClaim) {
     const now = await this.claim(metadata.name);
-    expect(now).toMatchObject({ metadata: { uid: metadata.uid }, spec: { volumeName: spec!.volumeName } });
+    expect([now?.metadata.uid, now?.spec!.volumeName]).toEqual([metadata.uid, spec!.volumeName]);
     expect(now!.metadata.deletionTimestamp).toBeUndefined();
   }
 

@@ -1,6 +1,7 @@
 import type { PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
-import { growthOf } from '../grow.ts';
-import { reportOn, type ClaimReport } from './report.ts';
+import { growthOf, resizeRefusalOf } from '../grow.ts';
+import { isLarger } from '../quantity.ts';
+import { isTrouble, reportOn, type ClaimReport } from './report.ts';
 import { classNameOf, differences, sizeOf, specOf } from '../spec.ts';
 import type { WantedClaim } from './wanted.ts';
 
@@ -14,39 +15,64 @@ export function immutableChanges(
     ({ field, wanted, actual }) => `${field} from ${actual} to ${wanted}`,
   );
   if (growthOf(claim, sizeOf(spec), storageClass) !== 'fixed') return changes;
-  const why = storageClass
-    ? `class ${storageClass.metadata.name} does not allow expansion`
-    : 'it has no class that could expand it';
-  return [...changes, `size from ${String(claim.status?.capacity?.['storage'])} to ${sizeOf(spec)} (${why})`];
+  const size = `size from ${String(claim.status?.capacity?.['storage'])} to ${sizeOf(spec)}`;
+  return [...changes, `${size} (${whyFixed(classNameOf(claim), storageClass)})`];
 }
 
-/** How far Kubernetes has come with a claim on which there is nothing left to write. */
-export function progressOf(
-  claim: PersistentVolumeClaim,
-  { name, spec }: WantedClaim,
-  storageClass: StorageClass | undefined,
-): ClaimReport {
-  const size = sizeOf(spec);
-  const growth = growthOf(claim, size, storageClass);
+function whyFixed(name: string, storageClass: StorageClass | undefined): string {
+  if (storageClass) return `class ${name} does not allow expansion`;
+  return name ? `its StorageClass ${name} does not exist` : 'it has no class that could expand it';
+}
+
+/** How far the storage has come with a bound claim on which there is nothing left to write. */
+export function progressOf(claim: PersistentVolumeClaim, { name, spec }: WantedClaim): ClaimReport {
   if (claim.status?.phase === 'Lost')
     return reportOn(claim, 'Lost', `Claim ${name} has lost its volume ${String(claim.spec?.volumeName)}`);
-  if (claim.status?.phase !== 'Bound') {
-    const then = growth === 'unbound' ? `; only then can it grow to ${size}` : '';
-    // Nothing here follows the binder's steps, each of which would cost a write of the owner's status.
-    const awaited = spec.volumeName ? `volume ${spec.volumeName}` : awaitedBy(claim, storageClass);
-    return { name, state: 'Pending', message: `Claim ${name} waits for ${awaited}${then}` };
-  }
-  if (growth === 'enough') return reportOn(claim, 'Bound');
-  // These tell, for example, that the file system grows only once a pod mounts it.
-  const notes = (claim.status.conditions ?? []).map(({ type, message }) => ` (${message ?? type})`).join('');
-  return reportOn(claim, 'Growing', `Claim ${name} is growing to ${size}${notes}`);
+  const reports = [modificationOf(claim, spec.volumeAttributesClassName), resizeOf(claim, sizeOf(spec))];
+  return (
+    reports.find((report) => report && isTrouble(report)) ?? reports.find(Boolean) ?? reportOn(claim, 'Bound')
+  );
 }
 
-function awaitedBy(claim: PersistentVolumeClaim, storageClass: StorageClass | undefined): string {
-  if (storageClass?.volumeBindingMode === 'WaitForFirstConsumer') return 'its first pod';
-  if (storageClass) return 'a volume';
-  const name = classNameOf(claim);
-  return name
-    ? `a volume, and there is no StorageClass ${name} to make one`
-    : 'a volume, and has no class to make one';
+function resizeOf(claim: PersistentVolumeClaim, size: string): ClaimReport | undefined {
+  const { name } = claim.metadata;
+  const {
+    capacity: { storage: capacity = '' } = {},
+    conditions = [],
+    allocatedResources,
+  } = claim.status ?? {};
+  const request = sizeOf(claim.spec);
+  const refusal = resizeRefusalOf(claim);
+  if (!isLarger(size, capacity)) {
+    const message = `Claim ${name} is large enough, but still asks for ${request}, which the storage refuses. Kubernetes lowers a request only to more than the capacity, so ask for a little more than ${capacity}`;
+    return refusal ? reportOn(claim, 'Bound', message) : undefined;
+  }
+  if (refusal) return reportOn(claim, 'Infeasible', `Claim ${name} cannot grow to ${request}: ${refusal}`);
+
+  // These tell, for example, that the file system grows only once a pod mounts it.
+  const notes = conditions.map(({ type, message }) => ` (${message ?? type})`).join('');
+  const stuck =
+    isLarger(request, size) && !allocatedResources
+      ? `. Its request cannot come down to ${size}, since its status records no failed expansion. That takes Kubernetes 1.34, or the feature gate RecoverVolumeExpansionFailure`
+      : '';
+  return reportOn(claim, 'Growing', `Claim ${name} is growing to ${request}${notes}${stuck}`);
+}
+
+function modificationOf(claim: PersistentVolumeClaim, wanted: string | undefined): ClaimReport | undefined {
+  // A server without the feature drops the field.
+  if (!wanted || wanted !== claim.spec?.volumeAttributesClassName) return undefined;
+  if (wanted === claim.status?.currentVolumeAttributesClassName) return undefined;
+  const [subject, change] = [`Claim ${claim.metadata.name}`, `change to VolumeAttributesClass ${wanted}`];
+  const stage = modifyStageOf(claim);
+  const error = claim.status?.conditions?.find(({ type }) => type === 'ModifyVolumeError')?.message;
+  if (stage === 'Infeasible')
+    return reportOn(claim, 'Infeasible', `${subject} cannot ${change}: ${error ?? 'the driver refuses'}`);
+  const note = stage === 'Pending' ? ', which does not exist' : error ? ` (${error})` : '';
+  return reportOn(claim, 'Modifying', `${subject} waits to ${change}${note}`);
+}
+
+/** How the change to the claim's present class of attributes stands. The status may still be of an earlier one. */
+export function modifyStageOf({ spec, status }: PersistentVolumeClaim): string | undefined {
+  const { status: stage, targetVolumeAttributesClassName: target } = status?.modifyVolumeStatus ?? {};
+  return target === spec?.volumeAttributesClassName ? stage : undefined;
 }

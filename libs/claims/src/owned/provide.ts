@@ -7,9 +7,12 @@ import {
   StorageClass,
 } from '@stowage/reconcile';
 import { growClaim, growthOf } from '../grow.ts';
-import { immutableChanges, progressOf } from './assess.ts';
+import { isLarger } from '../quantity.ts';
+import { missingFor } from '../unbound.ts';
+import { immutableChanges, modifyStageOf, progressOf } from './assess.ts';
 import { isOursIfNamed, manifestFor, ownership, wantedMetadata, type ClaimOwner } from './marks.ts';
 import { forgiveness, migrate } from './migrate.ts';
+import { followCorrection, replacing, reportPending } from './pending.ts';
 import type { ClaimPolicy } from './policy.ts';
 import { awaitRoom, makeRoom } from './recreate.ts';
 import { reportOn, type ClaimReport } from './report.ts';
@@ -35,10 +38,22 @@ export async function provide(
   const ours = await mark(scope, found, ownership(found, scope.owner, 'wanted'));
   const forgiven = await mark(scope, ours, forgiveness(ours, wanted));
   const claim = await mark(scope, forgiven, wantedMetadata(forgiven, wanted, scope.owner));
+  if (isPending(claim)) {
+    const corrected = await followCorrection(scope, claim, wanted);
+    if (corrected) return corrected;
+    // A restored claim is pending until its volume is back, which only then can be retained.
+    const awaitsOwnVolume = claim.spec?.volumeName && !wanted.spec.volumeName;
+    if (!recreates || awaitsOwnVolume) return reportPending(scope, claim, wanted);
+  }
   if (recreates) return makeRoom(scope, claim, wanted);
   if (changes.length > 0 && onImmutableChange === 'Migrate') return migrate(scope, claim, wanted);
-  if (changes.length > 0) return immutable(claim, wanted, changes);
-  return progressOf(await update(scope, claim, wanted, storageClass), wanted, storageClass);
+  if (changes.length > 0) return immutable(scope, claim, wanted, changes);
+  const resized = await resize(scope, claim, wanted, storageClass);
+  return progressOf(await modify(scope, resized, wanted), wanted);
+}
+
+function isPending({ status }: PersistentVolumeClaim): boolean {
+  return status?.phase !== 'Bound' && status?.phase !== 'Lost';
 }
 
 async function create(scope: Scope, wanted: WantedClaim): Promise<PersistentVolumeClaim> {
@@ -50,21 +65,30 @@ async function create(scope: Scope, wanted: WantedClaim): Promise<PersistentVolu
   return claim;
 }
 
-/** Writes the two fields that can change in place, both only on a bound claim. */
-async function update(
+async function resize(
   scope: Scope,
   claim: PersistentVolumeClaim,
   { name, spec }: WantedClaim,
   storageClass: StorageClass | undefined,
 ): Promise<PersistentVolumeClaim> {
-  if (growthOf(claim, sizeOf(spec), storageClass) === 'growable') {
-    const before = sizeOf(claim.spec);
-    claim = await growClaim(scope.api, claim, sizeOf(spec));
-    announce(scope, 'Resized', `Raised the request of claim ${name} from ${before} to ${sizeOf(spec)}`);
-  }
-  const { volumeAttributesClassName } = spec;
-  if (!volumeAttributesClassName || claim.status?.phase !== 'Bound') return claim;
-  return scope.api.patch(PersistentVolumeClaim, claim, { spec: { volumeAttributesClassName } });
+  const [before, size] = [sizeOf(claim.spec), sizeOf(spec)];
+  if (growthOf(claim, size, storageClass) !== 'growable') return claim;
+  const resized = await growClaim(scope.api, claim, size);
+  const verb = isLarger(size, before) ? 'Raised' : 'Lowered';
+  announce(scope, 'Resized', `${verb} the request of claim ${name} from ${before} to ${size}`);
+  return resized;
+}
+
+/** An entry without a class of attributes leaves the claim's alone, unless the driver refuses that one. */
+async function modify(
+  { api }: Scope,
+  claim: PersistentVolumeClaim,
+  { spec }: WantedClaim,
+): Promise<PersistentVolumeClaim> {
+  const { phase, currentVolumeAttributesClassName: current = null } = claim.status ?? {};
+  const wanted = spec.volumeAttributesClassName;
+  if (phase !== 'Bound' || !(wanted || modifyStageOf(claim) === 'Infeasible')) return claim;
+  return api.patch(PersistentVolumeClaim, claim, { spec: { volumeAttributesClassName: wanted || current } });
 }
 
 function notOurs(claim: PersistentVolumeClaim, { kind, object }: ClaimOwner): ClaimReport {
@@ -78,22 +102,24 @@ function notOurs(claim: PersistentVolumeClaim, { kind, object }: ClaimOwner): Cl
 
 function terminating(claim: PersistentVolumeClaim): ClaimReport {
   const volume = claim.spec?.volumeName;
-  const rescue = volume
-    ? `. Its data is still on volume ${volume}: to keep it, set that volume's reclaim policy to Retain now`
-    : '';
-  const message = `Claim ${claim.metadata.name} is being deleted, and a new, empty one will take its place${rescue}`;
+  if (!volume) return replacing(claim);
+  const message =
+    `Claim ${claim.metadata.name} is being deleted, and a new, empty one will take its place. ` +
+    `Its data is still on volume ${volume}: to keep it, set that volume's reclaim policy to Retain now`;
   return reportOn(claim, 'Terminating', message);
 }
 
-function immutable(
+async function immutable(
+  { api, owner }: Scope,
   claim: PersistentVolumeClaim,
-  { name, field }: WantedClaim,
+  wanted: WantedClaim,
   changes: string[],
-): ClaimReport {
-  return reportOn(
-    claim,
-    'ImmutableChange',
-    `Claim ${name} is left as it is, since it cannot change in place: ${changes.join(', ')}. ` +
-      `Change ${field} back, or choose the policy Migrate to move the data, or Recreate for a new, empty claim. Both retain the old volume`,
-  );
+): Promise<ClaimReport> {
+  const { name, field } = wanted;
+  const missing = await missingFor(api, manifestFor(wanted, owner));
+  const remedy = missing
+    ? `There is no ${missing}, which ${field} names`
+    : `Change ${field} back, or choose the policy Migrate to move the data, or Recreate for a new, empty claim. Both retain the old volume`;
+  const message = `Claim ${name} is left as it is, since it cannot change in place: ${changes.join(', ')}. ${remedy}`;
+  return reportOn(claim, 'ImmutableChange', message);
 }

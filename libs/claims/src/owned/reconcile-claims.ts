@@ -18,6 +18,7 @@ import {
 } from '@stowage/reconcile';
 import type { Copier } from '../migrate/copier.ts';
 import { MovingVolumes } from '../migrate/journal.ts';
+import { unboundAccess } from '../unbound.ts';
 import { ClaimUsers } from '../users.ts';
 import { isOurs, isOursIfNamed, ownership, type ClaimOwner } from './marks.ts';
 import { underway } from './migrate.ts';
@@ -47,6 +48,7 @@ export const claimsNeeds: { watches: readonly Source[]; access: readonly Access[
   access: [
     can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
     can(PersistentVolume, ['get', 'patch']),
+    ...unboundAccess,
   ],
 };
 

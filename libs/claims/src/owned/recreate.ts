@@ -1,7 +1,9 @@
-import { ConflictError, PersistentVolume, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
+import { ConflictError, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
+import { missingFor } from '../unbound.ts';
 import { pointsAt, RETAINED_BY, retainVolume } from '../volumes.ts';
 import { liveMove } from '../migrate/journal.ts';
 import { madeFrom, manifestFor } from './marks.ts';
+import { replacing } from './pending.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { announce, podsBeforeReplacing, type Scope } from './scope.ts';
 import type { WantedClaim } from './wanted.ts';
@@ -13,7 +15,7 @@ export async function makeRoom(
   wanted: WantedClaim,
 ): Promise<ClaimReport> {
   const { name, field } = wanted;
-  const futility = whyFutile(scope, claim, wanted);
+  const futility = await whyFutile(scope, claim, wanted);
   if (futility) {
     const message = `Claim ${name} differs from ${field}, but is not re-created: ${futility}`;
     return reportOn(claim, 'ImmutableChange', message);
@@ -46,21 +48,19 @@ async function keepVolume(
   return retainVolume(api, volume, { labels: { [RETAINED_BY]: 'Recreate' } });
 }
 
-function replacing(claim: PersistentVolumeClaim): ClaimReport {
-  return reportOn(claim, 'Replacing', `Claim ${claim.metadata.name} is re-created once the old one is gone`);
-}
-
 /** Why a new claim would be no better. */
-function whyFutile({ cache }: Scope, claim: PersistentVolumeClaim, wanted: WantedClaim): string | undefined {
-  const { spec } = wanted;
+async function whyFutile(
+  { api, owner }: Scope,
+  claim: PersistentVolumeClaim,
+  wanted: WantedClaim,
+): Promise<string | undefined> {
+  const { volumeName } = wanted.spec;
   if (madeFrom(claim, wanted))
     return 'it was made from this very spec, so the cluster would make the same of a new one';
-  if (spec.volumeName && spec.volumeName === claim.spec?.volumeName)
-    return `a new claim could not bind volume ${spec.volumeName}, which stays reserved for this one`;
-  const name = spec.storageClassName;
-  if (name && !spec.volumeName && !cache.get(StorageClass, { name }))
-    return `there is no StorageClass ${name}`;
-  return undefined;
+  if (volumeName && volumeName === claim.spec?.volumeName)
+    return `a new claim could not bind volume ${volumeName}, which stays reserved for this one`;
+  const missing = await missingFor(api, manifestFor(wanted, owner));
+  return missing && `there is no ${missing}`;
 }
 
 async function checkSuccessor({ api, owner }: Scope, wanted: WantedClaim): Promise<void> {

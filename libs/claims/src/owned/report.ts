@@ -15,6 +15,7 @@ const STATES = {
   Retained: 'ready',
   Pending: 'waiting',
   Growing: 'waiting',
+  Modifying: 'waiting',
   InUse: 'waiting',
   Replacing: 'waiting',
   Migrating: 'waiting',
@@ -22,6 +23,7 @@ const STATES = {
   Invalid: 'stalled',
   NotOurs: 'stalled',
   ImmutableChange: 'stalled',
+  Infeasible: 'stalled',
   MigrationRefused: 'stalled',
   MigrationBlocked: 'stalled',
   MigrationFailed: 'stalled',
@@ -32,8 +34,12 @@ const STATES = {
 } as const satisfies Record<string, Outcome['state']>;
 
 const WORST_FIRST = ['failed', 'stalled', 'waiting'] as const;
-// Admission rules, quotas and nodes change without any watch telling of it.
-const ASK_AGAIN_MS: Partial<Record<ClaimState, number>> = { Refused: 5 * 60_000, MigrationRefused: 60_000 };
+// Admission rules, quotas, nodes and snapshots change without any watch telling of it.
+const ASK_AGAIN_MS: Partial<Record<ClaimState, number>> = {
+  ImmutableChange: 60_000,
+  Refused: 5 * 60_000,
+  MigrationRefused: 60_000,
+};
 
 /** How one claim stands. The README explains each. */
 export type ClaimState = keyof typeof STATES;

@@ -1,4 +1,4 @@
-import { bytesOf, isLarger } from '@stowage/claims';
+import { bytesOf, classNameOf, isLarger } from '@stowage/claims';
 import {
   builtin,
   can,
@@ -26,7 +26,6 @@ type VolumeSpec = PersistentVolume['spec'];
 
 const STORAGE_PROVISIONER = 'volume.kubernetes.io/storage-provisioner';
 const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
-const BETA_CLASS = 'volume.beta.kubernetes.io/storage-class';
 const CSI_DRIVER = 'local.stowage.dev';
 
 const snapshots = view(
@@ -53,7 +52,7 @@ export function provisioning(disks: Disks): Controller {
       // Kubernetes sets the annotation when a claim is due, which may be only after its pod is scheduled.
       const due = !claim.spec?.volumeName && annotations[STORAGE_PROVISIONER] === LOCAL_PROVISIONER;
       if (!due || cache.get(PersistentVolume, { name })) return ready();
-      const className = annotations[BETA_CLASS] ?? claim.spec?.storageClassName ?? '';
+      const className = classNameOf(claim);
       const storageClass = cache.get(StorageClass, { name: className });
       if (!storageClass) return ready();
 

@@ -1,0 +1,65 @@
+import { PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
+import { podsUsing } from '../in-use.ts';
+import { isLarger } from '../quantity.ts';
+import { classNameOf, differences, sizeOf, specOf } from '../spec.ts';
+import { isReplaceable, missingFor } from '../unbound.ts';
+import { MADE_FROM, madeFrom } from './marks.ts';
+import { reportOn, type ClaimReport } from './report.ts';
+import { announce, confirmOwner, type Scope } from './scope.ts';
+import type { WantedClaim } from './wanted.ts';
+
+/** Deletes a claim that never had a volume and whose entry has changed, under any policy. */
+export async function followCorrection(
+  scope: Scope,
+  claim: PersistentVolumeClaim,
+  wanted: WantedClaim,
+): Promise<ClaimReport | undefined> {
+  if (!isOutdated(claim, wanted) || !(await isReplaceable(scope.api, claim))) return undefined;
+  const { name, field } = wanted;
+  const pods = await podsUsing(scope, claim, ({ nodeName }) => nodeName !== undefined);
+  if (pods) return reportOn(claim, 'InUse', `Claim ${name} is re-created once these are gone: ${pods}`);
+  await confirmOwner(scope);
+  await scope.api.delete(PersistentVolumeClaim, claim);
+  announce(scope, 'Replacing', `Deleted claim ${name}, which never had a volume, to follow ${field}`);
+  return replacing(claim);
+}
+
+function isOutdated(claim: PersistentVolumeClaim, wanted: WantedClaim): boolean {
+  const [own, other] = [claim.spec?.volumeAttributesClassName, wanted.spec.volumeAttributesClassName];
+  if (own && other && own !== other) return true;
+  // Only the fingerprint shows that the entry has dropped a field.
+  return claim.metadata.annotations?.[MADE_FROM]
+    ? !madeFrom(claim, wanted)
+    : differences(wanted.spec, specOf(claim)).length > 0;
+}
+
+export function replacing(claim: PersistentVolumeClaim): ClaimReport {
+  return reportOn(claim, 'Replacing', `Claim ${claim.metadata.name} is re-created once the old one is gone`);
+}
+
+/** Nothing here follows the binder's steps, each of which would cost a write of the owner's status. */
+export async function reportPending(
+  scope: Scope,
+  claim: PersistentVolumeClaim,
+  wanted: WantedClaim,
+): Promise<ClaimReport> {
+  const { name, field, spec } = wanted;
+  const missing = await missingFor(scope.api, claim);
+  const cause = missing ? `a volume, and there is no ${missing}` : awaitedBy(scope, claim, wanted);
+  const growth = isLarger(sizeOf(spec), sizeOf(claim.spec))
+    ? `; only then can it grow to ${sizeOf(spec)}`
+    : '';
+  const remedy = isOutdated(claim, wanted)
+    ? `. It does not follow the change of ${field}, since a volume may be on its way. If its Events show that none is, delete it`
+    : '';
+  return { name, state: 'Pending', message: `Claim ${name} waits for ${cause}${growth}${remedy}` };
+}
+
+function awaitedBy({ cache }: Scope, claim: PersistentVolumeClaim, { spec }: WantedClaim): string {
+  if (spec.volumeName) return `volume ${claim.spec?.volumeName ?? spec.volumeName}`;
+  const name = classNameOf(claim);
+  if (!name) return 'a volume, and has no class to make one';
+  return cache.get(StorageClass, { name })?.volumeBindingMode === 'WaitForFirstConsumer'
+    ? 'its first pod'
+    : 'a volume';
+}
