@@ -73,7 +73,7 @@ describe('the umbrella chart, with Helm 4', () => {
     await helm('install', ...release, '--take-ownership', '--force-conflicts');
     expect(await api.list(Deployment, { namespace })).toHaveLength(5);
 
-    // The stories start afresh. No kubelet would confirm the end of the pod on the second node.
+    // The stories start afresh. On kind, no kubelet would confirm the end of the pod on the second node.
     await kubectl('delete', 'pod', 'backup', '-n', 'shop', '--force', '--ignore-not-found');
     await kubectl('delete', 'tenant', 'tenant', '--timeout=3m');
     await kubectl(

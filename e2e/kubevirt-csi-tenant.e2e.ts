@@ -7,6 +7,7 @@ import {
   DaemonSet,
   Lease,
   Namespace,
+  Node,
   Pod,
   type Manifest,
 } from '@stowage/reconcile';
@@ -37,6 +38,7 @@ const { edit, existing, remove, reported } = administrator(api, (check) =>
 );
 const upstream = connect({ kubeconfig: cluster.kubeconfig, fieldManager: 'manager' });
 const helm = await cluster.helm(HELM_4);
+const nodes = (await api.list(Node)).length;
 const pods = async () => (await api.list(Pod, { namespace: NAMESPACE })).map(({ metadata }) => metadata.uid);
 
 // By hand, since the garbage collector may take minutes to come round to so young a CRD.
@@ -58,7 +60,7 @@ test("the chart adopts Kubermatic's CRD, waits for its Lease, and takes over wit
     metadata: LEASE,
     spec: { holderIdentity: 'kubermatic', leaseDurationSeconds: 3600 },
   });
-  await eventually(async () => expect(await pods()).toHaveLength(1));
+  await eventually(async () => expect(await pods()).toHaveLength(nodes));
   const before = await pods();
 
   await restrictedNamespace('take-over');
@@ -78,7 +80,7 @@ test("the chart adopts Kubermatic's CRD, waits for its Lease, and takes over wit
 
   await edit(Lease, LEASE, { spec: { holderIdentity: '' } });
   // Its images are out of reach, or else it lacks KubeVirt.
-  expect(await reported('NodesUnprepared')).toMatchObject({ nodePlugin: { desired: 1, updated: 1 } });
+  expect(await reported('NodesUnprepared')).toMatchObject({ nodePlugin: { desired: nodes, updated: nodes } });
   expect([await pods(), (await existing(DaemonSet, PLUGIN)).metadata.generation]).toEqual([before, 1]);
 });
 
@@ -102,11 +104,12 @@ test('the Tenant turns Ready only when the plugin has rolled out', async () => {
     seen.push([conditionOf(object, 'Ready')?.status, object.status?.nodePlugin]);
     if (conditionOf(object, 'Ready')?.status === 'True') break;
   }
-  const [pod, ...others] = await api.list(Pod, { namespace: NAMESPACE });
-  const containers = pod!.status!.containerStatuses!.map(({ ready, image }) => [ready, image]);
-  expect([containers, others]).toEqual([Array(3).fill([true, standIn.image]), []]);
-  expect(seen).toContainEqual(['False', { desired: 1, updated: 1, available: 0 }]);
-  expect(seen.at(-1)).toEqual(['True', { desired: 1, updated: 1, available: 1 }]);
+  const containers = (await api.list(Pod, { namespace: NAMESPACE })).map(({ status }) =>
+    status!.containerStatuses!.map(({ ready, image }) => [ready, image]),
+  );
+  expect(containers).toEqual(Array(nodes).fill(Array(3).fill([true, standIn.image])));
+  expect(seen).toContainEqual(['False', { desired: nodes, updated: nodes, available: nodes - 1 }]);
+  expect(seen.at(-1)).toEqual(['True', { desired: nodes, updated: nodes, available: nodes }]);
   expect(await errorsLoggedIn('take-over')).toEqual([]);
 });
 

@@ -30,8 +30,8 @@ export async function killLeaderInMidWork(releaseNamespace: string) {
   const isReady = async (name: string) =>
     (await api.get(ClientMount, { namespace, name }))?.status?.allReady ?? false;
   const first = await holder();
-  const onNode = await shellOnNode();
   const leader = await api.get(Pod, { namespace: releaseNamespace, name: first.split('_')[0]! });
+  const onNode = await shellOn(leader!.spec!.nodeName!);
   const container = leader!.status!.containerStatuses![0]!.containerID!.split('//')[1]!;
   const pid = (await onNode('sh', '-c', FIND_PROCESS, container)).trim();
   expect(pid).toMatch(/^\d+$/);
@@ -51,10 +51,11 @@ export async function killLeaderInMidWork(releaseNamespace: string) {
 }
 
 /** A container's first process can be killed only from outside. This pod is there, as the controllers' user. */
-async function shellOnNode() {
+async function shellOn(nodeName: string) {
   await api.create(Pod, {
     metadata: { namespace: 'default', name: 'on-node' },
     spec: {
+      nodeName,
       hostPID: true,
       securityContext: { runAsUser: 65532, runAsGroup: 65532 },
       containers: [{ name: 'shell', image: BUSYBOX, command: ['sleep', '3600'] }],

@@ -14,6 +14,9 @@ export const cluster = await realCluster();
 export const { kubectl } = cluster;
 export const api = connect({ kubeconfig: cluster.kubeconfig });
 
+/** Two nodes, and volumes that are real file systems. kind has one node, and plain folders. */
+export const isPrivateCluster = process.env['STOWAGE_ENTER'] !== undefined;
+
 export const story = (controller: ControllerName) =>
   tellStory(controller, { kubectl, hasNode: true, print: () => undefined });
 

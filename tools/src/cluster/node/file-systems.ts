@@ -2,10 +2,11 @@ import { execute, type Disks } from '@stowage/testing';
 import { existsSync } from 'node:fs';
 import { chmod, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { NODE_NAME } from './machine.ts';
 
 // mkfs.xfs makes nothing smaller.
 const SMALLEST = 300n * 2n ** 20n;
+// A local volume must have an affinity. This one leaves it within every node's reach, as network storage is.
+const ANY_NODE = { key: 'kubernetes.io/os', operator: 'In', values: ['linux'] };
 
 /**
  * A file system for each volume, in a sparse file, so that its size is enforced and the kubelet reports its usage.
@@ -32,10 +33,9 @@ export function fileSystems(root: string): Disks {
         await execute('mount', ['-o', 'loop', fileOf(name), pathOf(name)]);
         await chmod(pathOf(name), 0o777);
       }
-      const here = { key: 'kubernetes.io/hostname', operator: 'In', values: [NODE_NAME] };
       return {
         local: { path: pathOf(name) },
-        nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [here] }] } },
+        nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [ANY_NODE] }] } },
       };
     },
 

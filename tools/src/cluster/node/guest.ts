@@ -1,16 +1,18 @@
-// Usage: guest.ts FOLDER COMMAND... Runs inside the node's namespaces, and needs no teardown: they end with it.
+// Usage: guest.ts FOLDER COMMAND... Runs inside the cluster's namespaces, and needs no teardown: they end with it.
 import { execute, startCluster, startProvisioner } from '@stowage/testing';
 import { join } from 'node:path';
 import { attend, exitAfter, say } from '../../process.ts';
+import { startContainerd } from './containerd.ts';
 import { fileSystems } from './file-systems.ts';
-import { startNode } from './kubelet.ts';
-import { API_ADDRESS, furnishMachine } from './machine.ts';
+import { startKubelet, startScheduler } from './kubelet.ts';
+import { API_ADDRESS, prepareMachine } from './machine.ts';
+import { createNode, NODES } from './nodes.ts';
 
 const [folder = '', ...command] = process.argv.slice(2);
 
 await exitAfter(async () => {
-  say('Starting a control plane and a kubelet in private namespaces');
-  await furnishMachine(folder);
+  say('Starting a control plane and two nodes in private namespaces');
+  await prepareMachine(folder);
 
   // The API server shows this to the kubelet, for logs and exec.
   const [certificate, key] = [join(folder, 'client.crt'), join(folder, 'client.key')];
@@ -40,7 +42,14 @@ await exitAfter(async () => {
       'kube-controller-manager': { controllers: '*' },
     },
   });
-  await startNode(cluster, folder, certificate);
+  await startScheduler(cluster);
+  await Promise.all(
+    NODES.map(async (plan) => {
+      const node = await createNode(cluster, plan);
+      await startContainerd(node, join(folder, 'archives'));
+      await startKubelet(cluster, node, certificate);
+    }),
+  );
   await startProvisioner(cluster, fileSystems(join(folder, 'volumes')));
 
   return attend(command, { env: { ...process.env, STOWAGE_KUBECONFIG: cluster.kubeconfig } });

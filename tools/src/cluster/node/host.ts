@@ -4,8 +4,9 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { attend, say, script } from '../../process.ts';
 import { cgroupPaths, createCgroups } from './cgroups.ts';
+import { CNI_FOLDERS } from './containerd.ts';
 import { buildNodeImages } from './images.ts';
-import { CNI_FOLDERS, NODE_PROGRAMS } from './kubelet.ts';
+import { NODE_PROGRAMS } from './kubelet.ts';
 
 const SYSTEM_PROGRAMS = [
   'containerd',
@@ -17,6 +18,7 @@ const SYSTEM_PROGRAMS = [
   'openssl',
   'mkfs.xfs',
   'unshare',
+  'nsenter',
   'setpriv',
 ];
 const DEBIAN_PACKAGES =
@@ -48,7 +50,7 @@ export function nodeObstacle(): string | undefined {
   return missing.length > 0 ? `it needs ${missing.join(', ')} (on Debian: ${DEBIAN_PACKAGES})` : undefined;
 }
 
-/** Runs a command beside a real kubelet, in namespaces that have no way out and leave nothing behind. */
+/** Runs a command beside two real kubelets, in namespaces that have no way out and leave nothing behind. */
 export async function onPrivateNode(command: readonly string[], signal: AbortSignal): Promise<number> {
   // There is no network inside.
   await ensurePrograms(CONTROL_PLANE);
@@ -78,7 +80,7 @@ export async function onPrivateNode(command: readonly string[], signal: AbortSig
       .split('\n')
       .filter((line) => line.includes(folder.path));
     const left = [...loops, ...cgroups.filter((cgroup) => existsSync(cgroup))];
-    if (left.length > 0) throw new Error(`The node left these behind:\n${left.join('\n')}`);
+    if (left.length > 0) throw new Error(`The cluster left these behind:\n${left.join('\n')}`);
   });
   await folder.remove();
   return status;

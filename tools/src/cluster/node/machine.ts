@@ -1,11 +1,8 @@
 import { execute } from '@stowage/testing';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { mountOwnCgroups } from './cgroups.ts';
 
-export const NODE_NAME = 'node-a';
-export const NODE_ADDRESS = '10.244.0.1';
-export const POD_NETWORK = '10.244.0.0/24';
 /** The address of the `kubernetes` Service, which the API server serves itself, so that no kube-proxy is needed. */
 export const API_ADDRESS = '10.96.0.1';
 
@@ -19,17 +16,13 @@ const KERNEL_SETTINGS = {
   'kernel/keys/root_maxbytes': 25_000_000,
 };
 
-/** Makes new, empty namespaces look like a machine of their own. */
-export async function furnishMachine(folder: string): Promise<void> {
+/** Makes new, empty namespaces the control plane's machine. The nodes inherit its mounts, and it routes between them. */
+export async function prepareMachine(folder: string): Promise<void> {
   const run = (program: string, args: string): Promise<string> => execute(program, args.split(' '));
   if (process.ppid !== 1) throw new Error('This must run in namespaces of its own');
 
   await run('mount', '--make-rshared /');
-  await run('busybox', `hostname ${NODE_NAME}`);
-  for (const path of ['/run', '/var/log', '/var/lib/kubelet', '/var/lib/cni']) {
-    await mkdir(path, { recursive: true });
-    await run('mount', `-t tmpfs tmpfs ${path}`);
-  }
+  await run('mount', '-t tmpfs tmpfs /run');
   await mountOwnCgroups();
   for (const [setting, value] of Object.entries(KERNEL_SETTINGS)) {
     const copy = join(folder, setting.replaceAll('/', '.'));
@@ -39,7 +32,5 @@ export async function furnishMachine(folder: string): Promise<void> {
 
   await run('ip', 'link set lo up');
   await run('ip', `address add ${API_ADDRESS}/32 dev lo`);
-  // Without an address of its own, a bridge borrows a pod's, and cuts the others off when that pod goes.
-  await run('ip', 'link add cni0 address 02:00:00:00:00:01 up type bridge');
-  await run('ip', `address add ${NODE_ADDRESS}/24 dev cni0`);
+  await writeFile('/proc/sys/net/ipv4/ip_forward', '1');
 }
