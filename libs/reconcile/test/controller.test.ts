@@ -19,7 +19,7 @@ import {
   type Controller,
   type ObjectControllerOptions,
 } from '@stowage/reconcile';
-import { describeRequest, eventually, startCluster } from '@stowage/testing';
+import { describeRequest, eventually, restore, startCluster } from '@stowage/testing';
 import { once } from 'node:events';
 import { atRest, edit, gate, harness, read, remove, reported, Widget } from './support.ts';
 
@@ -472,6 +472,32 @@ describe.each(['reference', 'label'] as const)('children that are owned by %s', 
     await create('rival', 'x');
     await reported(api, at('rival'), 'NotOurs');
   });
+
+  test('return to their owner after a restore, and not to a rival that came back first', async () => {
+    const { create, at, namespace, manager, startAgain } = await parent();
+    await create('w', 'x');
+    await reported(api, at('w'));
+    await manager.stop();
+    const rival = async () => reported(api, (await create('rival', 'x')).metadata, 'NotOurs');
+    await restore(cluster, {
+      order: [ConfigMap, startAgain, rival, Widget],
+      only: ({ metadata }) => metadata.namespace === namespace,
+    });
+    const { uid } = (await reported(api, at('w'))).metadata;
+    const { ownerReferences } = (await read(api, ConfigMap, at('x'))).metadata;
+    expect(ownerReferences).toEqual(by === 'label' ? undefined : [expect.objectContaining({ uid })]);
+  });
+});
+
+test('a child whose owner reference was taken off by hand is left alone', async () => {
+  const { create, at } = await widgets({
+    owns: [ConfigMap],
+    reconcile: (widget, { children }) =>
+      children.apply(ConfigMap, { metadata: sibling(widget) }).then(() => ready()),
+  });
+  await reported(api, (await create('a')).metadata);
+  await edit(api, ConfigMap, at('a'), { metadata: { ownerReferences: null } });
+  await reported(api, at('a'), 'NotOurs');
 });
 
 test('a child whose name is taken outside the view is made once that object is gone', async () => {

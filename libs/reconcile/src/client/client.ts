@@ -21,7 +21,7 @@ export interface Obstacle extends Target {
   missing: 'permission' | 'CRD';
 }
 
-export interface Query extends Selection, Pick<Call, 'kind' | 'namespace' | 'signal'> {
+export interface Query extends Selection, Pick<Call, 'kind' | 'namespace' | 'signal' | 'limiter'> {
   metadataOnly?: boolean;
 }
 
@@ -53,7 +53,10 @@ export class Client {
     this.#peers = new Peers(endpoint);
   }
 
-  async read(path: string, { from, ...limits }: ReadOptions & Pick<Call, 'signal'>): Promise<unknown> {
+  async read(
+    path: string,
+    { from, ...limits }: ReadOptions & Pick<Call, 'signal' | 'limiter'>,
+  ): Promise<unknown> {
     const transport = from ? this.#peers.transportTo(from) : this.transport;
     return transport.json({ ...limits, method: 'GET', path, origin: from?.origin, alias: from?.alias });
   }

@@ -4,6 +4,7 @@ import { checkServerIdentity } from 'node:tls';
 
 import { Credentials, type Pass } from './credentials.ts';
 import { ApiError, messageOf } from './errors.ts';
+import type { Limiter } from './in-flight.ts';
 import type { Endpoint } from './kubeconfig.ts';
 import { pause, unlessAborted } from './pause.ts';
 
@@ -29,6 +30,8 @@ export interface HttpRequest {
   timeoutMs?: number;
   maxBytes?: number;
   fence?: Fence;
+  /** Without one it is sent at once, as a watch and the Lease's renewal must be. */
+  limiter?: Limiter;
 }
 
 /** JSON over keep-alive HTTP, with a deadline on every request. */
@@ -45,8 +48,9 @@ export class Transport {
     this.#credentials = new Credentials(endpoint);
   }
 
-  async json(request: HttpRequest): Promise<unknown> {
-    return JSON.parse(await textOf(await this.open(request), request));
+  json(request: HttpRequest): Promise<unknown> {
+    const send = async (): Promise<unknown> => JSON.parse(await textOf(await this.open(request), request));
+    return request.limiter?.(send) ?? send();
   }
 
   /** Resolves to the body of a successful reply, which fails when the deadline passes. */

@@ -4,7 +4,14 @@ import { describe, keyIn, resourceOf, type Kind } from '../kinds/kind.ts';
 import type { KubeObject, Manifest, Ref } from '../kinds/object.ts';
 import type { ApplyOptions } from '../writes/api.ts';
 import { TerminalError } from '../writes/errors.ts';
-import { claimantOf, isChildOf, marked, ownerKeyOf, type Marking } from '../writes/ownership.ts';
+import {
+  claimantOf,
+  isChildOf,
+  marked,
+  ownerKeyOf,
+  wasChildOfNamesake,
+  type Marking,
+} from '../writes/ownership.ts';
 import type { Pass } from './controller.ts';
 
 /** An entry of `owns` that says how its children are marked. */
@@ -63,7 +70,7 @@ export function childrenOf(
     async apply(kind, manifest, options = {}) {
       const [marking] = declared(kind);
       const current = await pass.api.current(kind, manifest.metadata);
-      const refusal = current && !isChildOf(current, owner) ? refusalOf(kind, current, options) : undefined;
+      const refusal = current && refusalOf(kind, current, owner, options);
       if (refusal) {
         // Outside a view's selector, no watch would tell us that it has gone.
         const watched = declared(kind).some(({ byOwner }) => pass.cache.get(byOwner.view, manifest.metadata));
@@ -96,10 +103,13 @@ export function childrenOf(
 function refusalOf<T extends KubeObject>(
   kind: Kind<T>,
   object: T,
+  owner: { kind: Kind; object: KubeObject },
   { adopt }: ChildOptions<T>,
 ): string | undefined {
+  if (isChildOf(object, owner)) return undefined;
   const claimant = claimantOf(object);
-  if (claimant === undefined && (typeof adopt === 'function' ? adopt(object) : adopt)) return undefined;
+  const adopts = (): boolean | undefined => (typeof adopt === 'function' ? adopt(object) : adopt);
+  if (claimant === undefined && (wasChildOfNamesake(object, owner) || adopts())) return undefined;
   const whose = claimant === undefined ? 'was made by someone else' : `belongs to ${claimant}`;
   return `${describe(kind, object.metadata)} exists and ${whose}`;
 }

@@ -8,7 +8,7 @@ import type { StatusOf } from '../writes/api.ts';
 import { addFinalizer, hasFinalizer, removeFinalizer } from '../writes/finalizers.ts';
 import { accessWithin, type Access } from './access.ts';
 import { childKind, childrenOf, type ChildKind, type Children, type Owned } from './children.ts';
-import type { Context } from './context.ts';
+import type { Cache, Context } from './context.ts';
 import { controllerFrom, type Controller, type ControllerOptions, type Pass } from './controller.ts';
 import { ready, stalled, type Outcome } from './outcome.ts';
 
@@ -36,7 +36,7 @@ export interface ObjectControllerOptions<T extends KubeObject> extends Controlle
   /** For logs and metrics. Default: the kind, in lower case. */
   name?: string;
   /** Objects for which this is false are not touched at all. */
-  serves?: (object: KubeObject) => boolean;
+  serves?: (object: KubeObject, cache: Cache) => boolean;
   /** The kinds of the object's children. A child's change wakes its owner. */
   owns?: readonly (Source | Owned)[];
   /** Called for valid objects that are not being deleted, with the finalizer already stored. */
@@ -65,7 +65,7 @@ export function defineController<T extends KubeObject>(options: ObjectController
 
   async function reconcile(key: string, pass: Pass): Promise<Outcome> {
     const object = pass.cache.get(view, refOf(key));
-    if (!object || options.serves?.(object) === false) return ready();
+    if (!object || options.serves?.(object, pass.cache) === false) return ready();
     const children = childrenOf({ kind: view.of, object }, childKinds, pass);
     const step = isTerminating(object) ? finalize : converge;
     const outcome = await pass.attempt(() => step(options, object, { ...pass, children }));

@@ -1,5 +1,5 @@
 import { messageOf } from '../client/errors.ts';
-import { ConflictError, TerminalError } from '../writes/errors.ts';
+import { ConflictError, CONTESTED, ContestedError, TerminalError } from '../writes/errors.ts';
 
 /** The reason of a pass that lost a race, which is routine. */
 export const CONFLICT = 'Conflict';
@@ -57,5 +57,6 @@ export function failed<const Status = never>(
 /** What throwing the error would mean. With it, one entry's failure can be noted while the others go on. */
 export function outcomeOfError(error: unknown): Outcome<never> {
   if (error instanceof TerminalError) return stalled(error.reason, error.message);
+  if (error instanceof ContestedError) return failed(CONTESTED, error.message);
   return failed(error instanceof ConflictError ? CONFLICT : 'Error', messageOf(error));
 }

@@ -1,10 +1,12 @@
 import type { Informers } from '../cache/informers.ts';
 import type { Client } from '../client/client.ts';
+import type { InFlight, Limiter } from '../client/in-flight.ts';
 import type { Fence } from '../client/transport.ts';
 import type { KubeObject } from '../kinds/object.ts';
 import type { Run } from '../queue/work-queue.ts';
 import { throughCaches } from '../writes/cached-commit.ts';
 import type { EventSink } from '../writes/events.ts';
+import type { Referee } from '../writes/fights.ts';
 import { GuardedApi } from '../writes/guarded-api.ts';
 import type { Plan } from '../writes/plan.ts';
 import type { Recent } from '../writes/recent.ts';
@@ -24,6 +26,7 @@ export interface Shared {
   informers: Informers;
   events: EventSink;
   noOps: Recent;
+  inFlight: InFlight;
   log: Log;
   /** Aborts when all work must end at once. */
   signal: AbortSignal;
@@ -41,11 +44,14 @@ export interface Author {
 interface PassParts {
   cache: TrackedCache;
   author: Author;
+  limiter: Limiter;
+  referee: Referee;
   log: Log;
   onBug: (error: Error) => void;
 }
 
-export function passFor(shared: Shared, run: Run, { cache, author, log, onBug }: PassParts): Pass {
+export function passFor(shared: Shared, run: Run, parts: PassParts): Pass {
+  const { cache, author, limiter, referee, log, onBug } = parts;
   const { client, fieldManager, informers, events, noOps, fence, plan } = shared;
 
   const written = new Map<string, KubeObject>();
@@ -60,12 +66,12 @@ export function passFor(shared: Shared, run: Run, { cache, author, log, onBug }:
 
   const apiUntil = (signal: AbortSignal): GuardedApi => {
     const api: GuardedApi = new GuardedApi({
-      ...{ client, fieldManager, noOps, fence, signal },
+      ...{ client, fieldManager, noOps, fence, limiter, signal },
       dryRun: plan !== undefined,
       around: (commit) =>
         plan
           ? plan.commit(commit, (kind, ref) => api.get(kind, ref))
-          : remembering(throughCaches(commit, informers, author)),
+          : referee.around(remembering(throughCaches(commit, informers, author))),
       cached: (kind, ref) => cache.whole(kind, ref),
       onRead: (kind, ref) => {
         cache.subscribeTo(kind, ref);

@@ -4,7 +4,8 @@ import type { View } from '../cache/view.ts';
 import { messageOf } from '../client/errors.ts';
 import { jitter, pause } from '../client/pause.ts';
 import { WorkQueue, type Run, type Verdict } from '../queue/work-queue.ts';
-
+import { CONTESTED } from '../writes/errors.ts';
+import { Fights } from '../writes/fights.ts';
 import type { Cache } from './context.ts';
 import type { Controller, Trigger } from './controller.ts';
 import type { ControllerMetrics } from './metrics.ts';
@@ -23,6 +24,7 @@ export class Runner {
   readonly #metrics: ControllerMetrics;
   readonly #informers: ReadonlyMap<View, Informer>;
   readonly #subscriptions = new Subscriptions();
+  readonly #fights: Fights;
   readonly #stopped = new AbortController();
   #allowed = false;
   #resync: NodeJS.Timeout | undefined;
@@ -32,6 +34,7 @@ export class Runner {
     this.#controller = controller;
     this.#shared = shared;
     this.#metrics = metrics;
+    this.#fights = new Fights(maxBackoffMs);
     this.#informers = new Map(views.map((view) => [view, shared.informers.of(view)]));
     this.queue = new WorkQueue({
       ...{ concurrency, deadlineMs, maxBackoffMs },
@@ -167,10 +170,17 @@ export class Runner {
       this.#metrics.panicked(this.#controller.name);
       log.error('The reconciler has a bug', { stack });
     };
-    const pass = passFor(this.#shared, run, { cache, log, onBug, author: { runner: this, key } });
+    const limiter = this.#shared.inFlight.limiterFor(`${this.#controller.name} ${key}`);
+    // The outcome may reach nobody: a key need have no object, and the status may be what is fought over.
+    const referee = this.#fights.refereeFor(key, ({ kind, base }, { message }) => {
+      if (base) this.#shared.events.record(kind, base, { type: 'Warning', reason: CONTESTED, message });
+    });
+    const author = { runner: this, key };
+    const pass = passFor(this.#shared, run, { cache, log, onBug, author, limiter, referee });
 
     log.debug('Reconciling', { causes });
     const outcome = await pass.attempt(() => this.#controller.reconcile(key, pass));
+    referee.end();
     const { state, reason, message: detail } = outcome;
     const troubled = (state === 'failed' || state === 'stalled') && !pass.isRoutine(outcome);
     log[troubled ? 'warn' : 'debug']('Reconciled', { state, reason, detail });

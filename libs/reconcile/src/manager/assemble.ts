@@ -3,6 +3,7 @@ import { Registry } from 'prom-client';
 import { Informers } from '../cache/informers.ts';
 import type { Client } from '../client/client.ts';
 import { hasCode, messageOf, NotServedError } from '../client/errors.ts';
+import { InFlight } from '../client/in-flight.ts';
 import { registerGauge } from '../controller/gauges.ts';
 import { ControllerMetrics } from '../controller/metrics.ts';
 import type { Shared } from '../controller/pass.ts';
@@ -20,7 +21,7 @@ export interface Assembly {
 /** Wires controllers to shared caches. Nothing runs yet. */
 export function assemble(
   options: ManagerOptions,
-  parts: Omit<Shared, 'informers' | 'noOps' | 'fieldManager'>,
+  parts: Omit<Shared, 'informers' | 'noOps' | 'inFlight' | 'fieldManager'>,
 ): Assembly {
   const {
     name: fieldManager,
@@ -42,7 +43,7 @@ export function assemble(
   });
   const registry = new Registry();
   const metrics = new ControllerMetrics(registry);
-  const shared: Shared = { ...parts, informers, fieldManager, noOps: new Recent() };
+  const shared: Shared = { ...parts, informers, fieldManager, noOps: new Recent(), inFlight: new InFlight() };
   const runners = controllers.map((controller) => new Runner(controller, shared, concurrency, metrics));
   for (const [i, { gauges }] of controllers.entries())
     for (const gauge of gauges) registerGauge(registry, gauge, () => runners[i]?.cache);

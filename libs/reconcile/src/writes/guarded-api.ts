@@ -49,11 +49,11 @@ export class GuardedApi implements Api {
   }
 
   async get<T extends KubeObject>(kind: Kind<T>, { namespace, name }: Ref): Promise<T | undefined> {
-    const { client, signal, onRead } = this.#options;
+    const { client, signal, limiter, onRead } = this.#options;
     if (!isPathSegment(name)) return undefined;
     onRead?.(kind, { namespace, name });
     try {
-      return (await client.call({ verb: 'get', kind, namespace, name, signal })) as T;
+      return (await client.call({ verb: 'get', kind, namespace, name, signal, limiter })) as T;
     } catch (error) {
       if (hasCode(error, 404)) return undefined;
       throw error;
@@ -61,9 +61,9 @@ export class GuardedApi implements Api {
   }
 
   async list<T extends KubeObject>(kind: Kind<T>, options: ListOptions = {}): Promise<T[]> {
-    const { client, signal } = this.#options;
+    const { client, signal, limiter } = this.#options;
     const objects: T[] = [];
-    await client.list({ ...options, kind, signal }, (object) => objects.push(object as T));
+    await client.list({ ...options, kind, signal, limiter }, (object) => objects.push(object as T));
     return objects;
   }
 
@@ -85,7 +85,8 @@ export class GuardedApi implements Api {
   }
 
   read(path: string, options?: ReadOptions): Promise<unknown> {
-    return this.#options.client.read(path, { ...options, signal: this.#options.signal });
+    const { client, signal, limiter } = this.#options;
+    return client.read(path, { ...options, signal, limiter });
   }
 
   async create<T extends KubeObject>(kind: Kind<T>, manifest: Manifest<T>): Promise<T> {

@@ -3,6 +3,8 @@ import { controllerOf, type KubeObject, type Manifest, type ObjectMeta, type Ref
 
 const OWNER_LABEL = 'stowage.dev/owner-kind';
 const OWNER_ANNOTATION = 'stowage.dev/owner';
+/** Repeats the owner reference, which a backup drops. */
+const REFERENCE_ANNOTATION = 'stowage.dev/owner-reference';
 
 /** How children are marked. */
 export interface Marking {
@@ -41,6 +43,15 @@ export function isChildOf(child: KubeObject, { kind, object }: Omit<Owner, 'apiV
     : ownerKeyOf(child, kind) === keyIn(kind, object.metadata);
 }
 
+/**
+ * Whether the child's reference led to an earlier owner of this name, as after a restore. Where the owner is still
+ * the same, somebody took the reference off on purpose.
+ */
+export function wasChildOfNamesake(child: KubeObject, owner: Omit<Owner, 'apiVersion'>): boolean {
+  const [name, uid] = child.metadata.annotations?.[REFERENCE_ANNOTATION]?.split(' ') ?? [];
+  return name === markOf(owner.kind, owner.object.metadata) && uid !== owner.object.metadata.uid;
+}
+
 /** Who has marked the object as theirs, for messages. */
 export function claimantOf(object: KubeObject): string | undefined {
   const controller = controllerOf(object);
@@ -64,7 +75,7 @@ export function ownerMarks(kind: Kind, owner: Ref): Required<Pick<ObjectMeta, 'l
   // The name is in an annotation because it may be too long for a label.
   return {
     labels: { [OWNER_LABEL]: kind.kind },
-    annotations: { [OWNER_ANNOTATION]: markPrefix(kind) + keyIn(kind, owner) },
+    annotations: { [OWNER_ANNOTATION]: markOf(kind, owner) },
   };
 }
 
@@ -87,7 +98,14 @@ function referenceMarks(
     );
   }
   const reference = { apiVersion, kind: kind.kind, name, uid, controller: true, blockOwnerDeletion };
-  return { ownerReferences: [...(child.ownerReferences ?? []), reference] };
+  return {
+    ownerReferences: [...(child.ownerReferences ?? []), reference],
+    annotations: { ...child.annotations, [REFERENCE_ANNOTATION]: `${markOf(kind, object.metadata)} ${uid}` },
+  };
+}
+
+function markOf(kind: Kind, owner: Ref): string {
+  return markPrefix(kind) + keyIn(kind, owner);
 }
 
 function markPrefix(kind: Kind): string {

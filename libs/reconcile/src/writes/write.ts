@@ -22,7 +22,7 @@ export interface Write {
 /** Carries a write out, one way or another. A deletion resolves to nothing if the server returns no object. */
 export type Commit = (write: Write) => Promise<KubeObject | undefined>;
 
-export interface SendOptions extends Pick<Call, 'signal' | 'fence'> {
+export interface SendOptions extends Pick<Call, 'signal' | 'fence' | 'limiter'> {
   client: Client;
   fieldManager: string;
   dryRun?: boolean;
@@ -30,10 +30,10 @@ export interface SendOptions extends Pick<Call, 'signal' | 'fence'> {
 
 /** The one place that puts a write on the wire, and so the one place that guards it. */
 export async function send(write: Write, options: SendOptions): Promise<KubeObject | undefined> {
-  const { client, signal, fence } = options;
+  const { client, signal, fence, limiter } = options;
   try {
     const call = await callFor(write, options);
-    const reply = (await client.call({ ...call, signal, fence })) as KubeObject;
+    const reply = (await client.call({ ...call, signal, fence, limiter })) as KubeObject;
     return reply.kind === 'Status' ? undefined : reply;
   } catch (cause) {
     if (!isConflict(cause, write)) throw cause;
