@@ -72,16 +72,16 @@ spec:
                         description: The StorageClass in the infrastructure cluster.
                       bus:
                         type: string
-                        description: "The bus on which disks are attached. Default: scsi."
+                        description: "The bus on which disks are attached. Default for a new class: scsi."
                       volumeBindingMode:
                         type: string
-                        description: Immediate (the default) or WaitForFirstConsumer.
+                        description: Immediate (the default for a new class) or WaitForFirstConsumer.
                       reclaimPolicy:
                         type: string
-                        description: Delete (the default) or Retain.
+                        description: Delete (the default for a new class) or Retain.
                       allowVolumeExpansion:
                         type: boolean
-                        description: "Default: false."
+                        description: "Default for a new class: false."
                       labels:
                         type: object
                         additionalProperties:
@@ -115,7 +115,7 @@ spec:
                         description: The class in the infrastructure cluster.
                       deletionPolicy:
                         type: string
-                        description: Delete (the default) or Retain.
+                        description: Delete (the default for a new class) or Retain.
                 nodePlugin:
                   type: object
                   properties:

@@ -23,10 +23,10 @@ const classFields = {
 const StorageClassEntry = Type.Object({
   ...classFields,
   infraStorageClassName: Type.String({ description: 'The StorageClass in the infrastructure cluster.' }),
-  bus: text('The bus on which disks are attached. Default: scsi.'),
-  volumeBindingMode: text('Immediate (the default) or WaitForFirstConsumer.'),
-  reclaimPolicy: text('Delete (the default) or Retain.'),
-  allowVolumeExpansion: flag('Default: false.'),
+  bus: text('The bus on which disks are attached. Default for a new class: scsi.'),
+  volumeBindingMode: text('Immediate (the default for a new class) or WaitForFirstConsumer.'),
+  reclaimPolicy: text('Delete (the default for a new class) or Retain.'),
+  allowVolumeExpansion: flag('Default for a new class: false.'),
   labels: Type.Optional(StringMap),
   zones: Type.Optional(Type.Array(Type.String())),
   regions: Type.Optional(Type.Array(Type.String())),
@@ -39,7 +39,7 @@ export type StorageClassEntry = Type.Static<typeof StorageClassEntry>;
 const SnapshotClassEntry = Type.Object({
   ...classFields,
   infraVolumeSnapshotClass: Type.String({ description: 'The class in the infrastructure cluster.' }),
-  deletionPolicy: text('Delete (the default) or Retain.'),
+  deletionPolicy: text('Delete (the default for a new class) or Retain.'),
 });
 export type SnapshotClassEntry = Type.Static<typeof SnapshotClassEntry>;
 
@@ -139,7 +139,7 @@ export const VolumeSnapshotClass = defineKind({
   scope: 'Cluster',
   schema: Type.Object({
     driver: Type.String(),
-    deletionPolicy: Type.String(),
+    deletionPolicy: Type.Optional(Type.String()),
     parameters: Type.Optional(StringMap),
   }),
 });

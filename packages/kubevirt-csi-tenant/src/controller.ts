@@ -17,6 +17,7 @@ import { storageClasses } from './classes/storage.ts';
 import { installDriver, PARTS, removeLegacyController } from './driver/install.ts';
 import { FINALIZER, uninstallDriver } from './driver/uninstall.ts';
 import { Findings } from './findings.ts';
+import { Notes } from './notes.ts';
 import * as views from './views.ts';
 
 /** Installs the driver's node half and the classes that the Tenant asks for, with images from this registry. */
@@ -70,8 +71,9 @@ async function reconcile(
   const pass = { ...context, tenant, findings };
   await installDriver(pass, registry);
   await removeLegacyController(pass);
-  await convergeClasses(storageClasses, pass);
-  await convergeClasses(snapshotClasses, pass);
+  const notes = new Notes(context.api, tenant);
+  await convergeClasses(storageClasses, pass, notes);
+  await convergeClasses(snapshotClasses, pass, notes);
   for (const field of ['imageRepository', 'imageTag'] as const) {
     if (tenant.spec?.[field])
       findings.warn('UnusedField', `spec.${field} has no effect. Set an image under spec.nodePlugin`);

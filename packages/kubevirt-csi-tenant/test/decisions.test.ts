@@ -28,7 +28,6 @@ test('an empty field means the same as an absent one', () => {
   expect(entryOf({ name: '', bus: '', reclaimPolicy: '', volumeBindingMode: '', zones: [] })).toEqual(
     entryOf({}),
   );
-  expect(entryOf({}).manifest).toMatchObject({ reclaimPolicy: 'Delete', parameters: { bus: 'scsi' } });
 });
 
 test.each([

@@ -75,7 +75,7 @@ test('no plugin pod restarts, the role shrinks, and the Tenant can no longer tak
   expect(proxy.writes.filter(({ code }) => code === 403)).toEqual([]);
 });
 
-test('a sound class stays as KubeOne expects it, and one with an empty policy and bus is replaced', async () => {
+test('a sound class stays as KubeOne expects it, and one with an empty bus is replaced, and still retains', async () => {
   const { uid, labels, ownerReferences } = before.sound.metadata;
   const sound = await storageClass('kubevirt-sound');
   expect({ ...sound, metadata: undefined }).toEqual({ ...before.sound, metadata: undefined });
@@ -84,11 +84,7 @@ test('a sound class stays as KubeOne expects it, and one with an empty policy an
     labels,
     ownerReferences,
   ]);
-  await shows(
-    StorageClass,
-    { name: 'kubevirt-leaky' },
-    { reclaimPolicy: 'Delete', parameters: { bus: 'scsi' } },
-  );
+  await shows(StorageClass, { name: 'kubevirt-leaky' }, { reclaimPolicy: '', parameters: { bus: 'scsi' } });
   await recorded('ReplacingClass');
   await recorded('TopologyWidened');
 });
@@ -141,19 +137,28 @@ test('what the former operator wrote on a class goes when the Tenant drops it', 
   await gone(StorageClass, { name: 'kubevirt-sound' });
 });
 
-test("other people's marks survive a crash at any point of a class's replacement", async () => {
+test("other people's marks and settings survive a crash at any point of a class's replacement", async () => {
   await manager.stop();
   await clear(StorageClass);
   const FAST = { name: 'kubevirt-fast' };
   const marks = { labels: { team: 'a' }, annotations: { note: 'mine' } };
+  const settings = { reclaimPolicy: 'Retain', mountOptions: ['noatime'] };
   const { passed } = await explore(cluster, {
     ...everywhere,
     async steps({ until }) {
       const { gone, setSpec, shows } = administrator(api, until);
-      await api.create(StorageClass, { metadata: { ...FAST, ...marks }, provisioner: 'csi.kubevirt.io' });
+      await api.create(StorageClass, {
+        metadata: { ...FAST, ...marks },
+        provisioner: 'csi.kubevirt.io',
+        ...settings,
+      });
       await setSpec({ storageClasses: [{ infraStorageClassName: 'fast' }] });
-      await shows(StorageClass, FAST, { metadata: marks, parameters: { bus: 'scsi' } });
-      await until(async () => expect((await existing(Tenant, TENANT)).metadata.annotations).toBeUndefined());
+      await shows(StorageClass, FAST, { metadata: marks, parameters: { bus: 'scsi' }, ...settings });
+      await until(async () =>
+        expect((await existing(Tenant, TENANT)).metadata.annotations).not.toHaveProperty([
+          'stowage.dev/class-handover',
+        ]),
+      );
       await setSpec({});
       await gone(StorageClass, FAST);
     },

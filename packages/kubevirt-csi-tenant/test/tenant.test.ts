@@ -28,6 +28,7 @@ import {
   TENANT,
   volume,
 } from './support.ts';
+import { mutateNewClasses } from './webhook.ts';
 
 const SNAPSHOT_KINDS = [VolumeSnapshot, VolumeSnapshotContent, VolumeSnapshotClass];
 const cluster = await startCluster({ crds: [Tenant, ...SNAPSHOT_KINDS] });
@@ -112,7 +113,7 @@ describe('the driver', () => {
   });
 
   test('edits are undone, also on an object that lost its marks', async () => {
-    await ask({ storageClasses: [fast] });
+    await ask({ storageClasses: [{ ...fast, allowVolumeExpansion: false, zones: ['a'] }] });
     const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }];
     await edit(ClusterRole, PLUGIN, { metadata: { labels: null, annotations: null }, rules });
     await edit(ClusterRoleBinding, PLUGIN, { subjects: [{ kind: 'User', name: 'someone' }] });
@@ -127,7 +128,9 @@ describe('the driver', () => {
     await shows(ClusterRoleBinding, PLUGIN, { subjects: [{ kind: 'ServiceAccount', ...PLUGIN }] });
     await shows(CSIDriver, { name: 'csi.kubevirt.io' }, { spec: { podInfoOnMount: true } });
     await shows(StorageClass, FAST, { metadata: { ownerReferences: [TENANT] }, allowVolumeExpansion: false });
-    expect((await storageClass(FAST.name)).allowedTopologies).toBeUndefined();
+    expect((await storageClass(FAST.name)).allowedTopologies).toMatchObject([
+      { matchLabelExpressions: [{ values: ['a'] }] },
+    ]);
   });
 
   test('what is added to the pods is removed, but a rollout restart stands', async () => {
@@ -295,7 +298,9 @@ describe('classes', () => {
       allowVolumeExpansion: true,
       allowedTopologies: [{ matchLabelExpressions: [{ values: ['a'] }] }],
     });
-    expect([after.metadata.labels, after.metadata.annotations]).toEqual([{ team: 'a' }, { note: 'mine' }]);
+    expect(after.metadata.labels).toEqual({ team: 'a' });
+    expect(after.metadata.annotations).toHaveProperty('note', 'mine');
+    expect(after.metadata.annotations).not.toHaveProperty(['stowage.dev/managed-labels']);
   });
 
   test("an immutable change replaces the class, with other people's marks and choice of default", async () => {
@@ -324,7 +329,8 @@ describe('classes', () => {
 
   test("a class stays when other people's marks are too large to carry over", async () => {
     await ask({ storageClasses: [fast] });
-    const annotations = { note: 'x'.repeat(262_100) };
+    // Each takes two bytes as JSON.
+    const annotations = { note: '"'.repeat(140_000) };
     const before = await edit(StorageClass, FAST, { metadata: { annotations } });
     await ask({ storageClasses: [{ ...fast, bus: 'virtio' }] }, 'Refused');
     expect((await storageClass(FAST.name)).metadata.uid).toBe(before.metadata.uid);
@@ -434,6 +440,23 @@ describe('classes', () => {
     await eventually(async () => expect(await defaults()).toEqual([FAST.name, 'theirs']));
   });
 
+  test('a default by the beta annotation counts, on our classes and on others', async () => {
+    const beta = (value: string) => ({ 'storageclass.beta.kubernetes.io/is-default-class': value });
+    await api.create(StorageClass, {
+      metadata: { name: 'theirs', annotations: beta('true') },
+      provisioner: 'example.org/other',
+    });
+    await ask({
+      storageClasses: [
+        { ...fast, isDefaultClass: true },
+        { ...slow, isDefaultClass: false },
+      ],
+    });
+    await shows(Tenant, TENANT, { status: { warnings: [{ reason: 'SeveralDefaults' }] } });
+    await edit(StorageClass, SLOW, { metadata: { annotations: beta('true') } });
+    await shows(StorageClass, SLOW, { metadata: { annotations: beta('false') } });
+  });
+
   test('the default moves on even when its old entry has turned bad', async () => {
     await ask({ storageClasses: [{ ...fast, isDefaultClass: true }] });
     await ask(
@@ -470,6 +493,85 @@ describe('classes', () => {
     await shows(VolumeSnapshotClass, ref, { metadata: { uid, annotations: annotations('false') } });
     await clear(VolumeSnapshot);
     await gone(VolumeSnapshotClass, ref);
+  });
+});
+
+describe('what the Tenant does not state', () => {
+  const theirs = {
+    provisioner: 'csi.kubevirt.io',
+    parameters: { ...fast, bus: 'sata', 'csi.storage.k8s.io/fstype': 'xfs' },
+    reclaimPolicy: 'Retain',
+    volumeBindingMode: 'WaitForFirstConsumer',
+    allowVolumeExpansion: true,
+    mountOptions: ['noatime'],
+    allowedTopologies: [{ matchLabelExpressions: [{ key: 'rack', values: ['1'] }] }],
+  };
+
+  test('is kept through a take-over, a replacement and a deletion, and is named', async () => {
+    const { uid } = (await api.create(StorageClass, { metadata: FAST, ...theirs })).metadata;
+    const { resourceConditions } = await ask({ storageClasses: [fast] });
+    expect(await storageClass(FAST.name)).toMatchObject({ metadata: { uid }, ...theirs });
+    expect(resourceConditions!.at(-1)!.message).toContain('reclaimPolicy "Retain"');
+
+    await ask({ storageClasses: [{ ...fast, bus: 'virtio' }] });
+    const replaced = { ...theirs, parameters: { ...theirs.parameters, bus: 'virtio' } };
+    expect(await storageClass(FAST.name)).toMatchObject(replaced);
+    await remove(StorageClass, FAST);
+    expect(await storageClass(FAST.name)).toMatchObject(replaced);
+  });
+
+  test('is kept on a snapshot class', async () => {
+    const ref = { name: 'kubevirt-snap' };
+    await api.create(VolumeSnapshotClass, {
+      metadata: ref,
+      driver: 'csi.kubevirt.io',
+      deletionPolicy: 'Retain',
+    });
+    await ask({ volumeSnapshotClasses: [{ infraVolumeSnapshotClass: 'snap' }] });
+    expect((await existing(VolumeSnapshotClass, ref)).deletionPolicy).toBe('Retain');
+  });
+
+  test('returns to its default if it was stated before', async () => {
+    await ask({ storageClasses: [{ ...fast, reclaimPolicy: 'Retain', allowVolumeExpansion: true }] });
+    await ask({ storageClasses: [fast] });
+    expect(await storageClass(FAST.name)).toMatchObject({
+      reclaimPolicy: 'Delete',
+      allowVolumeExpansion: false,
+    });
+  });
+});
+
+describe('a webhook that changes each new class', () => {
+  const deletions = (since: number) => proxy.writes.slice(since).filter(({ verb }) => verb === 'delete');
+
+  test('stalls the Tenant with the field named, costs no replacement, and holds no other change back', async () => {
+    const end = await mutateNewClasses(cluster, [{ op: 'add', path: '/reclaimPolicy', value: 'Retain' }]);
+    try {
+      const since = proxy.writes.length;
+      const entry = { ...fast, reclaimPolicy: 'Delete' };
+      expect((await ask({ storageClasses: [entry] }, 'Overridden')).message).toContain(
+        'StorageClass/kubevirt-fast: reclaimPolicy is "Retain" and not "Delete"',
+      );
+      await manager.stop();
+      manager = await start();
+      await ask({ storageClasses: [{ ...entry, allowVolumeExpansion: true }] }, 'Overridden');
+      expect((await storageClass(FAST.name)).allowVolumeExpansion).toBe(true);
+      await ask({ storageClasses: [fast] });
+      expect(deletions(since)).toEqual([]);
+    } finally {
+      await end();
+    }
+  });
+
+  test('into one that cannot work is not fought for long', async () => {
+    const end = await mutateNewClasses(cluster, [{ op: 'add', path: '/parameters/bus', value: '' }]);
+    try {
+      const since = proxy.writes.length;
+      expect((await ask({ storageClasses: [fast] }, 'Contested')).message).toContain(FAST.name);
+      expect(deletions(since).length).toBeLessThan(20);
+    } finally {
+      await end();
+    }
   });
 });
 

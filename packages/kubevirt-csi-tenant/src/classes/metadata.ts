@@ -1,4 +1,5 @@
 import type { KubeObject, Manifest } from '@stowage/reconcile';
+import { settingsOf, STATED } from './settings.ts';
 
 // A class lists the keys that came from the Tenant. The server's record of field owners cannot serve: after a
 // take-over, the former operator owns the same keys for ever, and an apply would never remove them.
@@ -7,7 +8,7 @@ const RECORDS = { labels: 'stowage.dev/managed-labels', annotations: 'stowage.de
 type Part = keyof typeof RECORDS;
 export type Marks = Partial<Record<Part, Record<string, string>>>;
 
-/** The manifest with these annotations, and with the record of its keys. */
+/** The manifest with these annotations, and with the record of its keys and settings. */
 export function recorded<T extends KubeObject>(
   manifest: Manifest<T>,
   annotations: Record<string, string>,
@@ -17,8 +18,12 @@ export function recorded<T extends KubeObject>(
     return keys ? { [RECORDS[part]]: keys } : {};
   };
   const { metadata } = manifest;
-  const all = { ...annotations, ...record('labels', metadata.labels), ...record('annotations', annotations) };
-  return { ...manifest, metadata: { ...metadata, ...(Object.keys(all).length > 0 && { annotations: all }) } };
+  const records = {
+    ...record('labels', metadata.labels),
+    ...record('annotations', annotations),
+    [STATED]: JSON.stringify(settingsOf(manifest)),
+  };
+  return { ...manifest, metadata: { ...metadata, annotations: { ...annotations, ...records } } };
 }
 
 export function managedKeys({ annotations }: Marks, part: Part): string[] {
@@ -43,7 +48,7 @@ export function withdrawal(
 /** The labels and annotations that other people have put on a class. */
 export function foreignMarks(current: Marks): Marks {
   const foreign = (part: Part): Record<string, string> => {
-    const ours = [...managedKeys(current, part), ...Object.values(RECORDS)];
+    const ours = [...managedKeys(current, part), ...Object.values(RECORDS), STATED];
     return Object.fromEntries(Object.entries(current[part] ?? {}).filter(([key]) => !ours.includes(key)));
   };
   return { labels: foreign('labels'), annotations: foreign('annotations') };

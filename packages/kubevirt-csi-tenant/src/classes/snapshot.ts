@@ -9,8 +9,9 @@ export const snapshotClasses: Family<VolumeSnapshotClass> = {
   path: 'spec.volumeSnapshotClasses',
   kind: VolumeSnapshotClass,
   source: SnapshotClasses,
-  defaultAnnotation: 'snapshot.storage.kubernetes.io/is-default-class',
-  replaceable: false,
+  defaultAnnotations: ['snapshot.storage.kubernetes.io/is-default-class'],
+  keptAnnotation: 'stowage.dev/kept-snapshot-classes',
+  rules: { defaults: { deletionPolicy: 'Delete' }, broken: {}, immutable: [] },
   users: [Snapshots, SnapshotContents].map((users) =>
     indexBy(users, ({ spec }) => spec?.volumeSnapshotClassName),
   ),
@@ -31,7 +32,7 @@ function parse(entry: SnapshotClassEntry, index: number): Entry<VolumeSnapshotCl
       metadata: { name },
       driver: DRIVER,
       parameters: { infraSnapshotClassName: infraVolumeSnapshotClass },
-      deletionPolicy: deletionPolicy || 'Delete',
+      deletionPolicy: deletionPolicy || undefined,
     },
     problems: [...problems, ...checkChoice('deletionPolicy', deletionPolicy, ['Delete', 'Retain'])].map(
       (problem) => `${path}.${problem}`,

@@ -9,8 +9,23 @@ export const storageClasses: Family<StorageClass> = {
   path: 'spec.storageClasses',
   kind: StorageClass,
   source: StorageClass,
-  defaultAnnotation: 'storageclass.kubernetes.io/is-default-class',
-  replaceable: true,
+  defaultAnnotations: [
+    'storageclass.kubernetes.io/is-default-class',
+    'storageclass.beta.kubernetes.io/is-default-class',
+  ],
+  keptAnnotation: 'stowage.dev/kept-storage-classes',
+  rules: {
+    defaults: {
+      'parameters.bus': 'scsi',
+      reclaimPolicy: 'Delete',
+      volumeBindingMode: 'Immediate',
+      allowVolumeExpansion: false,
+      allowedTopologies: [],
+    },
+    // Kubermatic's operator writes it, and KubeVirt refuses it. Its empty reclaimPolicy works as Retain, and stays.
+    broken: { 'parameters.bus': '' },
+    immutable: ['parameters', 'reclaimPolicy', 'volumeBindingMode'],
+  },
   users: [indexBy(Claims, classOf), indexBy(Volumes, classOf)],
   entriesOf: ({ spec }) => (spec?.storageClasses ?? []).map(parse),
   isOfDriver: ({ provisioner }) => provisioner === DRIVER,
@@ -22,7 +37,7 @@ function classOf({ metadata, spec }: PersistentVolume | PersistentVolumeClaim): 
 }
 
 function parse(entry: StorageClassEntry, index: number): Entry<StorageClass> {
-  const { infraStorageClassName, reclaimPolicy, volumeBindingMode, labels } = entry;
+  const { infraStorageClassName, bus, reclaimPolicy, volumeBindingMode, labels } = entry;
   const path = `${storageClasses.path}[${index}]`;
   const { name, problems } = nameFor(entry.name, 'infraStorageClassName', infraStorageClassName);
   const allowedTopologies = topologiesOf(entry);
@@ -36,12 +51,11 @@ function parse(entry: StorageClassEntry, index: number): Entry<StorageClass> {
     manifest: {
       metadata: { name, labels },
       provisioner: DRIVER,
-      // An empty bus would reach KubeVirt, and an empty policy would become Retain on each volume.
-      parameters: { infraStorageClassName, bus: entry.bus || 'scsi' },
-      reclaimPolicy: reclaimPolicy || 'Delete',
-      volumeBindingMode: volumeBindingMode || 'Immediate',
-      allowVolumeExpansion: entry.allowVolumeExpansion ?? false,
-      allowedTopologies,
+      parameters: { infraStorageClassName, ...(bus && { bus }) },
+      reclaimPolicy: reclaimPolicy || undefined,
+      volumeBindingMode: volumeBindingMode || undefined,
+      allowVolumeExpansion: entry.allowVolumeExpansion,
+      allowedTopologies: allowedTopologies.length > 0 ? allowedTopologies : undefined,
     },
     problems: [
       ...problems,
