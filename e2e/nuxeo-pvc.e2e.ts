@@ -2,26 +2,22 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import {
   CustomResourceDefinition,
   Deployment,
-  Job,
   PersistentVolume,
-  PersistentVolumeClaim,
   Pod,
   StorageClass,
 } from '@stowage/reconcile';
-import { eventually, execute, LOCAL_PROVISIONER } from '@stowage/testing';
+import { eventually, LOCAL_PROVISIONER } from '@stowage/testing';
 import { data, MIGRATE, Site } from '../packages/nuxeo-pvc/test/fixtures.ts';
 import { BUSYBOX } from '../tools/src/cluster/real-cluster.ts';
 import { HELM_4 } from '../tools/src/toolsets.ts';
-import { ROOT } from '../tools/src/workspace.ts';
 import { mounting, PATIENCE, plant, survey, volumes } from './nuxeo-pvc-files.ts';
 import { api, cluster, errorsLoggedIn, kubectl } from './support.ts';
 
 const HOME = 'moves-controller';
-const SITES = ['moves-class', 'moves-full', 'moves-plugin'];
+const SITES = ['moves-class', 'moves-full'];
 const CLASSES = {
   'moves-fast': LOCAL_PROVISIONER,
   'moves-late': 'example.org/none',
-  'moves-never': 'example.org/none',
 };
 const helm = await cluster.helm(HELM_4);
 
@@ -140,35 +136,4 @@ withRealSizes('a move that cannot fit rolls back whole', async () => {
   await site.until(async () =>
     (await volumesFor(HOME)).every(({ spec }) => spec!.storageClassName !== 'moves-fast'),
   );
-});
-
-test.concurrent('kubectl stowage migrate gives up at its deadline, and moves any claim', async () => {
-  const namespace = 'moves-plugin';
-  const site = siteIn(namespace);
-  await site.makeClaim('data');
-  const tree = await plant(namespace);
-  const bin = `${cluster.kubeconfig}.plugins`;
-  await execute('mkdir', [bin]);
-  await execute('ln', [
-    '-s',
-    `${ROOT}libs/claims/dist/kubectl-stowage-migrate.js`,
-    `${bin}/kubectl-stowage-migrate`,
-  ]);
-  const env = { PATH: `${bin}:${process.env['PATH']}` };
-  const migrate = (...args: string[]) =>
-    execute(
-      cluster.kubectlPath,
-      ['stowage', 'migrate', 'data', '-n', namespace, '--yes', `--kubeconfig=${cluster.kubeconfig}`, ...args],
-      { env },
-    );
-
-  await expect(migrate('--to-class=moves-never', '--copy-deadline=2s')).rejects.toThrow(
-    /back on its old volume.*within 2s/,
-  );
-  expect(await migrate('--to-class=moves-fast', '--size=300Mi')).toContain('is now on volume');
-  expect(await survey(namespace)).toBe(tree);
-  expect(await api.list(PersistentVolumeClaim, { namespace })).toMatchObject([
-    { spec: { storageClassName: 'moves-fast' } },
-  ]);
-  expect(await api.list(Job, { namespace })).toEqual([]);
 });

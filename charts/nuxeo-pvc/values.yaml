@@ -18,6 +18,8 @@ migration:
   image: docker.io/library/debian:12.11-slim
   # How long a copy may take before it is rolled back, from `1s` to `720h`.
   deadline: 12h
+  # Extended attributes that a new volume need not keep, such as `system.nfs4_acl`.
+  dropAttributes: []
 
 # The controller's image.
 image:

@@ -5,5 +5,8 @@
   (print "--copy-image=" $migration.image)
   (print "--copy-deadline=" $migration.deadline)
 }}
+{{- range $migration.dropAttributes }}
+{{- $args = append $args (print "--drop-attributes=" .) }}
+{{- end }}
 {{- $places := dict "copy-namespace" (list $namespace) }}
 {{ include "stowage-library.controller" (dict "root" . "args" $args "places" $places "editable" (list "nuxeos")) }}

@@ -14,7 +14,7 @@ export {
 } from './volumes.ts';
 export { splitOrdinal, templateUses, workloadsNaming } from './workloads/uses.ts';
 export { Workloads, type Workload } from './workloads/workload.ts';
-export { copierFlags, DEFAULT_COPY_IMAGE, type Copier } from './migrate/copier.ts';
+export { copierFlags, copierFrom, DEFAULT_COPY_IMAGE, type Copier } from './migrate/copier.ts';
 export { abandonedClaims } from './owned/abandoned.ts';
 export { claimMoves } from './owned/moves.ts';
 export { claimPolicyOf, type ClaimPolicy } from './owned/policy.ts';

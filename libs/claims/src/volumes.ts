@@ -124,7 +124,11 @@ export function reservedFor({
 
 /** The part of a volume's spec that parks it. A claim that still has the volume turns `Lost`. */
 export function reservedForNobody(volume: PersistentVolume): Patch<PersistentVolume['spec']> {
-  const { namespace, name } = lastClaimOf(volume) ?? NOBODY;
+  return parkedAfter(lastClaimOf(volume) ?? NOBODY);
+}
+
+/** The same, for a volume that counts as this claim's, whichever it was last reserved for. */
+export function parkedAfter({ namespace, name }: Ref): Patch<PersistentVolume['spec']> {
   return reservedFor({ namespace, name: PARKED + name, uid: NOBODY.uid });
 }
 

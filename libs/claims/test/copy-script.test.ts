@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { eventually } from '@stowage/testing';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -28,12 +28,20 @@ beforeEach(() => {
 });
 afterEach(() => rmSync(folder, { recursive: true }));
 
-/** Runs the script with a `cp` that does its work, and then some more in the target. */
-function copy(afterwards = '') {
-  const wrapper = `#!/bin/bash\nPATH=\${PATH#*:}; cp "$@" && cd "$3" && { :; ${afterwards}\n}`;
-  writeFileSync(at('bin/cp'), wrapper, { mode: 0o755 });
+/** Replaces a program with a script, in which the real one is still on the path. */
+const wrap = (program: string, script: string) =>
+  writeFileSync(at(`bin/${program}`), `#!/bin/bash\nPATH=\${PATH#*:}\n${script}\n`, { mode: 0o755 });
+
+/** A shell command that gives a file of the working folder an attribute, which only tar can do everywhere. */
+const tag = (file: string, name: string, value: string) =>
+  `tar -c --format=posix --no-recursion --pax-option='SCHILY.xattr.${name}:=${value}' ${file} >${at('tag')}
+   tar -x --overwrite --xattrs -pf ${at('tag')}`;
+
+/** Runs the script with a `cp` that copies the tree, and then does some more in the copy. */
+function copy(afterwards = '', { task = 'copy', drop = [] as string[] } = {}) {
+  wrap('cp', `cp "$@" || exit; [ "$2" = ${at('old')}/. ] || exit 0; cd "$3"; ${afterwards}`);
   const env = { PATH: `${at('bin')}:${process.env['PATH']}`, TMPDIR: folder };
-  const child = spawn('bash', ['-c', COPY_SCRIPT, 'move', at('old'), at('new')], {
+  const child = spawn('bash', ['-c', COPY_SCRIPT, 'move', task, at('old'), at('new'), ...drop], {
     env,
     stdio: ['ignore', 'ignore', 'pipe'],
   });
@@ -45,10 +53,14 @@ function copy(afterwards = '') {
   };
 }
 
+const listing = (side: string) =>
+  shell(
+    `cd ${side}; find . -name .snapshot -prune -o -printf '%p %y %m %T@ %l\\n' -type f -printf '%n\\n' | sort`,
+  );
+
 test('a tree arrives with its modes, times, links and holes, and with nothing added', async () => {
   mkdirSync(at('new/lost+found'));
   expect(await copy().ended).toEqual({ code: 0, lastWords: '' });
-  const listing = (side) => shell(`cd ${side}; find . -printf '%p %y %m %n %T@ %l\\n' | sort`);
   expect(listing('new')).toBe(listing('old'));
   expect(statSync(at('new/holes')).blocks).toBeLessThan(100);
 });
@@ -65,6 +77,7 @@ test.each([
   ['symbolic link', 'ln -sf twin soft; touch -h -r file soft .'],
   ['hard link', 'ln -f twin folder/hard; touch -r file folder'],
   ['set of files', 'rm pipe; touch -r file .'],
+  ['number of files', 'touch more; touch -r file .'],
 ])('a copy with another %s is found out and removed', async (_, damage) => {
   expect(await copy(damage).ended).toEqual({
     code: 1,
@@ -84,20 +97,91 @@ test.each(['tar', 'sha256sum', 'sync'])('a copy does not count as verified if %s
   expect(readdirSync(at('new'))).toEqual([]);
 });
 
-test("a target that holds someone's files is refused, and they stay", async () => {
-  shell('mkdir new/lost+found; echo theirs >new/lost+found/file');
-  expect(await copy().ended).toEqual({ code: 1, lastWords: 'the new volume is not empty' });
-  expect(readFileSync(at('new/lost+found/file'), 'utf8')).toBe('theirs\n');
+test("a driver's folders and mode are neither data nor a difference", async () => {
+  shell('mkdir -p new/.snapshot/hourly new/folder old/.snapshot; chmod 3777 new; touch -d 2001-02-03 old');
+  expect(await copy('', { task: 'check' }).ended).toEqual({ code: 0, lastWords: '' });
+  expect(await copy('touch ../.snapshot/hourly/file').ended).toEqual({ code: 0, lastWords: '' });
+  expect(listing('new')).toBe(listing('old'));
+  expect(readdirSync(at('new/.snapshot'))).toEqual(['hourly']);
 });
 
-test('a second try starts from an emptied target', async () => {
-  shell('touch new/.move new/leftover');
+test.each([
+  ['check', 'lost+found'],
+  ['copy', 'neighbour'],
+  ['copy', '.snapshot'],
+])("%s refuses a target with someone's file in %s, which stays", async (task, place) => {
+  shell(`mkdir new/${place}; echo theirs >new/${place}/ledger`);
+  expect(await copy('', { task }).ended).toEqual({
+    code: 4,
+    lastWords: `the new volume is not empty: it holds ${place}/ledger`,
+  });
+  expect(shell(`cd new; find . -mindepth 1; cat ${place}/ledger`)).toBe(
+    `./${place}\n./${place}/ledger\ntheirs\n`,
+  );
+});
+
+test.each([
+  ['succeeds', ''],
+  ['fails', 'echo full >&2'],
+])('a file that someone adds in mid-copy stays, under one of our names too, when cp %s', async (_, more) => {
+  expect((await copy(`echo theirs >../file; ${more}`).ended).code).toBe(4);
+  expect([readdirSync(at('new')), readFileSync(at('new/file'), 'utf8')]).toEqual([['file'], 'theirs\n']);
+});
+
+test('a second try starts from an emptied staging folder', async () => {
+  shell('mkdir new/.move-copy; touch new/.move-copy/leftover');
+  expect((await copy('', { task: 'check' }).ended).code).toBe(0);
   expect((await copy().ended).code).toBe(0);
-  expect(existsSync(at('new/leftover'))).toBe(false);
+  expect(listing('new')).toBe(listing('old'));
+});
+
+describe('extended attributes', () => {
+  const odd = `$'100%s "%d\\t'`;
+  const refusal = (names: string) => ({
+    code: 1,
+    lastWords: `the new volume would lose extended attributes. To move without them, pass --drop-attributes=${names}`,
+  });
+  beforeEach(() => {
+    shell(`cd old; touch ${odd}; ${tag(odd, 'user.a/[b]', 'one')}; ${tag('twin', 'user.colour', 'blue')}
+      ${tag('.', 'user.root', 'top')}`);
+  });
+
+  test("arrive, the root's too, and one that only the target has is no difference", async () => {
+    expect(await copy(tag('holes', 'user.own', 'x') + '; touch -r ../../old .').ended).toEqual({
+      code: 0,
+      lastWords: '',
+    });
+    expect(shell(`tar -c --xattrs -C new . | grep -a -o 'xattr.user.*' | sort`)).toBe(
+      'xattr.user.a/[b]=one\nxattr.user.colour=blue\nxattr.user.own=x\nxattr.user.root=top\n',
+    );
+  });
+
+  test.each([
+    ['user.colour', () => tag('twin', 'user.colour', 'pink')],
+    ['user.a??b?', () => tag(odd, 'user.a/[b]', 'two')],
+  ])('are compared by value: %s', async (name, damage) => {
+    expect(await copy(`${damage()}; touch -r ../../old .`).ended).toEqual(refusal(name));
+    expect(readdirSync(at('new'))).toEqual([]);
+  });
+
+  test('that do not arrive are named, and dropped only on request', async () => {
+    const lose = 'cp -p twin bare; mv bare twin; touch -r ../../old .';
+    expect(await copy(lose).ended).toEqual(refusal('user.colour'));
+    expect(await copy(lose, { drop: ['user.other', 'user.colour'] }).ended).toEqual({
+      code: 0,
+      lastWords: '',
+    });
+  });
+
+  test('that the target cannot hold are named before the copy', async () => {
+    wrap('tar', '[ "$1" != -x ] || set -- "$@" --xattrs-exclude=user.colour; exec tar "$@"');
+    expect(await copy(`touch ${at('copied')}`).ended).toEqual(refusal('user.colour'));
+    expect(existsSync(at('copied'))).toBe(false);
+  });
 });
 
 test('a copy that is told to stop removes what it wrote, and may be tried again', async () => {
-  const { child, ended } = copy('touch ../copied; sleep 600');
+  const { child, ended } = copy('touch ../../copied; sleep 600');
   await eventually(() => existsSync(at('copied')));
   child.kill('SIGTERM');
   expect((await ended).code).toBe(143);

@@ -4,14 +4,18 @@ import {
   Job,
   PersistentVolume,
   PersistentVolumeClaim,
+  Pod,
   ready,
   StorageClass,
   timestamp,
   type Api,
 } from '@stowage/reconcile';
 import { eventually, LOCAL_PROVISIONER, type Cluster } from '@stowage/testing';
+import { execFile } from 'node:child_process';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 
-/** An annotation on a volume that stands for its files: `whole`, `half`, or none. */
+/** An annotation by which an invariant knows a volume's files: `whole`, `half`, or none. */
 export const CONTENT = 'example.org/content';
 const GO_ON = 'example.org/go-on';
 
@@ -25,9 +29,29 @@ export const WITHOUT_JOB_CONTROLLER = {
   },
 };
 
+/** A move is some twenty steps, and several tests share two processors. */
+export const patiently = <T>(check: () => T | Promise<T>) => eventually(check, { withinMs: 120_000 });
+
+/** Where the test provisioner keeps the volume's files. */
+export const folderOf = ({ spec }: PersistentVolume) => spec!.hostPath?.path ?? spec!.csi!.volumeHandle;
+
+/** Runs a container of the copying pod on the two volumes' folders. Resolves to its status. */
+function run({ name, command }, folders: Record<string, string>) {
+  const [program, ...args] = command.map((word) => folders[word] ?? word);
+  return new Promise((resolve) =>
+    execFile(program, args, (error, _, message) => resolve(ended(name, Number(error?.code ?? 0), message))),
+  );
+}
+
+function ended(name: string, exitCode: number, message: string) {
+  const state = { terminated: { exitCode, message, containerID: name } };
+  return { name, image: '', imageID: '', ready: false, restartCount: 0, state };
+}
+
 /**
- * Stands in for the kubelet that runs a copying Job. Each copy gets halfway, and then the target's class decides:
- * into `cramped`, which retains its volumes, it fails; into `slow` it waits for {@link finishCopy}; else it succeeds.
+ * Stands in for the kubelet and the controller of a copying Job, whose script it really runs. After the check the
+ * target's class decides: into `cramped`, which retains its volumes, the copy fails; into a class whose name begins
+ * with `slow` it waits for {@link finishCopy}.
  */
 export async function startKubelet(cluster: Cluster) {
   for (const [name, reclaimPolicy] of [
@@ -40,34 +64,63 @@ export async function startKubelet(cluster: Cluster) {
       reclaimPolicy,
     });
 
+  // A reconcile may be repeated, but a container runs once.
+  const runs = new Map();
   const jobs = defineController({
     for: Job,
     watches: [PersistentVolumeClaim, PersistentVolume],
-    access: [can(PersistentVolume, ['patch']), can(Job, ['patch'], { subresource: 'status' })],
+    access: [
+      can(PersistentVolume, ['patch']),
+      can(Pod, ['get', 'create']),
+      ...[Job, Pod].map((kind) => can(kind, ['patch'], { subresource: 'status' })),
+    ],
     async reconcile(job, { api, cache }) {
-      const [source, target] = job.spec!.template.spec!.volumes!.map(({ persistentVolumeClaim }) => {
-        const ref = { namespace: job.metadata.namespace, name: persistentVolumeClaim?.claimName ?? '' };
-        const claim = cache.get(PersistentVolumeClaim, ref);
+      const { namespace, name, uid, annotations } = job.metadata;
+      const { template } = job.spec!;
+      const [source, target] = template.spec!.volumes!.map(({ persistentVolumeClaim }) => {
+        const claim = cache.get(PersistentVolumeClaim, {
+          namespace,
+          name: persistentVolumeClaim?.claimName ?? '',
+        });
         const mountable = claim?.status?.phase === 'Bound' && !claim.metadata.deletionTimestamp;
         return mountable ? cache.get(PersistentVolume, { name: claim.spec!.volumeName! }) : undefined;
       });
       if (!source || !target || job.status?.conditions) return ready();
 
+      const ref = { namespace, name: `${name}-${uid.slice(0, 5)}` };
+      const ownerReferences = [{ apiVersion: 'batch/v1', kind: 'Job', name, uid }];
+      let pod =
+        (await api.get(Pod, ref)) ??
+        (await api.create(Pod, { ...template, metadata: { ...template.metadata, ...ref, ownerReferences } }));
+      const folders = { '/source': folderOf(source), '/target': folderOf(target) };
+      const once = (container) => {
+        const key = uid + container.name;
+        return runs.get(key) ?? runs.set(key, run(container, folders)).get(key);
+      };
       const fill = (volume, content) =>
         api.patch(PersistentVolume, volume, { metadata: { annotations: { [CONTENT]: content } } });
-      const half = await fill(target, 'half');
-      const className = target.spec!.storageClassName;
-      if (className === 'slow' && !job.metadata.annotations![GO_ON]) return ready();
-      const fails = className === 'cramped';
-      if (!fails) await fill(half, source.metadata.annotations![CONTENT] ?? null);
+
+      const initContainerStatuses = await Promise.all((template.spec!.initContainers ?? []).map(once));
+      pod = await api.setStatus(Pod, pod, { initContainerStatuses });
+      let last = initContainerStatuses.at(-1);
+      if (!last?.state.terminated.exitCode) {
+        const half = await fill(target, 'half');
+        const className = target.spec!.storageClassName!;
+        if (className.startsWith('slow') && !annotations![GO_ON]) return ready();
+        last =
+          className === 'cramped'
+            ? ended('copy', 1, 'No space left on device')
+            : await once(template.spec!.containers[0]);
+        if (last.state.terminated.exitCode === 0)
+          await fill(half, source.metadata.annotations![CONTENT] ?? null);
+        pod = await api.setStatus(Pod, pod, { containerStatuses: [last] });
+      }
+
+      const fails = last.state.terminated.exitCode !== 0;
+      await api.setStatus(Pod, pod, { phase: fails ? 'Failed' : 'Succeeded' });
       const now = timestamp();
-      const conditions = (fails ? ['FailureTarget', 'Failed'] : ['SuccessCriteriaMet', 'Complete']).map(
-        (type) => ({
-          type,
-          status: 'True',
-          message: fails ? 'No space left on device' : undefined,
-        }),
-      );
+      const types = fails ? ['FailureTarget', 'Failed'] : ['SuccessCriteriaMet', 'Complete'];
+      const conditions = types.map((type) => ({ type, status: 'True' }));
       await api.setStatus(Job, job, { startTime: now, completionTime: fails ? undefined : now, conditions });
       return ready();
     },
@@ -77,7 +130,7 @@ export async function startKubelet(cluster: Cluster) {
 
 /** Waits until the claim's copy is halfway. Resolves to its Job and the new volume. */
 export function halfCopied(api: Api, claim: PersistentVolumeClaim) {
-  return eventually(async () => {
+  return patiently(async () => {
     const labels = { matchLabels: { 'stowage.dev/copying': claim.metadata.uid } };
     const [job] = await api.list(Job, { labels });
     const target = await api.get(PersistentVolumeClaim, {
@@ -85,9 +138,8 @@ export function halfCopied(api: Api, claim: PersistentVolumeClaim) {
       name: `${job!.metadata.name}-target`,
     });
     const volume = await api.get(PersistentVolume, { name: target!.spec!.volumeName! });
-    return (
-      volume!.metadata.annotations![CONTENT] === 'half' && { job: job!, target: target!, volume: volume! }
-    );
+    const isHalf = volume!.metadata.annotations![CONTENT] === 'half';
+    return isHalf && { job: job!, target: target!, volume: volume! };
   });
 }
 
@@ -102,7 +154,23 @@ export function withData(api: Api, ref: { namespace: string; name: string }) {
     const claim = (await api.get(PersistentVolumeClaim, ref))!;
     if (claim.status?.phase !== 'Bound') return false;
     const volume = (await api.get(PersistentVolume, { name: claim.spec!.volumeName! }))!;
+    await writeFile(join(folderOf(volume), 'ledger'), 'ours');
     await api.patch(PersistentVolume, volume, { metadata: { annotations: { [CONTENT]: 'whole' } } });
     return claim;
   });
+}
+
+/** Creates a move's Job and temporary claim again, as a process would that had stalled just before. */
+export async function replay(api: Api, { job, target }: { job: Job; target: PersistentVolumeClaim }) {
+  const asCreated = ({ metadata: { namespace, name, labels, annotations, finalizers } }) => ({
+    namespace,
+    name,
+    labels,
+    annotations: { 'stowage.dev/for-claim': annotations['stowage.dev/for-claim'] },
+    finalizers,
+  });
+  const template = { spec: job.spec!.template.spec };
+  await api.create(Job, { metadata: asCreated(job as never), spec: { template } });
+  const spec = { ...target.spec, volumeName: undefined };
+  await api.create(PersistentVolumeClaim, { metadata: asCreated(target as never), spec });
 }

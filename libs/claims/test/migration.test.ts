@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { obstacleTo } from '../src/migrate/checks/obstacles.ts';
 import { taintsAround } from '../src/migrate/checks/topology.ts';
+import { copyPodFor } from '../src/migrate/copy-job.ts';
 import { moveOn } from '../src/migrate/journal.ts';
 import { nextStep } from '../src/migrate/next-step.ts';
 import { closing } from '../src/migrate/perform.ts';
@@ -15,7 +16,7 @@ const spec = (storageClassName: string, storage = '1Gi', more = {}) => ({
   resources: { requests: { storage } },
   ...more,
 });
-// As this release stores it. Later ones must still read it.
+// As the first release stored it. Later ones must still read it.
 const journal = {
   version: 1,
   phase: 'Copying',
@@ -42,6 +43,7 @@ const volumeOf = (
 ) => ({
   metadata: {
     name,
+    uid: `${name}-uid`,
     creationTimestamp: '2026-01-01T00:00:01Z',
     annotations: { 'pv.kubernetes.io/provisioned-by': 'x' },
     ...metadata,
@@ -68,9 +70,18 @@ describe('the next step', () => {
   });
   const pod = (status = {}) => ({ metadata: { name: 'web' }, status });
   const fenced = claimOf('original', 'old', { ...GONE, finalizers: [HOLD] });
-  const opened = { journal, volume: volumeOf('old', 'original'), users: [], copyPods: [] };
+  const opened = { journal, volume: volumeOf('old', 'original'), users: [], copyPods: [], temporary: [] };
+  const knowing = (record, more = {}) => ({
+    ...journal,
+    target: {
+      ...journal.target,
+      volume: { name: 'new', uid: 'new-uid', reclaimPolicy: 'Delete', ...record },
+    },
+    ...more,
+  });
   const copied = {
     ...opened,
+    journal: knowing({ empty: true }),
     claim: fenced,
     volume: volumeOf('old', 'source'),
     source: claimOf('source', 'old'),
@@ -84,9 +95,18 @@ describe('the next step', () => {
     newVolume: volumeOf('new', 'target'),
   };
   const bound = { ...committed, claim: claimOf('next', 'new'), newVolume: volumeOf('new', 'next') };
-  const returning = { ...copied, journal: { ...journal, phase: 'Returning' } };
+  const copyOn = (more = {}) =>
+    volumeOf('new', 'target', { claimRef: { name: 'stowage-move-original-target' }, ...more });
+  const returned = {
+    ...opened,
+    journal: knowing({ empty: true }, { phase: 'Returning' }),
+    claim: claimOf('next', 'old'),
+    volume: volumeOf('old', 'next'),
+    newVolume: copyOn(),
+  };
+  const erasing = { persistentVolumeReclaimPolicy: 'Delete' };
   const back = (reason: string, failed = true) => ({
-    name: 'turnBack',
+    name: 'rollBack',
     reason: expect.stringContaining(reason),
     failed,
   });
@@ -158,12 +178,12 @@ describe('the next step', () => {
     ],
     [
       'the copy is verified just as it is called off',
-      { ...copied, retreat: { reason: 'changed', failed: false } },
+      { ...copied, rollback: { reason: 'changed', failed: false } },
       back('changed', false),
     ],
     [
       'it is called off after the commit',
-      { ...committed, retreat: { reason: 'changed', failed: false } },
+      { ...committed, rollback: { reason: 'changed', failed: false } },
       { name: 'createClaim' },
     ],
     [
@@ -174,7 +194,7 @@ describe('the next step', () => {
     ['the new volume is lost afterwards', { ...committed, newVolume: undefined }, noting('volume old')],
     [
       'it is called off once the new volume is lost',
-      { ...committed, newVolume: undefined, retreat: {} },
+      { ...committed, newVolume: undefined, rollback: {} },
       back('deleted the new volume'),
     ],
     [
@@ -186,7 +206,7 @@ describe('the next step', () => {
     [
       'the new claim is being deleted',
       { ...bound, claim: claimOf('next', 'new', GONE) },
-      { name: 'labelOrphan' },
+      { name: 'spareVolume' },
     ],
     [
       'the new volume was made by hand',
@@ -195,35 +215,63 @@ describe('the next step', () => {
     ],
     [
       'a copying pod will not stop',
-      { ...committed, target: claimOf('target', 'new', GONE), copyPods: [pod()] },
+      { ...committed, temporary: [{ claim: claimOf('target', 'new', GONE) }], copyPods: [pod()] },
       noting('pod web'),
     ],
-    ['the partial copy is on a volume that was made for it', returning, { name: 'discardCopy' }],
     [
-      'it is on a volume that was there before',
-      {
-        ...returning,
-        newVolume: volumeOf('new', 'target', {
-          persistentVolumeReclaimPolicy: 'Delete',
-          metadata: { creationTimestamp: '2025-01-01T00:00:00Z' },
-        }),
-      },
-      { name: 'spareVolume' },
+      'someone has set the old volume to Delete',
+      { ...copied, volume: volumeOf('old', 'source', erasing) },
+      { name: 'retain', volume: { metadata: { name: 'old' } } },
     ],
     [
-      'it is on a volume that was made by hand, and is retained already',
-      { ...returning, newVolume: volumeOf('new', 'target', { metadata: { annotations: {} } }) },
-      { name: 'spareVolume' },
+      'someone has set the new volume to Delete before it has the name',
+      { ...committed, newVolume: volumeOf('new', 'target', erasing) },
+      { name: 'retain', volume: { metadata: { name: 'new' } } },
+    ],
+    ['the new volume is the folder of another', { ...copied, sharesWith: 'old' }, back('are one folder')],
+    [
+      'the partial copy is on a volume that was made for it, and found empty',
+      returned,
+      { name: 'discardCopy' },
     ],
     [
-      'that volume has been labelled',
+      'nothing shows that it was empty',
+      { ...returned, journal: knowing({}, { phase: 'Returning' }) },
+      { name: 'parkCopy' },
+    ],
+    ['another volume has its folder by now', { ...returned, sharesWith: 'other' }, { name: 'parkCopy' }],
+    [
+      'it has been restored from a backup',
+      { ...returned, newVolume: copyOn({ metadata: { uid: 'restored' } }) },
+      { name: 'parkCopy' },
+    ],
+    [
+      'it was made by hand',
+      { ...returned, newVolume: copyOn({ metadata: { annotations: {} } }) },
+      { name: 'parkCopy' },
+    ],
+    [
+      'it has been parked',
       {
-        ...returning,
-        newVolume: volumeOf('new', 'target', {
-          metadata: { annotations: {}, labels: { 'stowage.dev/retained-by': 'Migrate' } },
-        }),
+        ...returned,
+        newVolume: copyOn({ claimRef: { name: 'parked:data-db-0' } }),
       },
-      { name: 'removeJob' },
+      { name: 'close' },
+    ],
+    [
+      'a provisioner may be at work for a temporary claim',
+      {
+        ...returned,
+        now: Date.parse('2026-01-01T00:00:05Z'),
+        temporary: [
+          {
+            claim: claimOf('target', undefined, {
+              annotations: { 'volume.kubernetes.io/storage-provisioner': 'x' },
+            }),
+          },
+        ],
+      },
+      { name: 'wait' },
     ],
     [
       'someone has deleted the old volume, which may make the copy the only one',
@@ -232,16 +280,16 @@ describe('the next step', () => {
     ],
     [
       'it is called off before the claim was deleted',
-      { ...opened, journal: returning.journal, claim: claimOf('original', 'old', { finalizers: [HOLD] }) },
+      { ...opened, journal: returned.journal, claim: claimOf('original', 'old', { finalizers: [HOLD] }) },
       { name: 'keepClaim' },
     ],
-  ])('when %s', (_, scene, step) => {
-    expect(nextStep(scene as never)).toMatchObject(step);
+  ])('when %s', (_, state, step) => {
+    expect(nextStep(state as never)).toMatchObject(step);
   });
 });
 
 describe('the checks before a move', () => {
-  const prospect = {
+  const plan = {
     journal,
     claim: claimOf('original', 'old', { finalizers: [PROTECTION] }),
     volume: volumeOf('old', 'original', inZone('a')),
@@ -278,6 +326,17 @@ describe('the checks before a move', () => {
     ['a StatefulSet of a similar name', set('d')],
     ['a full quota that the old claim will free', quota('shop', 'requests.storage', '1Gi', '1024Mi')],
     ["another class's quota", quota('shop', 'gold.storageclass.storage.k8s.io/requests.storage', '0', '0')],
+    [
+      'a full quota on another class of attributes',
+      {
+        quotas: [
+          {
+            metadata: { namespace: 'shop' },
+            spec: { hard: { persistentvolumeclaims: '0' }, scopes: ['VolumeAttributesClass'] },
+          },
+        ],
+      },
+    ],
     ['a spare volume that fits', spare('1Gi')],
     ['a class in the same zone', zoned('a')],
     ['a hostPath on the only node', { volume: volumeOf('old', 'original', { hostPath }) }],
@@ -286,11 +345,11 @@ describe('the checks before a move', () => {
       { ...twoNodes, volume: volumeOf('old', 'original', { hostPath, ...inZone('a') }) },
     ],
   ])('pass with %s', (_, change) => {
-    expect(obstacleTo({ ...prospect, ...change } as never)).toBeUndefined();
+    expect(obstacleTo({ ...plan, ...change } as never)).toBeUndefined();
   });
 
   test.each([
-    ['block volume', { claim: { ...prospect.claim, spec: { volumeMode: 'Block' } } }],
+    ['block volume', { claim: { ...plan.claim, spec: { volumeMode: 'Block' } } }],
     ['StatefulSet db', set('db')],
     [
       'finalizer example.org/hold',
@@ -310,13 +369,23 @@ describe('the checks before a move', () => {
     ['no available volume fits', spare('1G')],
     ['volume old is a hostPath', { ...twoNodes, volume: volumeOf('old', 'original', { hostPath }) }],
     ['volume spare is a hostPath', { ...twoNodes, ...spare('1Gi', { hostPath }) }],
+    ['the node of volume old is gone: none has zone in a', { nodes: [node('b')] }],
+    ['there is no VolumeAttributesClass gold', aiming({ volumeAttributesClassName: 'gold' })],
+    [
+      "finds its csi.storage.k8s.io/node-stage-secret-name by the claim's name",
+      { storageClass: { parameters: { 'csi.storage.k8s.io/node-stage-secret-name': '${pvc.name}-key' } } },
+    ],
+    [
+      'resources.limits.storage is only 1M',
+      aiming({ resources: { requests: { storage: '1Gi' }, limits: { storage: '1M' } } }),
+    ],
     ['reaches both', zoned('b')],
     ['reaches both', { nodes: [node('a', { taints: [{ effect: 'NoSchedule' }] })] }],
     ['namespace shop', quota('shop', 'fast.storageclass.storage.k8s.io/persistentvolumeclaims', '1', '1')],
     ['namespace shop', quota('shop', 'slow.storageclass.storage.k8s.io/persistentvolumeclaims', '0', '1')],
     ['namespace stowage', quota('stowage', 'persistentvolumeclaims', '1', '0')],
   ])('name the obstacle: %s', (reason, change) => {
-    expect(obstacleTo({ ...prospect, ...change } as never)).toContain(reason);
+    expect(obstacleTo({ ...plan, ...change } as never)?.text).toContain(reason);
   });
 });
 
@@ -337,12 +406,19 @@ test.each([
   ['gets its reclaim policy back', {}, 'Delete'],
   ['stays retained if someone has deleted it', GONE, undefined],
 ])('an old volume that has its name again %s', (_, metadata, policy) => {
-  const scene = {
+  const state = {
     journal: { ...journal, phase: 'Returning' },
     claim: claimOf('next', 'old'),
     volume: volumeOf('old', 'next', { metadata }),
   };
-  expect(closing(scene as never).spec?.persistentVolumeReclaimPolicy).toBe(policy);
+  expect(closing(state as never).spec?.persistentVolumeReclaimPolicy).toBe(policy);
+});
+
+test('the old volume is read-only on the mount, where no driver and no SELinux policy sees it', () => {
+  const { volumes, containers, initContainers } = copyPodFor(journal as never).spec!;
+  expect(volumes![0]!.persistentVolumeClaim).toEqual({ claimName: 'stowage-move-original-source' });
+  for (const { volumeMounts } of [...initContainers!, ...containers])
+    expect(volumeMounts![0]).toEqual({ name: 'source', mountPath: '/source', readOnly: true });
 });
 
 test('a journal that cannot be read is an error, never the absence of a move', () => {

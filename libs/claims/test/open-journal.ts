@@ -5,6 +5,6 @@ import type { ClaimSpec } from '../src/spec.ts';
 /** Leaves the claim as a command would that was interrupted after its first write. */
 export async function openJournal(api: Api, claim: PersistentVolumeClaim, spec: ClaimSpec) {
   const move = await planMove(api, { claim, spec, copier: { namespace: claim.metadata.namespace! } });
-  if ('refusal' in move) throw new Error(move.refusal);
+  if ('refusal' in move) throw new Error(move.refusal.text);
   await openMove(api, move);
 }

@@ -1,63 +1,27 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { ConfigMap, PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
-import { eventually, startCluster, startProvisioner } from '@stowage/testing';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import {
-  CONTENT,
-  finishCopy,
-  halfCopied,
-  startKubelet,
-  withData,
-  WITHOUT_JOB_CONTROLLER,
-} from './kubelet.ts';
+import { finishCopy, halfCopied, patiently } from './kubelet.ts';
+import { result, startMoves } from './stage.ts';
 
-const BIN = fileURLToPath(new URL('../dist/kubectl-stowage-migrate.js', import.meta.url));
-const cluster = await startCluster(WITHOUT_JOB_CONTROLLER);
+const { cluster, stage } = await startMoves();
 afterAll(() => cluster.stop());
 const { api } = cluster;
-await startProvisioner(cluster);
-await startKubelet(cluster);
-
-/** A claim with data, and the command aimed at it. */
-async function stage() {
-  const ref = { namespace: await cluster.namespace(), name: 'data' };
-  const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
-  await api.create(PersistentVolumeClaim, { metadata: ref, spec });
-  const old = await withData(api, ref);
-  const start = (...args: string[]) =>
-    cluster.spawn([
-      process.execPath,
-      BIN,
-      '--kubeconfig',
-      cluster.kubeconfig,
-      '-n',
-      ref.namespace,
-      'data',
-      ...args,
-    ]);
-  const ended = async (command) => ({ status: await command.exited, output: command.output() });
-  const now = async () => {
-    const claim = (await api.get(PersistentVolumeClaim, ref))!;
-    const volume = (await api.get(PersistentVolume, { name: claim.spec!.volumeName! }))!;
-    expect([claim.status!.phase, volume.metadata.annotations![CONTENT]]).toEqual(['Bound', 'whole']);
-    return { claim, volume };
-  };
-  return { ref, old, start, ended, now, run: (...args: string[]) => ended(start(...args)) };
-}
-
-const result = (status: number, output: RegExp) => ({ status, output: expect.stringMatching(output) });
 
 test.concurrent('it changes nothing in a dry run, unasked, or on wrong input', async () => {
   const { run, now } = await stage();
   const before = await now();
   expect(await run('--to-class=slow', '--dry-run')).toEqual(
-    result(0, /1Gi of class "local"[^]*1Gi of class "slow"[^]*dry run/),
+    result(0, /1Gi of class local[^]*1Gi of class slow[^]*dry run/),
   );
   expect(await run('--to-class=slow')).toEqual(result(2, /Pass --yes/));
   expect(await run('--yes')).toEqual(result(2, /Missing --to-class/));
   expect(await run('--to-class=slow', '--size=10GB')).toEqual(result(2, /"10GB", which is not a quantity/));
+  expect(await run('--size=500')).toEqual(result(2, /500 bytes. Add a unit/));
+  expect(await run('--size=500Mi', '--dry-run')).toEqual(
+    result(0, /In use: +unknown.*If the files do not fit[^]*500Mi of class local/),
+  );
   expect(await run('--to-class=fsat', '--yes')).toEqual(result(1, /no StorageClass fsat/));
   expect(await run('--to-class=local', '--size=1024Mi', '--yes')).toEqual(
     result(0, /in class local already/),
@@ -77,7 +41,7 @@ test.concurrent('it waits for pods, and after Ctrl-C a second run resumes', asyn
     },
   });
   const first = start('--to-class=slow', '--size=2Gi', '--yes');
-  await eventually(() => first.output().includes('Waiting until these are gone: pod web'));
+  await patiently(() => first.output().includes('Waiting until these are gone: pod web'));
   await api.delete(Pod, pod, { gracePeriodSeconds: 0 });
   await halfCopied(api, old);
   await first.stop('SIGINT');
@@ -102,7 +66,7 @@ test.concurrent('--abort goes back, even while another run is at work', async ()
   expect(await run('--abort')).toEqual(result(0, /back on its old volume/));
   expect(await ended(first)).toEqual(result(1, /back on its old volume/));
   expect((await now()).volume.metadata.name).toBe(old.spec!.volumeName);
-  await eventually(async () => !(await api.get(PersistentVolume, volume.metadata)));
+  await patiently(async () => !(await api.get(PersistentVolume, volume.metadata)));
 });
 
 test.concurrent('after the commit, --abort goes back only if the new volume is being deleted', async () => {
@@ -110,7 +74,7 @@ test.concurrent('after the commit, --abort goes back only if the new volume is b
   const first = start('--to-class=slow', '--yes');
   const { volume } = await halfCopied(api, old);
   const edit = (kind, { metadata }, finalizers) =>
-    eventually(async () => api.patch(kind, (await api.get(kind, metadata))!, { metadata: { finalizers } }));
+    patiently(async () => api.patch(kind, (await api.get(kind, metadata))!, { metadata: { finalizers } }));
   await edit(PersistentVolume, volume, ['example.org/hold']);
   await edit(PersistentVolumeClaim, { metadata: ref }, null);
   const stranger = await api.create(PersistentVolumeClaim, {
@@ -118,11 +82,11 @@ test.concurrent('after the commit, --abort goes back only if the new volume is b
     spec: { ...old.spec, volumeName: 'none' },
   });
   await finishCopy(api, old);
-  await eventually(() => first.output().includes('another claim has taken the name'));
+  await patiently(() => first.output().includes('another claim has taken the name'));
   await first.stop('SIGINT');
   expect(await run('--abort')).toEqual(result(2, /committed, and can only be finished/));
 
-  await eventually(async () =>
+  await patiently(async () =>
     api.delete(PersistentVolume, (await api.get(PersistentVolume, volume.metadata))!),
   );
   await api.delete(PersistentVolumeClaim, (await api.get(PersistentVolumeClaim, stranger.metadata))!);
@@ -137,7 +101,7 @@ test.concurrent(
     const name = old.spec!.volumeName!;
     const read = async () => (await api.get(PersistentVolume, { name }))!;
     const dropFinalizer = (unwanted: string) =>
-      eventually(async () => {
+      patiently(async () => {
         const volume = await read();
         const finalizers = volume.metadata.finalizers!.filter((finalizer) => finalizer !== unwanted);
         await api.patch(PersistentVolume, volume, { metadata: { finalizers } });
@@ -145,17 +109,17 @@ test.concurrent(
     const first = start('--to-class=slow', '--yes');
     await halfCopied(api, old);
     await first.stop('SIGINT');
-    await eventually(async () => api.delete(PersistentVolume, await read()));
+    await patiently(async () => api.delete(PersistentVolume, await read()));
     // As Kubernetes does if it looks while the volume is released, which is a race.
     await dropFinalizer('kubernetes.io/pv-protection');
     const abort = start('--abort');
-    await eventually(() => expect(abort.output()).toContain(`someone deleted volume ${name}`));
+    await patiently(() => expect(abort.output()).toContain(`someone deleted volume ${name}`));
     await abort.stop('SIGINT');
 
     const saved = join(cluster.folder, `${name}.yaml`);
     await writeFile(saved, await cluster.kubectl('get', 'pv', name, '-oyaml'));
     await dropFinalizer('stowage.dev/migration');
-    await eventually(async () => !(await read()));
+    await patiently(async () => !(await read()));
     await cluster.kubectl('create', '-f', saved);
     expect(await run('--abort')).toEqual(result(0, /back on its old volume/));
     const { claim, volume } = await now();
@@ -187,7 +151,7 @@ test.concurrent(
     await api.delete(ConfigMap, owner);
     await finishCopy(api, old);
     await ended(command);
-    await eventually(async () => !(await api.get(PersistentVolumeClaim, ref)));
+    await patiently(async () => !(await api.get(PersistentVolumeClaim, ref)));
     expect((await api.get(PersistentVolume, { name: old.spec!.volumeName! }))!.metadata.labels).toEqual({
       'stowage.dev/migrated-from': 'true',
     });

@@ -1,4 +1,4 @@
-import { copierFlags } from '@stowage/claims';
+import { copierFlags, copierFrom } from '@stowage/claims';
 import { defineService, main } from '@stowage/reconcile';
 import packageJson from '../package.json' with { type: 'json' };
 import { Nuxeo } from './api.ts';
@@ -11,7 +11,7 @@ await main({
   service: defineService({
     description: 'Keeps the claims that Nuxeo resources ask for',
     flags: copierFlags,
-    controllers: ({ copyNamespace: namespace, copyImage: image, copyDeadline: deadlineSeconds }) =>
-      controllersFor(namespace === undefined ? undefined : { namespace, image, deadlineSeconds }),
+    controllers: (flags) =>
+      controllersFor(flags.copyNamespace === undefined ? undefined : copierFrom(flags, flags.copyNamespace)),
   }),
 });

@@ -1,8 +1,18 @@
 import { afterAll, expect, test } from '@jest/globals';
-import { Job, ownerMarks, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
-import { explore, startCluster, type Invariant } from '@stowage/testing';
+import {
+  Job,
+  Node,
+  ownerMarks,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  StorageClass,
+} from '@stowage/reconcile';
+import { eventually, explore, LOCAL_PROVISIONER, startCluster, type Invariant } from '@stowage/testing';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import {
   CONTENT,
+  folderOf,
   startKubelet,
   withData,
   WITHOUT_JOB_CONTROLLER,
@@ -10,7 +20,7 @@ import {
 import { Nuxeo } from '../src/api.ts';
 import { data, MIGRATE, operator, provideStorage, Site } from './fixtures.ts';
 
-// The binder sees only at its next round that a volume now points at a waiting claim, twice in each run.
+// The binder sees only at its next round that a volume now points at a waiting claim.
 const manager = {
   ...WITHOUT_JOB_CONTROLLER.flags['kube-controller-manager'],
   'pvclaimbinder-sync-period': '100ms',
@@ -19,6 +29,27 @@ const cluster = await startCluster({ crds: [Nuxeo], flags: { 'kube-controller-ma
 afterAll(() => cluster.stop());
 await provideStorage(cluster);
 await startKubelet(cluster);
+
+const node = await cluster.api.create(Node, {
+  metadata: { name: 'node-a', labels: { 'kubernetes.io/hostname': 'node-a' } },
+});
+await eventually(async () =>
+  cluster.api.patch(Node, (await cluster.api.get(Node, node.metadata))!, { spec: { taints: null } }),
+);
+for (const [name, parameters, volumeBindingMode] of [
+  [
+    'awkward',
+    { folder: '${pvc.namespace}/${pvc.name}', furnished: 'true', minSize: '5Gi', topology: 'node' },
+    'WaitForFirstConsumer',
+  ],
+  ['shared', { folder: 'shared' }, 'Immediate'],
+] as const) {
+  const manifest = { metadata: { name }, provisioner: LOCAL_PROVISIONER, parameters, volumeBindingMode };
+  await cluster.api.create(StorageClass, manifest);
+}
+const neighbour = join(cluster.folder, 'volumes/shared/neighbour');
+mkdirSync(neighbour, { recursive: true });
+writeFileSync(join(neighbour, 'ledger'), 'theirs');
 
 const holdsData = (volume?: PersistentVolume) => volume?.metadata.annotations?.[CONTENT] === 'whole';
 
@@ -55,14 +86,13 @@ const invariants: Record<string, Invariant> = {
   },
 };
 
-test.each([
-  ['a move ends on the new volume', 'fast', 'Bound', 2],
-  ['a move whose copy fails ends on the old volume', 'cramped', 'MigrationFailed', 1],
-])('%s, through a fault at every write', async (_, storageClassName, state, volumes) => {
+/** Moves a claim with data, and waits for its last state and number of volumes. */
+async function moveInto(storageClassName: string, state: string, volumes: number) {
   const site = new Site(cluster.api, await cluster.namespace());
   // As an earlier Nuxeo would have left it, so that few writes come before the move's.
   const { labels, annotations } = ownerMarks(Nuxeo, site.ref);
-  const { passed, writes } = await explore(cluster, {
+  return {
+    site,
     operator,
     observe: [Nuxeo, PersistentVolumeClaim, PersistentVolume, Job],
     invariants,
@@ -74,7 +104,40 @@ test.each([
       await site.reports({ data: state });
       await until(async () => (await api.list(PersistentVolume)).length === volumes);
     },
-  });
+  };
+}
+
+test.each([
+  ['a move ends on a volume that is named, furnished, rounded up and tied to a node', 'awkward', 'Bound', 2],
+  ['a move whose copy fails ends on the old volume', 'cramped', 'MigrationFailed', 1],
+])('%s, through a fault at every write', async (_, storageClassName, state, volumes) => {
+  const { passed, writes } = await explore(cluster, await moveInto(storageClassName, state, volumes));
   const nameIsFree = writes.findLastIndex((write) => write.startsWith('create persistentvolumeclaims'));
   expect(passed).toEqual(expect.arrayContaining([`crash:${nameIsFree}`, `lag:${nameIsFree}`]));
+});
+
+test("a move into a neighbour's folder erases nothing, through a crash at every write", async () => {
+  await explore(cluster, { ...(await moveInto('shared', 'MigrationFailed', 2)), faults: ['crash'] });
+  expect(readFileSync(join(neighbour, 'ledger'), 'utf8')).toBe('theirs');
+});
+
+test('a move that is restored from a backup ends with the data under the name, and no volume deleted', async () => {
+  const { site, ...scenario } = await moveInto('fast', 'Bound', 2);
+  const { passed } = await explore(cluster, {
+    ...scenario,
+    // A restore itself makes each volume Available.
+    invariants: {},
+    faults: [],
+    restore: {
+      at: (write) => /^(create|delete) /.test(write),
+      mayDelete: ({ kind }) => kind !== 'PersistentVolume',
+      async afterwards({ until }) {
+        site.until = until;
+        await site.reports({ data: 'Bound' });
+        const volume = await site.volumeOf(await site.bound('data'));
+        expect(readFileSync(join(folderOf(volume!), 'ledger'), 'utf8')).toBe('ours');
+      },
+    },
+  });
+  expect(passed.filter((run) => run.startsWith('restore:')).length).toBeGreaterThan(5);
 });

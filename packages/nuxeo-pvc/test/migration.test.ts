@@ -9,11 +9,13 @@ import {
   StatefulSet,
   StorageClass,
 } from '@stowage/reconcile';
-import { eventually, LOCAL_PROVISIONER, startCluster, startProxy } from '@stowage/testing';
+import { LOCAL_PROVISIONER, startCluster, startProxy } from '@stowage/testing';
 import {
   CONTENT,
   finishCopy,
   halfCopied,
+  patiently,
+  replay,
   startKubelet,
   withData,
   WITHOUT_JOB_CONTROLLER,
@@ -34,6 +36,7 @@ const into = (storageClassName: string, size = '1Gi') => [data(size, { storageCl
 class Stage extends Site {
   old!: PersistentVolumeClaim;
   copyNamespace!: string;
+  override until = patiently;
 
   oldVolume() {
     return this.volumeOf(this.old);
@@ -41,7 +44,7 @@ class Stage extends Site {
 
   /** Waits until the move has ended, and has left nothing behind. Resolves to the claim and its volume. */
   async ended() {
-    await eventually(async () => !(await this.oldVolume())!.metadata.labels?.['stowage.dev/migrating']);
+    await patiently(async () => !(await this.oldVolume())!.metadata.labels?.['stowage.dev/migrating']);
     const claim = await this.bound('data');
     const volume = (await this.volumeOf(claim))!;
     expect(volume.metadata.annotations![CONTENT]).toBe('whole');
@@ -57,7 +60,7 @@ class Stage extends Site {
     expect(
       JSON.stringify([volume.metadata.labels, volume.metadata.annotations, volume.metadata.finalizers]),
     ).not.toContain('stowage.dev/migr');
-    if (discarded) await eventually(async () => !(await api.get(PersistentVolume, discarded.metadata)));
+    if (discarded) await patiently(async () => !(await api.get(PersistentVolume, discarded.metadata)));
   }
 
   async beginSlowly(annotations = {}) {
@@ -66,7 +69,7 @@ class Stage extends Site {
   }
 
   async expectRefusal(reason: RegExp) {
-    await eventually(async () =>
+    await patiently(async () =>
       expect((await this.reports({ data: 'MigrationRefused' })).message).toMatch(reason),
     );
     await this.expectIntact(this.old);
@@ -76,7 +79,7 @@ class Stage extends Site {
   async quota(hard: string, namespace = this.ref.namespace) {
     await cluster.kubectl('create', 'quota', 'limits', '-n', namespace, `--hard=${hard}`);
     const used = ['get', 'quota', 'limits', '-n', namespace, '-o=jsonpath={.status.used}'];
-    await eventually(async () => (await cluster.kubectl(...used)) !== '');
+    await patiently(async () => (await cluster.kubectl(...used)) !== '');
   }
 }
 
@@ -132,15 +135,15 @@ describe('a move', () => {
       metadata: { labels: { 'stowage.dev/migrated-from': 'true' } },
       spec: {
         persistentVolumeReclaimPolicy: 'Retain',
-        claimRef: { namespace: site.ref.namespace, name: 'data' },
+        claimRef: { namespace: site.ref.namespace, name: 'parked:data' },
       },
     });
     await site.events('Migrating');
     expect(await site.events('Migrated')).toEqual([expect.stringContaining(volume.metadata.name)]);
   });
 
-  it('serves growth that the class cannot do, in the same class and under a quota with room for one claim', async (site) => {
-    await site.quota('persistentvolumeclaims=1');
+  it('serves growth that the class cannot do, in the same class and under a quota with room for a second claim', async (site) => {
+    await site.quota('persistentvolumeclaims=2');
     await site.ask(into('fixed'), MIGRATE);
     await site.reports({ data: 'Bound' });
     await site.ask([data('2Gi')], MIGRATE);
@@ -184,9 +187,7 @@ describe('a move', () => {
     const taints = [{ key: 'example.org/storage', effect: 'NoSchedule' }];
     const node = await api.create(Node, { metadata: { name: 'set-aside', labels }, spec: { taints } });
     // Kubernetes has added not-ready, and there is no kubelet to end that.
-    await eventually(async () =>
-      api.patch(Node, (await api.get(Node, node.metadata))!, { spec: { taints } }),
-    );
+    await patiently(async () => api.patch(Node, (await api.get(Node, node.metadata))!, { spec: { taints } }));
     const matchExpressions = [{ key: 'example.org/disk', operator: 'In', values: [site.ref.namespace] }];
     const nodeAffinity = { required: { nodeSelectorTerms: [{ matchExpressions }] } };
     await api.patch(PersistentVolume, (await site.oldVolume())!, { spec: { nodeAffinity } });
@@ -200,8 +201,8 @@ describe('a move', () => {
     await site.beginSlowly(DELETE);
     await site.remove();
     await finishCopy(api, site.old);
-    await eventually(async () => 'stowage.dev/migrated-from' in (await site.oldVolume())!.metadata.labels!);
-    await eventually(async () => (await site.claims()).length === 0);
+    await patiently(async () => 'stowage.dev/migrated-from' in (await site.oldVolume())!.metadata.labels!);
+    await patiently(async () => (await site.claims()).length === 0);
   });
 
   it("keeps both volumes while a stranger has the name, and goes on when the stranger's claim is deleted", async (site) => {
@@ -252,7 +253,13 @@ describe('a move', () => {
         spec: claimSpec('1Gi', { storageClassName: 'local', volumeName: old }),
       })
     ).metadata;
-    await cluster.kubectl('patch', 'pv', old, '-p', JSON.stringify({ spec: { claimRef: { uid } } }));
+    await cluster.kubectl(
+      'patch',
+      'pv',
+      old,
+      '-p',
+      JSON.stringify({ spec: { claimRef: { name: 'data', uid } } }),
+    );
     await cluster.kubectl('label', 'pv', old, 'stowage.dev/migrated-from-');
     await site.ask(into('local'), MIGRATE);
     expect((await site.reports({ data: 'Bound' })).claims[0]!.volumeName).toBe(old);
@@ -265,7 +272,7 @@ describe('the name returns to the old volume', () => {
     expect((await site.reports({ data: 'MigrationFailed' })).message).toContain('No space left on device');
     await site.expectBack();
     const isCopy = ({ spec }) => spec.claimRef?.namespace === site.copyNamespace;
-    await eventually(async () => !(await api.list(PersistentVolume)).some(isCopy));
+    await patiently(async () => !(await api.list(PersistentVolume)).some(isCopy));
 
     const back = await site.bound('data');
     await site.askFor([{ replicas: 2, storage: into('cramped', '1024Mi') }], MIGRATE);
@@ -327,6 +334,25 @@ describe('the name returns to the old volume', () => {
     await site.expectBack();
   });
 
+  it('if someone deletes the namespace of the copy', async (site) => {
+    await site.beginSlowly();
+    await cluster.kubectl('delete', 'namespace', site.copyNamespace);
+    await site.ask(into('local'), MIGRATE);
+    await site.expectBack();
+  });
+
+  it('and what a stalled process creates afterwards is removed', async (site) => {
+    const copy = await site.beginSlowly();
+    await site.ask(into('local'), MIGRATE);
+    await site.expectBack(copy.volume);
+    await replay(api, copy);
+    await site.editClaim('data', {
+      metadata: { finalizers: ['kubernetes.io/pvc-protection', 'stowage.dev/migration'] },
+    });
+    await site.bound('data', ({ metadata }) => metadata.finalizers!.length === 1);
+    await patiently(() => site.ended());
+  });
+
   it('or, if its namespace is deleted, the old volume is retained and the namespace can go', async (site) => {
     const { volume } = await site.beginSlowly();
     // A Role would go with its namespace.
@@ -339,8 +365,8 @@ describe('the name returns to the old volume', () => {
       account,
     );
     await cluster.kubectl('delete', 'namespace', site.ref.namespace, '--wait=false');
-    await eventually(async () => 'stowage.dev/retained-by' in (await site.oldVolume())!.metadata.labels!);
-    await eventually(async () => !(await api.get(Namespace, { name: site.ref.namespace })));
+    await patiently(async () => 'stowage.dev/retained-by' in (await site.oldVolume())!.metadata.labels!);
+    await patiently(async () => !(await api.get(Namespace, { name: site.ref.namespace })));
     expect((await site.oldVolume())!.spec!.persistentVolumeReclaimPolicy).toBe('Retain');
     expect(await api.get(PersistentVolume, volume.metadata)).toBeUndefined();
   });
@@ -382,6 +408,7 @@ it('before it touches the claim, a move is refused with the reason', async (site
   await refused({}, /refuse the copying pod.*PodSecurity/);
 
   await site.quota('requests.storage=2Gi');
+  await refused({}, /no room to have the new volume made beside the old one/, '2Gi');
   await refused({}, /quota limits .* requests.storage to 2Gi/, '3Gi');
 
   const metadata = { labels: { app: 'db' } };

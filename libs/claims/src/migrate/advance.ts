@@ -1,15 +1,15 @@
 import { ConflictError, messageOf, PersistentVolume, TerminalError, type Api } from '@stowage/reconcile';
 import { isRefusal } from './checks/admission.ts';
-import { refTo } from './copy-job.ts';
 import { moveOn, type Journal, type Move } from './journal.ts';
 import { nextStep } from './next-step.ts';
-import { observe, type Consult } from './observe.ts';
+import { observe, type RollbackCheck } from './observe.ts';
 import { perform } from './perform.ts';
-import type { Step } from './steps.ts';
+import { idOf, type Step } from './steps.ts';
+import { refTo } from './temporary.ts';
 
 /** Whoever pushes a move on: a controller, or a person's command. */
 interface Driver {
-  consult: Consult;
+  wantsRollback: RollbackCheck;
   onStep: (step: Step, journal: Journal) => void;
 }
 
@@ -17,26 +17,26 @@ interface Driver {
 export async function advance(
   api: Api,
   move: Move,
-  { consult, onStep }: Driver,
+  { wantsRollback, onStep }: Driver,
 ): Promise<{ journal: Journal; ended: boolean }> {
   const taken = new Set<string>();
   for (let { journal } = move; ;) {
     const current = moveOn(await api.get(PersistentVolume, move.volume.metadata));
     if (current?.journal.claim.uid !== journal.claim.uid) return { journal, ended: true };
     ({ journal } = current);
-    const scene = await observe(api, current, consult);
-    const step = nextStep(scene);
+    const state = await observe(api, current, wantsRollback);
+    const step = nextStep(state);
     // A write that left no trace was a dry run's, or has been undone by another party.
-    if (taken.has(step.name)) return { journal, ended: false };
-    taken.add(step.name);
+    if (taken.has(idOf(step))) return { journal, ended: false };
+    taken.add(idOf(step));
 
     try {
-      await perform(api, scene, step);
+      await perform(api, state, step);
     } catch (error) {
       const note = { text: messageOf(error), blocked: isRefusal(error) || error instanceof TerminalError };
       // If the note cannot be stored either, the first failure is the one to tell.
       if (!(error instanceof ConflictError))
-        await perform(api, scene, { name: 'wait', note }).catch(messageOf);
+        await perform(api, state, { name: 'wait', note }).catch(messageOf);
       throw error;
     }
     if (step.name === 'wait') return { journal: { ...journal, note: step.note }, ended: false };
@@ -55,7 +55,7 @@ function doing(journal: Journal): string {
   const job = refTo('job', journal);
   switch (journal.phase) {
     case 'Copying':
-      return `is locked while Job ${job.namespace}/${job.name} copies it to a new volume`;
+      return `is being moved to a new volume, by Job ${job.namespace}/${job.name}`;
     case 'Committed':
     case 'Done':
       return `is copied and verified, and is being bound to volume ${journal.newVolume}`;

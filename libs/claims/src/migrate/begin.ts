@@ -10,25 +10,35 @@ import {
 import { classNameOf, specOf, type ClaimSpec } from '../spec.ts';
 import { pointsAt } from '../volumes.ts';
 import { admissionProblem } from './checks/admission.ts';
-import { obstacleTo, provisions, type Prospect } from './checks/obstacles.ts';
+import { VolumeAttributesClass } from './checks/driver.ts';
+import { bindsLate, obstacleTo, provisions, type MovePlan } from './checks/obstacles.ts';
 import { ResourceQuota } from './checks/quota.ts';
-import { taintsAround } from './checks/topology.ts';
+import type { Refusal } from './checks/refusal.ts';
+import { nodeToProvisionFor, taintsAround } from './checks/topology.ts';
 import { DEFAULT_COPY_IMAGE, DEFAULT_DEADLINE_SECONDS, type Copier } from './copier.ts';
 import { HOLD, JOURNAL, MIGRATED_FROM, MIGRATING, moveKeyOf, type Journal, type Move } from './journal.ts';
-import { heritageOf } from './successor.ts';
+import { keptMetadataOf, managersOf } from './successor.ts';
+import { volumeSpecOf } from './temporary.ts';
 
 interface MoveRequest {
   claim: PersistentVolumeClaim;
-  /** Without a class, the claim keeps its own. */
+  /** Without a class, or one of attributes, the claim keeps its own. */
   spec: ClaimSpec;
+  /** Where the new volume is asked for otherwise than `spec` says. */
+  volumeSpec?: ClaimSpec;
   /** For the new claim, beyond those that it inherits. */
   annotations?: Record<string, string>;
   copier: Copier;
   owner?: Journal['owner'];
 }
 
+export interface PlannedMove extends Move {
+  /** Whether a provisioner will make the new volume. Else it is one that exists. */
+  provisioned: boolean;
+}
+
 /** Works out a move and checks all that can be known beforehand, on live reads. It writes nothing. */
-export async function planMove(api: Api, request: MoveRequest): Promise<Move | { refusal: string }> {
+export async function planMove(api: Api, request: MoveRequest): Promise<PlannedMove | { refusal: Refusal }> {
   const { claim } = request;
   // The volume first: once a move has ended, the old one points at the old claim's UID again.
   const volume = await api.get(PersistentVolume, { name: claim.spec?.volumeName ?? '' });
@@ -40,18 +50,28 @@ export async function planMove(api: Api, request: MoveRequest): Promise<Move | {
     throw new ConflictError(`Claim ${claim.metadata.name} has changed since it was read`);
   if (claim.status?.phase !== 'Bound' || !volume || !pointsAt(volume, claim))
     return {
-      refusal: 'it is not bound to a volume, so there is nothing to copy. Delete it to get a new one',
+      refusal: {
+        text: 'it is not bound to a volume, so there is nothing to copy. Delete it to get a new one',
+      },
     };
 
   const className = request.spec.storageClassName ?? classNameOf(claim);
   const storageClass = await api.get(StorageClass, { name: className });
   const nodes = await api.list(Node);
-  const spec = { ...request.spec, storageClassName: className };
+  const attributes = request.spec.volumeAttributesClassName ?? claim.spec?.volumeAttributesClassName;
+  const spec = {
+    ...request.spec,
+    storageClassName: className,
+    volumeAttributesClassName: attributes === '' ? undefined : attributes,
+  };
   const found = { claim, volume, storageClass, nodes };
-  const journal = journalFor({ ...request, spec }, found);
-  const prospect = { ...found, journal, ...(await surroundings(api, journal, storageClass)) };
-  const refusal = obstacleTo(prospect) ?? (await admissionProblem(api, journal));
-  return refusal ? { refusal } : { volume, journal };
+  // A cache keeps no `managedFields`.
+  const journal = journalFor({ ...request, claim: live, spec }, found);
+  const plan = { ...found, journal, ...(await surroundings(api, journal, storageClass)) };
+  const refusal = obstacleTo(plan) ?? (await admissionProblem(api, journal));
+  return refusal
+    ? { refusal }
+    : { volume, journal, provisioned: provisions(storageClass, volumeSpecOf(journal)) };
 }
 
 /** The first write of a move. From here on the journal drives it, and the old volume outlives any claim. */
@@ -68,21 +88,35 @@ export async function openMove(api: Api, { volume, journal }: Move): Promise<Mov
 }
 
 function journalFor(
-  { claim, spec, annotations, copier, owner }: MoveRequest,
-  { volume, storageClass, nodes }: Pick<Prospect, 'volume' | 'storageClass' | 'nodes'>,
+  request: MoveRequest,
+  { volume, storageClass, nodes }: Pick<MovePlan, 'volume' | 'storageClass' | 'nodes'>,
 ): Journal {
+  const { claim, spec, annotations, copier, owner } = request;
   const { namespace = '', name, uid } = claim.metadata;
+  const volumeSpec = request.volumeSpec && { ...spec, ...request.volumeSpec };
+  const provisioning =
+    copier.namespace !== namespace && provisions(storageClass, volumeSpec ?? spec)
+      ? { node: bindsLate(storageClass) ? nodeToProvisionFor(volume, storageClass, nodes, uid) : undefined }
+      : undefined;
   const { image = DEFAULT_COPY_IMAGE, deadlineSeconds = DEFAULT_DEADLINE_SECONDS } = copier;
   return {
     version: 1,
     phase: 'Copying',
-    claim: { namespace, name, uid, ...heritageOf(claim), spec: specOf(claim) },
+    claim: { namespace, name, uid, ...keptMetadataOf(claim), spec: specOf(claim) },
     reclaimPolicy: volume.spec?.persistentVolumeReclaimPolicy ?? 'Retain',
-    target: { spec, annotations, reclaimPolicy: storageClass?.reclaimPolicy ?? 'Retain' },
+    managers: managersOf(claim),
+    target: {
+      spec,
+      annotations,
+      volumeSpec,
+      provisioning,
+      reclaimPolicy: storageClass?.reclaimPolicy ?? 'Retain',
+    },
     copier: {
       namespace: copier.namespace,
       image,
       deadlineSeconds: Math.ceil(deadlineSeconds),
+      dropAttributes: copier.dropAttributes,
       tolerates: taintsAround(volume, nodes),
     },
     owner,
@@ -91,16 +125,18 @@ function journalFor(
 
 async function surroundings(
   api: Api,
-  { claim, target, copier }: Journal,
+  journal: Journal,
   storageClass: StorageClass | undefined,
-): Promise<Pick<Prospect, 'statefulSets' | 'quotas' | 'spares'>> {
-  const [statefulSets, volumes, ...quotas] = await Promise.all([
+): Promise<Pick<MovePlan, 'attributesClass' | 'statefulSets' | 'quotas' | 'spares'>> {
+  const { claim, target, copier } = journal;
+  const [attributesClass, statefulSets, volumes, ...quotas] = await Promise.all([
+    api.get(VolumeAttributesClass, { name: target.spec.volumeAttributesClassName ?? '' }),
     api.list(StatefulSet, { namespace: claim.namespace }),
-    provisions(storageClass, target.spec) ? [] : api.list(PersistentVolume),
+    provisions(storageClass, volumeSpecOf(journal)) ? [] : api.list(PersistentVolume),
     ...[...new Set([claim.namespace, copier.namespace])].map((namespace) =>
       api.list(ResourceQuota, { namespace }),
     ),
   ]);
   const spares = volumes.filter(({ status }) => status?.phase === 'Available');
-  return { statefulSets, spares, quotas: quotas.flat() };
+  return { attributesClass, statefulSets, spares, quotas: quotas.flat() };
 }

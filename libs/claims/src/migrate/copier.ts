@@ -4,10 +4,12 @@ import { durationFlag, durationText, namespaceName, type Flags } from '@stowage/
 export interface Copier {
   /** Of the Job and its two claims. It must admit pods of the `baseline` Pod Security level. */
   namespace: string;
-  /** It needs bash and the GNU coreutils, diffutils, findutils, sed and tar. Default: Debian slim. */
+  /** It needs bash and the GNU coreutils, findutils, sed and tar. Default: Debian slim. */
   image?: string;
   /** How long the Job may take, with its wait for a volume and a node. Default: 12 hours. */
   deadlineSeconds?: number;
+  /** Extended attributes that the new volume need not keep, such as `system.nfs4_acl` or `user.*`. Default: none. */
+  dropAttributes?: readonly string[];
 }
 
 /** The image of the copying Job, unless a {@link Copier} names another. */
@@ -18,9 +20,10 @@ export interface CopierValues {
   copyNamespace: string | undefined;
   copyImage: string;
   copyDeadline: number;
+  dropAttributes: string[];
 }
 
-/** The flags `--copy-namespace`, `--copy-image` and `--copy-deadline`, for a program that moves claims. */
+/** The flags `--copy-namespace`, `--copy-image`, `--copy-deadline` and `--drop-attributes`, for a program that moves claims. */
 export const copierFlags: Flags<CopierValues> = {
   // No default: whoever can create pods there can mount the volumes.
   copyNamespace: {
@@ -45,4 +48,17 @@ export const copierFlags: Flags<CopierValues> = {
     least: '1s',
     most: '720h',
   }),
+  dropAttributes: {
+    description: 'extended attributes that the new volume need not keep, such as system.nfs4_acl or user.*',
+    placeholder: 'names',
+    default: [],
+    defaultText: 'none',
+    parse: (text, previous) => [...previous, ...text.split(',').flatMap((name) => name.trim() || [])],
+  },
 };
+
+/** The copier that {@link copierFlags} describe, in this namespace. */
+export function copierFrom(values: CopierValues, namespace: string): Copier {
+  const { copyImage: image, copyDeadline: deadlineSeconds, dropAttributes } = values;
+  return { namespace, image, deadlineSeconds, dropAttributes };
+}

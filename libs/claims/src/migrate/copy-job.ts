@@ -1,43 +1,14 @@
-import type { Job, KubeObject, Manifest, PersistentVolumeClaim, Pod, Ref } from '@stowage/reconcile';
-import type { ClaimSpec } from '../spec.ts';
-import { COPY_SCRIPT, HOPELESS } from './copy-script.ts';
+import type { Job, KubeObject, Manifest, Pod } from '@stowage/reconcile';
+import { COPY_SCRIPT, EXIT_FAILED, EXIT_NOT_EMPTY } from './copy-script.ts';
 import type { Journal } from './journal.ts';
+import { metadataOf, refTo } from './temporary.ts';
 
-/** Label on the Job, its pods and its claims: the UID of the claim that is moved. */
-export const COPYING = 'stowage.dev/copying';
 /** Annotation on the Job: the UID of the claim that it fills. Its success says nothing of a namesake. */
 const FILLS = 'stowage.dev/fills';
-const FOR_CLAIM = 'stowage.dev/for-claim';
+/** The init container, whose success shows that the new volume was empty. */
+export const CHECK = 'check';
 
-type Part = 'job' | 'source' | 'target';
-
-/** Named for the claim's UID, which no two moves that reach the copy share. */
-export function refTo(part: Part, { claim, copier }: Journal): Required<Ref> {
-  const suffix = part === 'job' ? '' : `-${part}`;
-  return { namespace: copier.namespace, name: `stowage-move-${claim.uid}${suffix}` };
-}
-
-/** With no owner reference: the journal alone decides when these go. */
-function metadataOf(part: Part, journal: Journal): Manifest<KubeObject>['metadata'] {
-  const { namespace, name } = journal.claim;
-  return {
-    ...refTo(part, journal),
-    labels: { [COPYING]: journal.claim.uid },
-    annotations: { [FOR_CLAIM]: `${namespace}/${name}` },
-  };
-}
-
-export function sourceClaimFor(journal: Journal): Manifest<PersistentVolumeClaim> {
-  return { metadata: metadataOf('source', journal), spec: withoutOrigin(journal.claim.spec) };
-}
-
-export function targetClaimFor(journal: Journal): Manifest<PersistentVolumeClaim> {
-  return { metadata: metadataOf('target', journal), spec: withoutOrigin(journal.target.spec) };
-}
-
-function withoutOrigin({ dataSource, dataSourceRef, ...spec }: ClaimSpec): ClaimSpec {
-  return spec;
-}
+type Container = NonNullable<Pod['spec']>['containers'][number];
 
 export function jobFor(journal: Journal, targetUid: string): Manifest<Job> {
   const metadata = metadataOf('job', journal);
@@ -50,7 +21,9 @@ export function jobFor(journal: Journal, targetUid: string): Manifest<Job> {
       backoffLimit: 2,
       podReplacementPolicy: 'Failed',
       podFailurePolicy: {
-        rules: [{ action: 'FailJob', onExitCodes: { operator: 'In', values: [HOPELESS] } }],
+        rules: [
+          { action: 'FailJob', onExitCodes: { operator: 'In', values: [EXIT_FAILED, EXIT_NOT_EMPTY] } },
+        ],
       },
       template: {
         metadata: { labels: pod.metadata.labels, annotations: pod.metadata.annotations },
@@ -66,6 +39,7 @@ export function fills(job: Job, target: KubeObject): boolean {
 
 export function copyPodFor(journal: Journal): Manifest<Pod> {
   const { name, namespace, labels } = metadataOf('job', journal);
+  const neverWritable = journal.claim.spec.accessModes?.join() === 'ReadOnlyMany';
   return {
     metadata: {
       name,
@@ -82,36 +56,50 @@ export function copyPodFor(journal: Journal): Manifest<Pod> {
       tolerations: journal.copier.tolerates?.map((key) => ({ key, operator: 'Exists' })),
       // No fsGroup, which would change the files' owners.
       securityContext: { runAsUser: 0, runAsGroup: 0, seccompProfile: { type: 'RuntimeDefault' } },
-      containers: [
-        {
-          name: 'copy',
-          image: journal.copier.image,
-          command: ['bash', '-c', COPY_SCRIPT, name, '/source', '/target'],
-          terminationMessagePolicy: 'FallbackToLogsOnError',
-          resources: { requests: { cpu: '100m', memory: '128Mi' } },
-          securityContext: {
-            allowPrivilegeEscalation: false,
-            readOnlyRootFilesystem: true,
-            capabilities: {
-              drop: ['ALL'],
-              add: ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'FSETID', 'MKNOD', 'SETFCAP'],
-            },
-          },
-          volumeMounts: [
-            { name: 'source', mountPath: '/source', readOnly: true },
-            { name: 'target', mountPath: '/target' },
-            { name: 'lists', mountPath: '/tmp' },
-          ],
-        },
-      ],
+      initContainers: [containerFor(CHECK, journal)],
+      containers: [containerFor('copy', journal)],
       volumes: [
         {
           name: 'source',
-          persistentVolumeClaim: { claimName: refTo('source', journal).name, readOnly: true },
+          // Here `readOnly` reaches the driver, which may refuse it, and turns off SELinux relabelling.
+          persistentVolumeClaim: {
+            claimName: refTo('source', journal).name,
+            readOnly: neverWritable || undefined,
+          },
         },
         { name: 'target', persistentVolumeClaim: { claimName: refTo('target', journal).name } },
         { name: 'lists', emptyDir: {} },
       ],
     },
+  };
+}
+
+function containerFor(task: string, journal: Journal): Container {
+  const { image, dropAttributes = [] } = journal.copier;
+  return {
+    name: task,
+    image,
+    command: [
+      'bash',
+      '-c',
+      COPY_SCRIPT,
+      refTo('job', journal).name,
+      task,
+      '/source',
+      '/target',
+      ...dropAttributes,
+    ],
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+    resources: { requests: { cpu: '100m', memory: '128Mi' } },
+    securityContext: {
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      capabilities: { drop: ['ALL'], add: ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'FSETID', 'MKNOD', 'SETFCAP'] },
+    },
+    volumeMounts: [
+      { name: 'source', mountPath: '/source', readOnly: true },
+      { name: 'target', mountPath: '/target' },
+      { name: 'lists', mountPath: '/tmp' },
+    ],
   };
 }

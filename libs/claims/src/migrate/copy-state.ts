@@ -1,46 +1,89 @@
 import { clipped, durationText, isTerminating, type Job, type Pod } from '@stowage/reconcile';
 import { pointsAt } from '../volumes.ts';
 import { meet, reachOfVolume } from './checks/topology.ts';
-import { fills } from './copy-job.ts';
-import type { Scene } from './observe.ts';
+import { CHECK, fills } from './copy-job.ts';
+import { EXIT_NOT_EMPTY } from './copy-script.ts';
+import type { Journal } from './journal.ts';
+import type { MoveState } from './observe.ts';
+import { isReservedFor, SELECTED_NODE } from './temporary.ts';
 
 const REASON_BYTES = 400;
+
+type ContainerStatus = NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number];
 
 /**
  * Why the copy can no longer be trusted, or can no longer succeed. That someone has deleted the old volume is no such
  * reason: it stays until the move ends, and then the copy is all that is left.
  */
-export function whySpoiled(scene: Scene): string | undefined {
-  const { volume, journal, source, target, newVolume, job, nodes } = scene;
+export function whyCopyFailed(state: MoveState): string | undefined {
+  const { volume, journal, source, target, newVolume, job, nodes, sharesWith } = state;
   if (![journal.claim.uid, source?.metadata.uid].includes(volume.spec?.claimRef?.uid ?? ''))
-    return `volume ${volume.metadata.name} was taken from the move`;
+    return isReservedFor('source', journal, volume)
+      ? 'the temporary claim of the old volume was deleted or restored'
+      : `volume ${volume.metadata.name} was taken from the move`;
   if ([source, target, newVolume].some((part) => part && isTerminating(part)))
     return 'someone deleted a temporary claim or the new volume';
-  if (target?.status?.phase === 'Lost' || (job && !(target && fills(job, target))))
-    return 'the new volume was taken from the move';
+  if (wasNewVolumeTaken(state)) return 'the new volume was taken from the move';
+  if (sharesWith) return `the new volume and volume ${sharesWith} are one folder`;
   if (newVolume && nodes && !meet(nodes, reachOfVolume(volume), reachOfVolume(newVolume)))
     return 'no node reaches both the old volume and the new one';
-  return job && whyFailed(job, scene);
+  return job ? whyFailed(job, state) : whyNotProvisioned(state);
 }
 
-function whyFailed(job: Job, { journal, copyPods }: Scene): string | undefined {
+function wasNewVolumeTaken({ journal, target, newVolume, job }: MoveState): boolean {
+  if (target?.status?.phase === 'Lost' || (job && !(target && fills(job, target)))) return true;
+  if (!journal.target.volume) return false;
+  return !newVolume || !(isReservedFor('new', journal, newVolume) || (target && pointsAt(newVolume, target)));
+}
+
+function whyNotProvisioned({ journal, provisioning: claim, now }: MoveState): string | undefined {
+  if (!claim || journal.target.volume) return undefined;
+  if (isTerminating(claim)) return 'someone deleted a temporary claim';
+  if (claim.spec?.volumeName) return undefined;
+  // That is how a provisioner asks for another node.
+  const node = journal.target.provisioning?.node;
+  if (node && !claim.metadata.annotations?.[SELECTED_NODE])
+    return `the provisioner has no room for node ${node}`;
+  const late = now - Date.parse(claim.metadata.creationTimestamp) > journal.copier.deadlineSeconds * 1000;
+  return late ? missedDeadline(journal) : undefined;
+}
+
+function missedDeadline({ copier, note }: Journal): string {
+  const last = note ? ` (${note.text})` : '';
+  return clipped(
+    `the copy did not finish within ${durationText(copier.deadlineSeconds)}${last}`,
+    REASON_BYTES,
+  );
+}
+
+function whyFailed(job: Job, { journal, copyPods }: MoveState): string | undefined {
   // `FailureTarget` comes first, while the pod that can tell why is still there.
   const failure = conditionOf(job, 'FailureTarget') ?? conditionOf(job, 'Failed');
   if (!failure) return undefined;
-  if (failure.reason === 'DeadlineExceeded') {
-    const last = journal.note ? ` (${journal.note.text})` : '';
-    return clipped(
-      `the copy did not finish within ${durationText(journal.copier.deadlineSeconds)}${last}`,
-      REASON_BYTES,
-    );
-  }
+  if (failure.reason === 'DeadlineExceeded') return missedDeadline(journal);
   const words = copyPods.map(lastWordsOf).findLast(Boolean) ?? failure.message ?? failure.reason;
   return clipped(`the copy failed: ${String(words)}`, REASON_BYTES);
 }
 
-function lastWordsOf({ status }: Pod): string | undefined {
-  const ended = status?.containerStatuses?.[0]?.state?.terminated;
+function lastWordsOf(pod: Pod): string | undefined {
+  const ended = containersOf(pod).find(({ state }) => state?.terminated?.exitCode)?.state?.terminated;
   return ended?.message?.trim().split('\n').at(-1) ?? ended?.reason;
+}
+
+function containersOf({ status }: Pod): ContainerStatus[] {
+  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+}
+
+/** Whether the copier found the new volume free of others' files. `undefined` if nothing shows that it has looked. */
+export function foundEmpty({ job, target, newVolume, copyPods }: MoveState): boolean | undefined {
+  const exits = copyPods
+    .flatMap(containersOf)
+    .map(({ name, state }) => ({ name, code: state?.terminated?.exitCode }));
+  if (exits.some(({ code }) => code === EXIT_NOT_EMPTY)) return false;
+  if (!job || !target || !newVolume || !fills(job, target) || !pointsAt(newVolume, target)) return undefined;
+  return conditionOf(job, 'Complete') || exits.some(({ name, code }) => name === CHECK && code === 0)
+    ? true
+    : undefined;
 }
 
 function conditionOf({ status }: Job, type: string): { reason?: string; message?: string } | undefined {
@@ -48,7 +91,7 @@ function conditionOf({ status }: Job, type: string): { reason?: string; message?
 }
 
 /** The Job has filled and verified this very volume, and nothing writes to it any more. */
-export function isVerified({ job, target, newVolume, copyPods }: Scene): boolean {
+export function isVerified({ job, target, newVolume, copyPods }: MoveState): boolean {
   if (!job || !target || !newVolume) return false;
   return conditionOf(job, 'Complete') !== undefined && pointsAt(newVolume, target) && !copyPods.some(isLive);
 }
@@ -58,18 +101,24 @@ export function isLive({ status }: Pod): boolean {
 }
 
 /** Whether any of the pod's containers has run, and so may have written. */
-export function hasStarted({ status }: Pod): boolean {
-  return [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].some(
+export function hasStarted(pod: Pod): boolean {
+  return containersOf(pod).some(
     ({ state, lastState }) => state?.running ?? (state?.terminated ?? lastState?.terminated)?.containerID,
   );
 }
 
 /** Why the Job's pod does not run, where Kubernetes says. */
 export function holdUpOf(copyPods: readonly Pod[]): string | undefined {
-  const { conditions, containerStatuses } = copyPods.find(isLive)?.status ?? {};
-  const unscheduled = conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
-  const waiting = containerStatuses?.[0]?.state?.waiting;
-  const why = unscheduled?.message ?? waiting?.message;
+  const pod = copyPods.find(isLive);
+  const unscheduled = pod?.status?.conditions?.find(
+    ({ type, status }) => type === 'PodScheduled' && status === 'False',
+  );
+  const why =
+    unscheduled?.message ??
+    (pod &&
+      containersOf(pod)
+        .map(({ state }) => state?.waiting?.message)
+        .find(Boolean));
   // The scheduler words this as a failure, though most moves pass through it.
   if (why?.includes('unbound immediate PersistentVolumeClaims')) return 'its pod waits for its volumes';
   return why && clipped(`its pod has not started: ${why}`, REASON_BYTES);

@@ -25,7 +25,18 @@ export const HOLD = 'stowage.dev/migration';
 export const FAILED = 'stowage.dev/migration-failed';
 
 /** The metadata that passes from a claim to its successor. */
-export type Heritage = Pick<ObjectMeta, 'labels' | 'annotations' | 'ownerReferences'>;
+export type KeptMetadata = Pick<ObjectMeta, 'labels' | 'annotations' | 'ownerReferences'>;
+
+/** What a move has learned of its new volume. */
+export interface NewVolume {
+  name: string;
+  /** A restored volume has another, and may hold what was written after the backup. */
+  uid: string;
+  /** For after the move. Until then it is retained. */
+  reclaimPolicy: string;
+  /** Whether the copier found it free of others' files. Absent until the copier has looked. */
+  empty?: boolean;
+}
 
 /** What a move waits for. */
 export interface Note {
@@ -46,12 +57,25 @@ const PHASES: unknown[] = ['Copying', 'Committed', 'Returning', 'Done'] satisfie
 export type Journal = Phase & {
   version: 1;
   /** The claim as it was. */
-  claim: Required<Ref> & Heritage & { uid: string; spec: ClaimSpec };
+  claim: Required<Ref> & KeptMetadata & { uid: string; spec: ClaimSpec };
   /** The old volume's own, to which it returns if the move does. */
   reclaimPolicy: string;
-  target: { spec: ClaimSpec; reclaimPolicy: string; annotations?: Record<string, string> };
+  /** The claim's `managedFields`. */
+  managers?: ObjectMeta['managedFields'];
+  target: {
+    /** Of the claim that takes the name. */
+    spec: ClaimSpec;
+    annotations?: Record<string, string>;
+    /** What the new volume is asked for with, if not `spec`. */
+    volumeSpec?: ClaimSpec;
+    /** The class's. */
+    reclaimPolicy: string;
+    /** The copy runs in another namespace, so a claim of its own has the volume made in the real claim's. */
+    provisioning?: { node?: string };
+    volume?: NewVolume;
+  };
   /** `tolerates` has the keys of taints. */
-  copier: Required<Copier> & { tolerates?: string[] };
+  copier: Copier & { image: string; deadlineSeconds: number; tolerates?: string[] };
   /** Who asked, unless a person did. `kind` is `Kind.group`, and `wish` the fingerprint of the wanted spec. */
   owner?: { kind: string; name: string; wish: string };
   note?: Note;

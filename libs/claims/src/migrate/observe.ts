@@ -6,61 +6,138 @@ import {
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
+  StorageClass,
+  VolumeAttachment,
   type Api,
 } from '@stowage/reconcile';
+import { sharesStorage, storageKeyOf } from '../storage.ts';
 import { asClaimUser, mountOf } from '../users.ts';
-import { COPYING, refTo } from './copy-job.ts';
+import { nodesHolding } from './attachments.ts';
 import type { Journal, Move } from './journal.ts';
+import { withVolume, type TemporaryClaim } from './removal.ts';
+import { COPYING, refTo } from './temporary.ts';
 
 /** Why a move that is not yet committed should go back. After a failure, its owner does not try the same again. */
-export interface Retreat {
+export interface Rollback {
   reason: string;
   failed: boolean;
 }
 
+/** The Job and the temporary claims. */
+interface Copy {
+  /** The copy's namespace is gone or going. */
+  copyNamespaceGone: boolean;
+  source?: PersistentVolumeClaim;
+  target?: PersistentVolumeClaim;
+  /** The claim that only has the new volume made. */
+  provisioning?: PersistentVolumeClaim;
+  /** Those three, with their volumes. */
+  temporary: readonly TemporaryClaim[];
+  job?: Job;
+  copyPods: readonly Pod[];
+}
+
+/** What takes a list of the whole cluster, or is seldom needed. Each is read only for the steps that it decides. */
+interface Surroundings {
+  /** While a copying pod has no node. */
+  nodes?: readonly Node[];
+  /** Until the old volume is lent to the Job: the nodes that still hold it. */
+  heldBy?: readonly string[];
+  /** Before the new volume is filled, committed or discarded: another volume that has its folder. */
+  sharesWith?: string;
+  /** While the new volume is awaited. */
+  storageClass?: StorageClass;
+}
+
 /** All that decides a move's next step. `volume` is the old one. */
-export interface Scene extends Move {
+export interface MoveState extends Move, Copy, Surroundings {
   /** Whichever claim has the name now: the original, its successor, or a stranger. */
   claim?: PersistentVolumeClaim;
   /** The scheduled pods that name the claim. */
   users: readonly Pod[];
   /** The claim's namespace is gone or going, so that no claim can be made in it. */
-  homeless: boolean;
-  source?: PersistentVolumeClaim;
-  target?: PersistentVolumeClaim;
+  namespaceGone: boolean;
   newVolume?: PersistentVolume;
-  job?: Job;
-  copyPods: readonly Pod[];
-  /** Known only while a copying pod has no node. */
-  nodes?: readonly Node[];
-  retreat?: Retreat;
+  rollback?: Rollback;
+  now: number;
 }
 
 /** Asks whoever wanted the move whether they still do. */
-export type Consult = (journal: Journal) => Promise<Retreat | undefined>;
+export type RollbackCheck = (journal: Journal) => Promise<Rollback | undefined>;
 
 /** Reads all from the server. Moves are rare, and no step should rest on a cache. */
-export async function observe(api: Api, move: Move, consult: Consult): Promise<Scene> {
+export async function observe(api: Api, move: Move, wantsRollback: RollbackCheck): Promise<MoveState> {
   const { journal } = move;
-  const [home, claim, source, target, job] = await Promise.all([
+  const [namespace, claim, copy] = await Promise.all([
     api.get(Namespace, { name: journal.claim.namespace }),
     api.get(PersistentVolumeClaim, journal.claim),
-    api.get(PersistentVolumeClaim, refTo('source', journal)),
-    api.get(PersistentVolumeClaim, refTo('target', journal)),
-    api.get(Job, refTo('job', journal)),
+    observeCopy(api, journal),
   ]);
   // After the Job, so that nothing which happened before its end is missed.
-  const labels = { matchLabels: { [COPYING]: journal.claim.uid } };
-  const newName = 'newVolume' in journal ? journal.newVolume : target?.spec?.volumeName;
-  const [pods, copyPods, newVolume, retreat] = await Promise.all([
+  const named = 'newVolume' in journal ? journal.newVolume : journal.target.volume?.name;
+  const [pods, newVolume, rollback] = await Promise.all([
     api.list(Pod, { namespace: journal.claim.namespace }),
-    api.list(Pod, { namespace: journal.copier.namespace, labels }),
-    api.get(PersistentVolume, { name: newName ?? '' }),
-    consult(journal),
+    api.get(PersistentVolume, { name: named ?? (copy.provisioning ?? copy.target)?.spec?.volumeName ?? '' }),
+    wantsRollback(journal),
   ]);
   const original = { metadata: { ...journal.claim, resourceVersion: '', creationTimestamp: '' } };
   const users = pods.filter((pod) => pod.spec?.nodeName && mountOf(asClaimUser(pod), original));
-  const nodes = newVolume && copyPods.some(({ spec }) => !spec?.nodeName) ? await api.list(Node) : undefined;
-  const homeless = !home || isTerminating(home);
-  return { ...move, claim, users, homeless, source, target, newVolume, job, copyPods, nodes, retreat };
+  const namespaceGone = !namespace || isTerminating(namespace);
+  const state = { ...move, ...copy, claim, users, namespaceGone, newVolume, rollback, now: Date.now() };
+  return { ...state, ...(await observeSurroundings(api, state)) };
+}
+
+async function observeCopy(api: Api, journal: Journal): Promise<Copy> {
+  const { namespace } = journal.copier;
+  // An operator's rights in a namespace go with it.
+  const place = await api.get(Namespace, { name: namespace });
+  const [source, target, provisioning, job] = await Promise.all([
+    place && api.get(PersistentVolumeClaim, refTo('source', journal)),
+    place && api.get(PersistentVolumeClaim, refTo('target', journal)),
+    journal.target.provisioning && api.get(PersistentVolumeClaim, refTo('new', journal)),
+    place && api.get(Job, refTo('job', journal)),
+  ]);
+  const labels = { matchLabels: { [COPYING]: journal.claim.uid } };
+  const [copyPods, temporary] = await Promise.all([
+    place ? api.list(Pod, { namespace, labels }) : [],
+    Promise.all([source, target, provisioning].flatMap((claim) => (claim ? withVolume(api, claim) : []))),
+  ]);
+  const copyNamespaceGone = !place || isTerminating(place);
+  return { copyNamespaceGone, source, target, provisioning, temporary, job, copyPods };
+}
+
+async function observeSurroundings(api: Api, state: MoveState): Promise<Surroundings> {
+  const { journal, volume, newVolume, claim, job, copyPods } = state;
+  if (journal.phase === 'Returning')
+    return newVolume && claim?.status?.phase !== 'Pending' && state.temporary.length === 0
+      ? { sharesWith: await otherVolumeOn(api, newVolume, volume) }
+      : {};
+  if (journal.phase !== 'Copying') return {};
+  if (volume.spec?.claimRef?.uid === journal.claim.uid) {
+    const [nodes, attachments] = await Promise.all([api.list(Node), api.list(VolumeAttachment)]);
+    return { heldBy: nodesHolding(volume, nodes, attachments) };
+  }
+  if (!newVolume)
+    return {
+      storageClass: await api.get(StorageClass, { name: journal.target.spec.storageClassName ?? '' }),
+    };
+  const decisive = !journal.target.volume || job?.status?.completionTime;
+  return {
+    nodes: copyPods.some(({ spec }) => !spec?.nodeName) ? await api.list(Node) : undefined,
+    sharesWith: decisive ? await otherVolumeOn(api, newVolume, volume) : undefined,
+  };
+}
+
+/** A volume of a whole share, as for backups, contains every folder, and loses nothing by one more. */
+async function otherVolumeOn(
+  api: Api,
+  volume: PersistentVolume,
+  old: PersistentVolume,
+): Promise<string | undefined> {
+  const { name } = volume.metadata;
+  const key = storageKeyOf(volume);
+  const same = (await api.list(PersistentVolume)).filter(
+    (other) => other.metadata.name !== name && storageKeyOf(other) === key,
+  );
+  return [old, ...same].find((other) => sharesStorage(other, volume))?.metadata.name;
 }

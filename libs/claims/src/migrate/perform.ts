@@ -1,89 +1,96 @@
 import {
   addFinalizer,
   Job,
+  keyOf,
   PersistentVolume,
   PersistentVolumeClaim,
-  removeFinalizer,
   type Api,
   type Patch,
 } from '@stowage/reconcile';
-import { handOver, reservedFor, RETAINED_BY, retainVolume } from '../volumes.ts';
+import { handOver, lastClaimOf, parkedAfter, reservedFor, RETAINED_BY, retainVolume } from '../volumes.ts';
 import { isRefusal } from './checks/admission.ts';
-import { jobFor, refTo, sourceClaimFor, targetClaimFor } from './copy-job.ts';
+import { jobFor } from './copy-job.ts';
 import { HOLD, JOURNAL, MIGRATED_FROM, MIGRATING, record, type Phase } from './journal.ts';
-import { isInService } from './next-step.ts';
-import type { Scene } from './observe.ts';
+import { isInService } from './name.ts';
+import { finalPolicyOf } from './new-volume.ts';
+import type { MoveState } from './observe.ts';
+import { performRemoval } from './removal.ts';
 import type { Step } from './steps.ts';
-import { failureMarks, successorFor } from './successor.ts';
+import { failureMarks, keptMetadataOf, managersOf, restoredManagers, successorFor } from './successor.ts';
+import { isReservedFor } from './temporary.ts';
 
-/** Makes the step's one write, conditional on what the scene saw. */
-export function perform(api: Api, scene: Scene, step: Step): Promise<unknown> {
-  const { journal } = scene;
+/** Makes the step's one write, conditional on what the state saw. */
+export function perform(api: Api, state: MoveState, step: Step): Promise<unknown> {
+  const { journal } = state;
   const enter = (phase: Phase): Promise<unknown> =>
-    record(api, scene, { ...journal, ...phase, note: undefined });
+    record(api, state, { ...journal, ...phase, note: undefined });
   const setPolicy = (volume: PersistentVolume, policy: string): Promise<unknown> =>
     api.patch(PersistentVolume, volume, { spec: { persistentVolumeReclaimPolicy: policy } });
   // The workload is locked out by now, so it must not wait for a refusal to end.
-  const turnBackIfRefused = (error: unknown): Promise<unknown> => {
+  const rollBackIfRefused = (error: unknown): Promise<unknown> => {
     if (!isRefusal(error)) throw error;
     return enter({ phase: 'Returning', reason: error.message, failed: true });
   };
 
   switch (step.name) {
-    case 'holdName':
-      return addFinalizer(api, PersistentVolumeClaim, step.claim, HOLD).catch(turnBackIfRefused);
-    case 'fence':
-      return api.delete(PersistentVolumeClaim, step.claim).catch(turnBackIfRefused);
-    case 'createSource':
-      return api.create(PersistentVolumeClaim, sourceClaimFor(journal)).catch(turnBackIfRefused);
-    case 'lendOldVolume':
-      return api.patch(PersistentVolume, scene.volume, { spec: reservedFor(step.source.metadata) });
-    case 'createTarget':
-      return api.create(PersistentVolumeClaim, targetClaimFor(journal)).catch(turnBackIfRefused);
-    case 'startCopy':
-      return api.create(Job, jobFor(journal, step.target.metadata.uid)).catch(turnBackIfRefused);
-    case 'retainNewVolume':
+    case 'retain':
       return retainVolume(api, step.volume);
+    case 'recordVolume':
+      return record(api, state, { ...journal, target: { ...journal.target, volume: step.record } });
+    case 'holdName':
+      return addFinalizer(api, PersistentVolumeClaim, step.claim, HOLD).catch(rollBackIfRefused);
+    case 'fence':
+      return api.delete(PersistentVolumeClaim, step.claim).catch(rollBackIfRefused);
+    case 'createTemporary':
+      return api.create(PersistentVolumeClaim, step.claim).catch(rollBackIfRefused);
+    case 'lend':
+      return api.patch(PersistentVolume, step.volume, { spec: reservedFor(step.claim.metadata) });
+    case 'startCopy':
+      return api.create(Job, jobFor(journal, step.target.metadata.uid)).catch(rollBackIfRefused);
     case 'commit':
       return enter({ phase: 'Committed', newVolume: step.volume.metadata.name });
-    case 'turnBack':
+    case 'rollBack':
       return enter({ phase: 'Returning', reason: step.reason, failed: step.failed });
-    case 'discardCopy':
-      return setPolicy(step.volume, 'Delete');
+    case 'deleteJob':
     case 'spareVolume':
-    case 'labelOrphan':
-      return retainVolume(api, step.volume, { labels: { [RETAINED_BY]: 'Migrate' } });
-    case 'removeJob':
-      return api.delete(Job, step.job);
-    case 'removeSource':
-    case 'removeTarget':
-      return api.delete(PersistentVolumeClaim, step.claim);
+    case 'deleteClaim':
+    case 'removeFinalizer':
+      return performRemoval(api, step);
     case 'keepClaim': {
       const finalizers = step.claim.metadata.finalizers?.filter((finalizer) => finalizer !== HOLD);
       return api.patch(PersistentVolumeClaim, step.claim, {
         metadata: { finalizers, annotations: failureMarks(journal) },
       });
     }
-    case 'recordHeritage':
-      return record(api, scene, { ...journal, claim: { ...journal.claim, ...step.heritage } });
-    case 'freeName':
-      return removeFinalizer(api, PersistentVolumeClaim, step.claim, HOLD);
+    case 'recordMetadata': {
+      const claim = { ...journal.claim, ...keptMetadataOf(step.claim) };
+      return record(api, state, { ...journal, claim, managers: managersOf(step.claim) });
+    }
     case 'createClaim':
       return api.create(PersistentVolumeClaim, successorFor(journal, step.volume.metadata.name));
     case 'bind':
       return handOver(api, step.volume, step.claim);
+    case 'restoreManagers':
+      return api.patch(PersistentVolumeClaim, step.claim, restoredManagers(journal, step.claim));
     case 'restorePolicy':
-      return setPolicy(step.volume, journal.target.reclaimPolicy);
+      return setPolicy(step.volume, finalPolicyOf(journal, step.volume));
+    case 'discardCopy':
+      return setPolicy(step.volume, 'Delete');
+    case 'parkCopy':
+      return api.patch(PersistentVolume, step.volume, {
+        metadata: { labels: { [RETAINED_BY]: 'Migrate' } },
+        spec: parkedAfter(journal.claim),
+      });
     case 'close':
-      return api.patch(PersistentVolume, scene.volume, closing(scene));
+      return api.patch(PersistentVolume, state.volume, closing(state));
     case 'wait':
-      return record(api, scene, { ...journal, note: step.note });
+      return record(api, state, { ...journal, note: step.note });
   }
 }
 
 /** The old volume's last write. */
-export function closing(scene: Scene): Patch<PersistentVolume> {
-  const { volume, journal } = scene;
+export function closing(state: MoveState): Patch<PersistentVolume> {
+  const { volume, journal } = state;
   const marks = (
     labels: Record<string, string>,
     text: string | null,
@@ -92,13 +99,13 @@ export function closing(scene: Scene): Patch<PersistentVolume> {
     annotations: { [JOURNAL]: text },
     finalizers: volume.metadata.finalizers?.filter((finalizer) => finalizer !== HOLD),
   });
-  // It names the claim that it came from, and no longer a temporary one.
-  const spec =
-    volume.spec?.claimRef?.name === refTo('source', journal).name ? reservedFor(journal.claim) : undefined;
+  const last = lastClaimOf(volume);
+  const isOurs = isReservedFor('source', journal, volume) || (last && keyOf(last) === keyOf(journal.claim));
+  const spec = isOurs ? parkedAfter(journal.claim) : undefined;
   if (journal.phase !== 'Returning') {
-    const done = JSON.stringify({ ...journal, phase: 'Done', note: undefined });
+    const done = JSON.stringify({ ...journal, phase: 'Done', managers: undefined, note: undefined });
     return { metadata: marks({ [MIGRATED_FROM]: 'true' }, done), spec };
   }
-  if (!isInService(scene, volume)) return { metadata: marks({ [RETAINED_BY]: 'Migrate' }, null), spec };
+  if (!isInService(state, volume)) return { metadata: marks({ [RETAINED_BY]: 'Migrate' }, null), spec };
   return { metadata: marks({}, null), spec: { persistentVolumeReclaimPolicy: journal.reclaimPolicy } };
 }

@@ -1,26 +1,37 @@
-import type { Job, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
-import type { Heritage, Note } from './journal.ts';
-import type { Retreat } from './observe.ts';
+import type { Manifest, PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
+import { namesOf } from '../in-use.ts';
+import { asClaimUser } from '../users.ts';
+import type { NewVolume, Note } from './journal.ts';
+import type { Rollback } from './observe.ts';
+import type { Removal } from './removal.ts';
 
 /** One write, or a wait. They are listed in the order of a move. */
 export type Step =
+  // At any time
+  | { name: 'retain'; volume: PersistentVolume }
+  | { name: 'recordVolume'; record: NewVolume }
   // Until the commit
   | { name: 'holdName' | 'fence'; claim: PersistentVolumeClaim }
-  | { name: 'createSource' | 'createTarget' }
-  | { name: 'lendOldVolume'; source: PersistentVolumeClaim }
+  | { name: 'createTemporary'; claim: Manifest<PersistentVolumeClaim> }
+  | { name: 'lend'; volume: PersistentVolume; claim: PersistentVolumeClaim }
   | { name: 'startCopy'; target: PersistentVolumeClaim }
-  | { name: 'retainNewVolume' | 'commit'; volume: PersistentVolume }
-  | ({ name: 'turnBack' } & Retreat)
+  | { name: 'commit'; volume: PersistentVolume }
+  | ({ name: 'rollBack' } & Rollback)
   // After it, or on the way back
-  | { name: 'discardCopy' | 'spareVolume'; volume: PersistentVolume }
-  | { name: 'removeJob'; job: Job }
-  | { name: 'removeSource' | 'removeTarget' | 'keepClaim' | 'freeName'; claim: PersistentVolumeClaim }
-  | { name: 'recordHeritage'; heritage: Heritage }
-  | { name: 'createClaim' | 'restorePolicy' | 'labelOrphan'; volume: PersistentVolume }
+  | Removal
+  | { name: 'keepClaim' | 'recordMetadata' | 'restoreManagers'; claim: PersistentVolumeClaim }
+  | { name: 'createClaim' | 'restorePolicy' | 'discardCopy' | 'parkCopy'; volume: PersistentVolume }
   | { name: 'bind'; volume: PersistentVolume; claim: PersistentVolumeClaim }
   | { name: 'close' }
   // A wait of a moment has no note, which spares a write.
   | { name: 'wait'; note?: Note };
+
+/** The same for two steps that would make the same change. */
+export function idOf(step: Step): string {
+  if ('record' in step) return JSON.stringify(step);
+  const object = 'claim' in step ? step.claim : 'volume' in step ? step.volume : undefined;
+  return `${step.name} ${object?.metadata.name ?? ''}`;
+}
 
 export function wait(text?: string): Step {
   return { name: 'wait', note: text === undefined ? undefined : { text } };
@@ -28,4 +39,10 @@ export function wait(text?: string): Step {
 
 export function blocked(text: string): Step {
   return { name: 'wait', note: { text, blocked: true } };
+}
+
+export function awaitPods(pods: readonly Pod[]): Step {
+  return wait(
+    pods.length > 0 ? `it waits until these are gone: ${namesOf(pods.map(asClaimUser))}` : undefined,
+  );
 }

@@ -1,15 +1,29 @@
-import type { Manifest, PersistentVolumeClaim } from '@stowage/reconcile';
-import { FAILED, type Heritage, type Journal } from './journal.ts';
+import type { Manifest, ObjectMeta, Patch, PersistentVolumeClaim } from '@stowage/reconcile';
+import { CLASS_ANNOTATION, type ClaimSpec } from '../spec.ts';
+import { FAILED, type Journal, type KeptMetadata } from './journal.ts';
 
+/** Annotation on a successor, until its fields are back with their managers. */
+const UNMANAGED = 'stowage.dev/restore-managers';
 // These speak of one binding. With `bind-completed`, say, a new claim would turn `Lost` before it gets its volume.
 const OF_THE_BINDING = /^(pv|volume(\.beta|\.alpha)?)\.kubernetes\.io\//;
 
-export function heritageOf({ metadata }: PersistentVolumeClaim): Heritage {
+type Strings = Record<string, string>;
+type Managers = NonNullable<ObjectMeta['managedFields']>;
+
+export function keptMetadataOf({ metadata }: PersistentVolumeClaim): KeptMetadata {
   const { labels, ownerReferences } = metadata;
   const kept = Object.entries(metadata.annotations ?? {}).filter(
-    ([key]) => key !== FAILED && !OF_THE_BINDING.test(key),
+    ([key]) => key === CLASS_ANNOTATION || !(key === FAILED || OF_THE_BINDING.test(key)),
   );
   return { labels, annotations: Object.fromEntries(kept), ownerReferences };
+}
+
+/** Who manages which field of a claim that was read from the server. The times would only go stale. */
+export function managersOf({ metadata }: PersistentVolumeClaim): Managers {
+  return (metadata.managedFields ?? [])
+    .filter(({ subresource }) => !subresource)
+    .map((entry) => ({ ...entry, time: undefined }))
+    .sort((a, b) => String(a.manager).localeCompare(String(b.manager), 'en'));
 }
 
 /** The claim that takes the original name: on the old volume if the move is returning, else on the new one. */
@@ -17,9 +31,34 @@ export function successorFor(journal: Journal, volumeName: string): Manifest<Per
   const { uid, spec, annotations, ...metadata } = journal.claim;
   const end = journal.phase === 'Returning' ? { spec, annotations: failureMarks(journal) } : journal.target;
   return {
-    metadata: { ...metadata, annotations: { ...annotations, ...end.annotations } },
+    metadata: {
+      ...metadata,
+      annotations: { ...withClassOf(end.spec, annotations), ...end.annotations, [UNMANAGED]: 'true' },
+    },
     spec: { ...end.spec, volumeName },
   };
+}
+
+/** A manifest that names its class in the annotation could not add that to a claim later. */
+export function withClassOf({ storageClassName = '' }: ClaimSpec, annotations: Strings = {}): Strings {
+  return CLASS_ANNOTATION in annotations
+    ? { ...annotations, [CLASS_ANNOTATION]: storageClassName }
+    : annotations;
+}
+
+export function lacksManagers({ metadata }: PersistentVolumeClaim): boolean {
+  return metadata.annotations?.[UNMANAGED] !== undefined;
+}
+
+/** A create makes us the manager of every field, with which Helm's or kubectl's next apply would conflict. */
+export function restoredManagers(
+  { managers = [] }: Journal,
+  claim: PersistentVolumeClaim,
+): Patch<PersistentVolumeClaim> {
+  const others = (claim.metadata.managedFields ?? []).filter(
+    ({ fieldsV1 }) => !JSON.stringify(fieldsV1).includes(UNMANAGED),
+  );
+  return { metadata: { annotations: { [UNMANAGED]: null }, managedFields: [...others, ...managers] } };
 }
 
 /** What keeps the claim's owner from trying the same move again. */

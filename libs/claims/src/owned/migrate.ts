@@ -36,7 +36,7 @@ export async function migrate(
     annotations: { [MADE_FROM]: wish },
     owner: { kind: kindNameOf(owner.kind), name: owner.object.metadata.name, wish },
   });
-  if ('refusal' in plan) return refused(plan.refusal);
+  if ('refusal' in plan) return refused(plan.refusal.text);
   const pods = await podsBeforeReplacing(scope, claim, wanted);
   if (pods) return reportOn(claim, 'InUse', `Claim ${name} is moved once these are gone: ${pods}`);
   return reportOnMove(scope, await openMove(api, plan));

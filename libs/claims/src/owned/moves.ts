@@ -4,6 +4,7 @@ import {
   indexBy,
   isTerminating,
   Job,
+  keyOf,
   Namespace,
   Node,
   NotServedError,
@@ -11,21 +12,28 @@ import {
   PersistentVolumeClaim,
   Pod,
   ready,
+  refOf,
   StatefulSet,
+  StorageClass,
   view,
+  VolumeAttachment,
   waiting,
   type Access,
+  type Context,
   type Controller,
   type Kind,
   type KubeObject,
+  type Outcome,
   type Ref,
 } from '@stowage/reconcile';
 import { advance, progressOfMove } from '../migrate/advance.ts';
+import { VolumeAttributesClass } from '../migrate/checks/driver.ts';
 import { ResourceQuota } from '../migrate/checks/quota.ts';
 import type { Copier } from '../migrate/copier.ts';
-import { COPYING } from '../migrate/copy-job.ts';
-import { journalOn, moveOn, MovingVolumes, type Journal } from '../migrate/journal.ts';
-import type { Retreat } from '../migrate/observe.ts';
+import { cachedMove, journalOn, MovingVolumes, type Journal, type Move } from '../migrate/journal.ts';
+import { movedClaimOf, nextLeftover, TEMPORARY } from '../migrate/leftovers.ts';
+import type { Rollback } from '../migrate/observe.ts';
+import { performRemoval } from '../migrate/removal.ts';
 import { fingerprint } from '../spec.ts';
 import { kindNameOf } from './marks.ts';
 import type { ClaimsRequest } from './reconcile-claims.ts';
@@ -52,45 +60,77 @@ export function claimMoves<T extends KubeObject>(
 ): Controller {
   const ours = indexBy(MovingVolumes, (volume) => {
     const journal = journalOn(volume);
-    const isOurs = journal?.owner?.kind === kindNameOf(kind) && journal.copier.namespace === copier.namespace;
-    return isOurs ? volume.metadata.name : undefined;
+    return journal?.owner?.kind === kindNameOf(kind) ? keyOf(journal.claim) : undefined;
   });
-  const temporary = {
-    namespaces: [copier.namespace],
-    labels: { matchExpressions: [{ key: COPYING, operator: 'Exists' as const }] },
-  };
+  const temporary = { namespaces: [copier.namespace], labels: TEMPORARY };
+  // Anyone can label a claim, which must not aim the controller at another namespace.
+  const besideTheClaim = indexBy(PersistentVolumeClaim, (claim) => {
+    const key = movedClaimOf(claim);
+    return key && refOf(key).namespace === claim.metadata.namespace ? key : undefined;
+  });
 
   return defineKeyedController({
     name: `${kind.kind.toLowerCase()}-claim-moves`,
-    keys: [ours],
-    watches: [kind, PersistentVolumeClaim, view(PersistentVolumeClaim, temporary), view(Job, temporary)],
+    keys: [
+      ours,
+      besideTheClaim,
+      indexBy(view(PersistentVolumeClaim, temporary), movedClaimOf),
+      indexBy(view(Job, temporary), movedClaimOf),
+    ],
+    watches: [kind],
     access: accessFor(copier),
     // A workload is waiting.
     maxBackoffMs: LOOK_AGAIN_MS,
-    async reconcile(name, { api, cache, log, event }) {
-      const move = moveOn(cache.find(ours, name)[0]);
-      if (!move) return ready();
-      const { journal, ended } = await advance(api, move, {
-        async consult(current) {
-          const owner = await api.get(kind, ownerOf(current)).catch(goneWithItsKind);
-          return owner && kind.is(owner) && !isTerminating(owner)
-            ? retreatFrom(current, requestFor(owner))
-            : undefined;
-        },
-        onStep: (step, { claim }) => {
-          log.info('Took a step of a move', { step: step.name, claim: `${claim.namespace}/${claim.name}` });
-        },
-      });
-      if (!ended) return waiting('Migrating', progressOfMove(journal), { afterMs: LOOK_AGAIN_MS });
-
-      const owner = cache.get(kind, ownerOf(journal));
-      if (owner && journal.phase === 'Committed') {
-        const message = `Claim ${journal.claim.name} has moved to volume ${journal.newVolume}. Its old volume ${name} is retained`;
-        event(kind, owner, { type: 'Normal', reason: 'Migrated', message });
-      }
-      return ready();
+    async reconcile(key, context) {
+      const { namespace = '', name } = refOf(key);
+      const move = cachedMove(context.cache, { namespace, name });
+      if (!move) return removeLeftover(context, { namespace, name }, copier);
+      const isOurs = move.journal.owner?.kind === kindNameOf(kind) && (await mayDrive(context, move, copier));
+      return isOurs ? drive(context, move, { kind, requestFor }) : ready();
     },
   });
+}
+
+/** A move that copies in another namespace is another controller's, unless that namespace is gone. */
+async function mayDrive({ api }: Context, { journal }: Move, copier: Copier): Promise<boolean> {
+  const { namespace: name } = journal.copier;
+  return name === copier.namespace || !(await api.get(Namespace, { name }));
+}
+
+async function drive<T extends KubeObject>(
+  { api, cache, log, event }: Context,
+  move: Move,
+  { kind, requestFor }: Pick<ClaimMovesOptions<T>, 'requestFor'> & { kind: Kind<T> },
+): Promise<Outcome> {
+  const { journal, ended } = await advance(api, move, {
+    async wantsRollback(current) {
+      const live = await api.get(kind, ownerOf(current)).catch(goneWithItsKind);
+      return live && kind.is(live) && !isTerminating(live)
+        ? rollbackFor(current, requestFor(live))
+        : undefined;
+    },
+    onStep: (step, { claim }) => {
+      log.info('Took a step of a move', { step: step.name, claim: keyOf(claim) });
+    },
+  });
+  if (!ended) return waiting('Migrating', progressOfMove(journal), { afterMs: LOOK_AGAIN_MS });
+
+  const owner = cache.get(kind, ownerOf(journal));
+  if (owner && journal.phase === 'Committed') {
+    const message = `Claim ${journal.claim.name} has moved from volume ${move.volume.metadata.name} to ${journal.newVolume}`;
+    event(kind, owner, { type: 'Normal', reason: 'Migrated', message });
+  }
+  return ready();
+}
+
+async function removeLeftover({ api, log }: Context, claim: Required<Ref>, copier: Copier): Promise<Outcome> {
+  const step = await nextLeftover(api, claim, copier.namespace);
+  if (!step) return ready();
+  if (step !== 'wait') {
+    await performRemoval(api, step);
+    log.info('Took a step against the leftovers of a move', { step: step.name, claim: keyOf(claim) });
+  }
+  return waiting('CleaningUp', 'An ended move has left objects behind', { afterMs: 1000 });
 }
 
 function ownerOf({ claim, owner }: Journal): Ref {
@@ -102,10 +142,10 @@ function goneWithItsKind(error: unknown): undefined {
 }
 
 /** An entry that is gone or invalid says nothing of where the data should be, so the move goes on. */
-function retreatFrom(
+function rollbackFor(
   { claim, owner }: Journal,
   request: Pick<ClaimsRequest, 'wanted' | 'policy'>,
-): Retreat | undefined {
+): Rollback | undefined {
   if (request.policy?.onImmutableChange !== 'Migrate')
     return { reason: 'the policy is no longer Migrate', failed: false };
   const wanted = mergeByName(request.wanted).wanted.find(({ name }) => name === claim.name);
@@ -120,9 +160,8 @@ function accessFor({ namespace }: Copier): Access[] {
   return [
     can(PersistentVolume, ['patch']),
     can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
-    can(Namespace, ['get']),
-    can(Node, ['list']),
-    ...[Pod, StatefulSet, ResourceQuota].map((kind) => can(kind, ['list'])),
+    ...[Namespace, StorageClass, VolumeAttributesClass].map((kind) => can(kind, ['get'])),
+    ...[Node, VolumeAttachment, Pod, StatefulSet, ResourceQuota].map((kind) => can(kind, ['list'])),
     can(PersistentVolumeClaim, ['create', 'delete'], there),
     can(Job, ['create', 'delete'], there),
     // Pods are created only as a dry run.

@@ -1,6 +1,7 @@
 import {
   defineCommand,
   isTerminating,
+  keyOf,
   messageOf,
   PersistentVolume,
   printable,
@@ -9,12 +10,15 @@ import {
 import { progressOfMove } from '../migrate/advance.ts';
 import { openMove } from '../migrate/begin.ts';
 import { liveMove, type Journal, type Move } from '../migrate/journal.ts';
-import { bytesOf } from '../quantity.ts';
+import { volumeSpecOf } from '../migrate/temporary.ts';
 import { sizeOf } from '../spec.ts';
+import { cleanUp } from './clean-up.ts';
+import { aimOf } from './describe.ts';
 import { flags } from './flags.ts';
 import { conclude, follow } from './follow.ts';
 import { prepare } from './prepare.ts';
 import type { Run } from './run.ts';
+import { satisfies } from './target.ts';
 
 export const migrateCommand = defineCommand({
   description: "Moves a claim's files to a new volume, under the same claim name. The old volume is retained",
@@ -33,7 +37,7 @@ export const migrateCommand = defineCommand({
       },
     };
     const unfinished = await liveMove(api, run.claim);
-    const move = unfinished ? await resume(run, unfinished) : await prepare(run);
+    const move = unfinished ? await resume(run, unfinished) : await begin(run);
     if (values.dryRun) run.print('This was a dry run, so nothing has changed.');
     if (!move) return;
 
@@ -43,19 +47,28 @@ export const migrateCommand = defineCommand({
         cause,
       });
     });
+    await cleanUp(run, journal.copier.namespace);
     await conclude(run, move.volume.metadata.name, journal);
   },
 });
 
+async function begin(run: Run): Promise<Move | undefined> {
+  const { toClass, size, toAttributesClass, abort, dryRun, copyNamespace = run.claim.namespace } = run.flags;
+  const cleaned = !dryRun && (await cleanUp(run, copyNamespace));
+  if (!abort && (toClass ?? size ?? toAttributesClass) !== undefined) return prepare(run);
+  if (cleaned) return undefined;
+  throw abort
+    ? new Error(`Claim ${keyOf(run.claim)} has no unfinished move`)
+    : new UsageError('Missing --to-class or --size');
+}
+
 /** The person agreed to this move when it began, and a workload is waiting, so there is no question. */
 async function resume({ api, flags, print }: Run, move: Move): Promise<Move | undefined> {
-  const { toClass, size, abort, dryRun } = flags;
+  const { abort, dryRun } = flags;
   const { journal } = move;
-  const { target } = journal;
-  const aim = `${sizeOf(target.spec)} of class ${String(target.spec.storageClassName)}`;
-  const differs =
-    (toClass !== undefined && toClass !== target.spec.storageClassName) ||
-    (size !== undefined && bytesOf(size) !== bytesOf(sizeOf(target.spec)));
+  const { spec } = journal.target;
+  const aim = aimOf(journal);
+  const differs = !satisfies(spec, [spec, volumeSpecOf(journal)].map(sizeOf), flags);
   if (differs && !abort)
     throw new UsageError(`The claim is already being moved to ${aim}. Finish that move, or --abort it`);
   if (abort && journal.phase === 'Committed') {

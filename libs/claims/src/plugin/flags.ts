@@ -1,11 +1,12 @@
 import { namespaceName, type Flags } from '@stowage/reconcile';
 import { copierFlags, type CopierValues } from '../migrate/copier.ts';
-import { sizeProblem } from '../quantity.ts';
+import { bytesOf, isLarger, sizeProblem } from '../quantity.ts';
 
 export interface MigrateFlags extends CopierValues {
   namespace: string | undefined;
   toClass: string | undefined;
   size: string | undefined;
+  toAttributesClass: string | undefined;
   dryRun: boolean;
   yes: boolean;
   abort: boolean;
@@ -20,7 +21,7 @@ export const flags: Flags<MigrateFlags> = {
     parse: namespaceName,
   },
   toClass: {
-    description: 'StorageClass of the new volume; required to begin a move',
+    description: 'StorageClass of the new volume (default: the present one)',
     placeholder: 'class',
     default: undefined,
     parse: (text) => {
@@ -35,8 +36,16 @@ export const flags: Flags<MigrateFlags> = {
     parse: (text) => {
       const problem = sizeProblem(text);
       if (problem) throw new RangeError(`The size ${problem}.`);
+      if (isLarger('1Mi', text))
+        throw new RangeError(`The size is ${String(bytesOf(text))} bytes. Add a unit, as in 500Mi or 500Gi.`);
       return text.trim();
     },
+  },
+  toAttributesClass: {
+    description: 'its VolumeAttributesClass, or "" for none (default: the present one)',
+    placeholder: 'class',
+    default: undefined,
+    parse: (text) => text.trim(),
   },
   dryRun: { description: 'check the move, show its plan, and change nothing', default: false },
   yes: { description: 'do not ask', short: 'y', default: false },

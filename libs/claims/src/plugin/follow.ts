@@ -1,8 +1,9 @@
-import { keyOf, PersistentVolumeClaim, TerminalError } from '@stowage/reconcile';
+import { keyOf, PersistentVolume, PersistentVolumeClaim, TerminalError } from '@stowage/reconcile';
 import { advance, progressOfMove } from '../migrate/advance.ts';
-import { refTo } from '../migrate/copy-job.ts';
 import type { Journal, Move } from '../migrate/journal.ts';
 import type { Step } from '../migrate/steps.ts';
+import { refTo } from '../migrate/temporary.ts';
+import { RETAINED_BY } from '../volumes.ts';
 import { pause, type Run } from './run.ts';
 
 const ABORTED = { reason: 'it was aborted', failed: true };
@@ -14,7 +15,7 @@ export async function follow(run: Run, move: Move): Promise<Journal> {
   const { api, flags, print } = run;
   let [looks, errors] = [0, 0];
   let told: string | undefined;
-  const consult = (): Promise<typeof ABORTED | undefined> =>
+  const wantsRollback = (): Promise<typeof ABORTED | undefined> =>
     Promise.resolve(flags.abort ? ABORTED : undefined);
   const onStep = (step: Step, current: Journal): void => {
     looks = 0;
@@ -24,7 +25,7 @@ export async function follow(run: Run, move: Move): Promise<Journal> {
 
   for (;;) {
     try {
-      const { journal, ended } = await advance(api, move, { consult, onStep });
+      const { journal, ended } = await advance(api, move, { wantsRollback, onStep });
       if (ended) return journal;
       errors = 0;
       if (journal.note && journal.note.text !== told) print(`${progressOfMove(journal)}.`);
@@ -37,7 +38,7 @@ export async function follow(run: Run, move: Move): Promise<Journal> {
 }
 
 function lineFor(step: Step, journal: Journal): string | undefined {
-  if (step.name === 'turnBack') return `Going back, since ${step.reason}.`;
+  if (step.name === 'rollBack') return `Going back, since ${step.reason}.`;
   const lines: Partial<Record<Step['name'], string>> = {
     fence: 'Locked the claim. It shows as Terminating, then as Lost, and its data is safe.',
     startCopy: `Copying and verifying, in Job ${keyOf(refTo('job', journal))}.`,
@@ -54,16 +55,28 @@ export async function conclude(
   old: string,
   journal: Journal,
 ): Promise<void> {
-  const volume = (await api.get(PersistentVolumeClaim, claim))?.spec?.volumeName;
+  const [now, oldVolume, newVolume] = await Promise.all([
+    api.get(PersistentVolumeClaim, claim),
+    api.get(PersistentVolume, { name: old }),
+    api.get(PersistentVolume, { name: journal.target.volume?.name ?? '' }),
+  ]);
+  const volume = now?.spec?.volumeName;
   const name = `Claim ${keyOf(claim)}`;
-  if (volume === undefined) throw new Error(`${name} is gone. Its old volume ${old} is retained`);
+  const kept = oldVolume
+    ? `Its old volume ${old} is retained`
+    : `Someone has deleted its old volume ${old}, whose storage is left as it was`;
+  if (newVolume?.metadata.labels?.[RETAINED_BY] && newVolume.spec?.persistentVolumeReclaimPolicy === 'Retain')
+    print(
+      `The new volume ${newVolume.metadata.name} is retained, since deleting it could erase files that this move did not write.`,
+    );
+  if (volume === undefined) throw new Error(`${name} is gone. ${kept}`);
   if (volume === old) {
     const why = journal.phase === 'Returning' ? `, since ${journal.reason}` : '';
     if (!flags.abort) throw new Error(`${name} is back on its old volume ${old}${why}`);
     print(`${name} is back on its old volume ${old}.`);
     return;
   }
-  const moved = `${name} is now on volume ${volume}. Its old volume ${old} is retained`;
+  const moved = `${name} is now on volume ${volume}. ${kept}`;
   if (flags.abort) throw new Error(`The move was committed before it could be aborted. ${moved}`);
   print(`${moved}.`);
 }

@@ -1,6 +1,6 @@
 import { DEFAULT_COPY_IMAGE } from '@stowage/claims';
 import { WATCH_NAMESPACES } from '../common-values.ts';
-import { duration, NAMESPACE_PATTERN, text } from '../value.ts';
+import { duration, list, NAMESPACE_PATTERN, text } from '../value.ts';
 import type { ControllerChart } from './chart.ts';
 
 export const nuxeoPvc: ControllerChart = {
@@ -22,6 +22,11 @@ export const nuxeoPvc: ControllerChart = {
           },
         ),
         deadline: duration('How long a copy may take before it is rolled back, from `1s` to `720h`.', '12h'),
+        dropAttributes: list(
+          'Extended attributes that a new volume need not keep, such as `system.nfs4_acl`.',
+          [],
+          { type: 'string', minLength: 1 },
+        ),
       },
     },
   },

@@ -1,7 +1,17 @@
-import { ApiError, ConflictError, Job, PersistentVolumeClaim, Pod, type Api } from '@stowage/reconcile';
-import { copyPodFor, jobFor, sourceClaimFor, targetClaimFor } from '../copy-job.ts';
+import {
+  ApiError,
+  ConflictError,
+  Job,
+  PersistentVolumeClaim,
+  Pod,
+  type Api,
+  type Manifest,
+} from '@stowage/reconcile';
+import { copyPodFor, jobFor } from '../copy-job.ts';
 import type { Journal } from '../journal.ts';
 import { successorFor } from '../successor.ts';
+import { sourceClaimFor, targetClaimFor } from '../temporary.ts';
+import type { Refusal } from './refusal.ts';
 
 /** The server has understood the request, and would turn it down again. */
 export function isRefusal(error: unknown): error is ApiError {
@@ -9,27 +19,30 @@ export function isRefusal(error: unknown): error is ApiError {
 }
 
 /** Has the server check all that the move would create, whichever way it ends. Resolves to its first objection. */
-export async function admissionProblem({ dryRun }: Api, journal: Journal): Promise<string | undefined> {
+export async function admissionProblem({ dryRun }: Api, journal: Journal): Promise<Refusal | undefined> {
   const returning: Journal = { ...journal, phase: 'Returning', reason: '', failed: false };
-  const claims = {
-    'the new claim': successorFor(journal, 'new-volume'),
-    'the claim on its way back': successorFor(returning, journal.claim.spec.volumeName ?? ''),
-    'a temporary claim for the old volume': sourceClaimFor(journal),
-    'a temporary claim for the new volume': targetClaimFor(journal),
-  };
-  const trials: Record<string, () => Promise<unknown>> = {};
-  for (const [what, claim] of Object.entries(claims))
-    trials[what] = () => dryRun.create(PersistentVolumeClaim, claim).catch(allowTakenRoom);
-  trials['the copying Job'] = () => dryRun.create(Job, jobFor(journal, ''));
-  // Pod Security accepts a Job, and then silently never makes its pod.
-  trials['the copying pod'] = () => dryRun.create(Pod, copyPodFor(journal));
+  const claim = (manifest: Manifest<PersistentVolumeClaim>) => (): Promise<unknown> =>
+    dryRun.create(PersistentVolumeClaim, manifest).catch(allowTakenRoom);
+  const trials: [what: string, trial: (() => Promise<unknown>) | undefined, remedy?: Refusal['remedy']][] = [
+    ['the new claim', claim(successorFor(journal, 'new-volume'))],
+    ['the claim on its way back', claim(successorFor(returning, journal.claim.spec.volumeName ?? ''))],
+    [
+      'the claim that has the new volume made',
+      journal.target.provisioning && claim(targetClaimFor('new', journal)),
+    ],
+    ['a temporary claim for the old volume', claim(sourceClaimFor(journal))],
+    ['a temporary claim for the new volume', claim(targetClaimFor('target', journal))],
+    ['the copying Job', () => dryRun.create(Job, jobFor(journal, '')), 'copyNamespace'],
+    // Pod Security accepts a Job, and then silently never makes its pod.
+    ['the copying pod', () => dryRun.create(Pod, copyPodFor(journal)), 'copyNamespace'],
+  ];
 
-  for (const [what, trial] of Object.entries(trials)) {
+  for (const [what, trial, remedy] of trials) {
     try {
-      await trial();
+      await trial?.();
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      return `the server would refuse ${what}: ${error.message}`;
+      return { text: `the server would refuse ${what}: ${error.message}`, remedy };
     }
   }
   return undefined;

@@ -11,9 +11,13 @@ import {
 import { isLarger } from '../../quantity.ts';
 import { differences, sizeOf, type ClaimSpec } from '../../spec.ts';
 import { PROTECTION } from '../../users.ts';
+import { splitOrdinal } from '../../workloads/uses.ts';
 import { HOLD, type Journal } from '../journal.ts';
+import { volumeSpecOf } from '../temporary.ts';
+import { attributesProblem, NO_PROVISIONER, secretProblem, type VolumeAttributesClass } from './driver.ts';
 import { quotaProblem, type ResourceQuota } from './quota.ts';
-import { differsByNode, meet, reachOfClass, reachOfVolume, takesPod } from './topology.ts';
+import { refusal, type Refusal } from './refusal.ts';
+import { differsByNode, meet, reachOfClass, reachOfVolume, takesPod, whyOutOfReach } from './topology.ts';
 
 // userdata-volumes goes by its record on the volume, and would hand the old one to the user's next session.
 const HOME_OF = 'stowage.dev/user';
@@ -21,11 +25,12 @@ const HOME_OF = 'stowage.dev/user';
 const JOURNAL_KIB = 128;
 
 /** All that decides whether a move may begin. */
-export interface Prospect {
+export interface MovePlan {
   claim: PersistentVolumeClaim;
   volume: PersistentVolume;
   journal: Journal;
   storageClass: StorageClass | undefined;
+  attributesClass: VolumeAttributesClass | undefined;
   statefulSets: readonly StatefulSet[];
   nodes: readonly Node[];
   /** Those of the claim's namespace and of the copier's. */
@@ -35,8 +40,13 @@ export interface Prospect {
 }
 
 /** Why the claim cannot be moved as the journal says. */
-export function obstacleTo(prospect: Prospect): string | undefined {
-  return inTheClaim(prospect) ?? inTheTarget(prospect) ?? inTopology(prospect) ?? inQuota(prospect);
+export function obstacleTo(plan: MovePlan): Refusal | undefined {
+  const { journal, storageClass, attributesClass } = plan;
+  return (
+    refusal(inTheClaim(plan) ?? inTheTarget(plan) ?? inTopology(plan) ?? secretProblem(storageClass)) ??
+    refusal(attributesProblem(journal.target.spec, storageClass, attributesClass), 'attributesClass') ??
+    inQuota(plan)
+  );
 }
 
 /** Provisioners ignore a claim that has a selector. */
@@ -44,12 +54,14 @@ export function provisions(
   storageClass: StorageClass | undefined,
   { selector }: ClaimSpec,
 ): storageClass is StorageClass {
-  return (
-    storageClass !== undefined && storageClass.provisioner !== 'kubernetes.io/no-provisioner' && !selector
-  );
+  return storageClass !== undefined && storageClass.provisioner !== NO_PROVISIONER && !selector;
 }
 
-function inTheClaim({ claim, volume, journal, statefulSets }: Prospect): string | undefined {
+export function bindsLate(storageClass: StorageClass | undefined): boolean {
+  return storageClass?.volumeBindingMode === 'WaitForFirstConsumer';
+}
+
+function inTheClaim({ claim, volume, journal, statefulSets }: MovePlan): string | undefined {
   const { name, finalizers = [] } = claim.metadata;
   if (isTerminating(claim) || isTerminating(volume)) return 'it or its volume is being deleted';
   if (claim.spec?.volumeMode === 'Block') return 'it is a block volume, and only files can be copied';
@@ -65,23 +77,27 @@ function inTheClaim({ claim, volume, journal, statefulSets }: Prospect): string 
 }
 
 function yields({ metadata, spec }: StatefulSet, claimName: string): boolean {
-  const stem = /^(.*)-\d+$/.exec(claimName)?.[1];
+  const stem = splitOrdinal(claimName)?.stem;
   return (spec?.volumeClaimTemplates ?? []).some(
     (template) => `${String(template.metadata?.name)}-${metadata.name}` === stem,
   );
 }
 
-function inTheTarget({ journal: { claim, target } }: Prospect): string | undefined {
+function inTheTarget({ journal: { claim, target } }: MovePlan): string | undefined {
   const { volumeMode, volumeName, accessModes = [] } = target.spec;
   if (volumeMode === 'Block') return 'a block volume is asked for, and only files can be copied';
   if (volumeName) return `volume ${volumeName} is asked for by name, whereas a move finds a new, empty one`;
+  const limit = target.spec.resources?.limits?.['storage'];
+  if (limit && isLarger(sizeOf(target.spec), limit)) return `its resources.limits.storage is only ${limit}`;
   if (differences(target.spec, claim.spec).some(({ field }) => field.startsWith('dataSource')))
     return 'another data source is asked for, whereas a move keeps the data';
   return accessModes.join() === 'ReadOnlyMany' ? 'a ReadOnlyMany volume cannot be filled' : undefined;
 }
 
-function inTopology({ volume, journal, storageClass, nodes, spares }: Prospect): string | undefined {
-  const { spec } = journal.target;
+function inTopology({ volume, journal, storageClass, nodes, spares }: MovePlan): string | undefined {
+  const gone = whyOutOfReach(volume, nodes);
+  if (gone) return gone;
+  const spec = volumeSpecOf(journal);
   const name = spec.storageClassName ?? '';
   const fitting = spares.filter((spare) => fits(spare, spec));
   const adrift = nodes.length > 1 && [volume, ...fitting].find(differsByNode);
@@ -94,7 +110,9 @@ function inTopology({ volume, journal, storageClass, nodes, spares }: Prospect):
     return `${why}, and no available volume fits`;
   }
   const open = nodes.filter((node) => takesPod(node, journal.copier.tolerates));
-  if (places.some((place) => meet(open, reachOfVolume(volume), place))) return undefined;
+  const unplaced =
+    journal.target.provisioning && bindsLate(storageClass) && !journal.target.provisioning.node;
+  if (!unplaced && places.some((place) => meet(open, reachOfVolume(volume), place))) return undefined;
   return `no node that would take the copying pod reaches both volume ${volume.metadata.name} and a volume of class "${name}"`;
 }
 
@@ -104,19 +122,26 @@ function fits(volume: PersistentVolume, wanted: ClaimSpec): boolean {
     !claimRef &&
     volumeMode !== 'Block' &&
     storageClassName === wanted.storageClassName &&
+    volume.spec?.volumeAttributesClassName === wanted.volumeAttributesClassName &&
     (wanted.accessModes ?? []).every((mode) => accessModes.includes(mode)) &&
     !isLarger(sizeOf(wanted), capacity?.['storage']) &&
     matchesLabels(volume, (wanted.selector ?? {}) as LabelSelector)
   );
 }
 
-function inQuota({ journal: { claim, target, copier }, quotas }: Prospect): string | undefined {
-  const of = (namespace: string): ResourceQuota[] =>
-    quotas.filter(({ metadata }) => metadata.namespace === namespace);
+function inQuota({ journal, quotas }: MovePlan): Refusal | undefined {
+  const { claim, target, copier } = journal;
+  const problem = (namespace: string, added: ClaimSpec[], freed: ClaimSpec[] = []): string | undefined =>
+    quotaProblem(
+      quotas.filter(({ metadata }) => metadata.namespace === namespace),
+      { added, freed },
+    );
+  const beside = target.provisioning && problem(claim.namespace, [volumeSpecOf(journal)]);
   return (
-    quotaProblem(of(claim.namespace), { added: [target.spec], freed: [claim.spec] }) ??
+    refusal(problem(claim.namespace, [target.spec], [claim.spec])) ??
     // A quota that is overdrawn already would bar the way back.
-    quotaProblem(of(claim.namespace), { added: [claim.spec], freed: [claim.spec] }) ??
-    quotaProblem(of(copier.namespace), { added: [claim.spec, target.spec] })
+    refusal(problem(claim.namespace, [claim.spec], [claim.spec])) ??
+    refusal(problem(copier.namespace, [claim.spec, volumeSpecOf(journal)]), 'copyNamespace') ??
+    refusal(beside && `${beside} to have the new volume made beside the old one`)
   );
 }

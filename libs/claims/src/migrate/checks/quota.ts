@@ -1,11 +1,18 @@
 import { builtin, type KubeObject } from '@stowage/reconcile';
 import { bytesOf } from '../../quantity.ts';
 import { sizeOf, type ClaimSpec } from '../../spec.ts';
+import { meets } from './topology.ts';
 
 type Amounts = Record<string, string>;
 
+interface Scope {
+  scopeName: string;
+  operator: string;
+  values?: string[];
+}
+
 export interface ResourceQuota extends KubeObject {
-  spec?: { hard?: Amounts; scopes?: string[]; scopeSelector?: object };
+  spec?: { hard?: Amounts; scopes?: string[]; scopeSelector?: { matchExpressions?: Scope[] } };
   status?: { used?: Amounts };
 }
 
@@ -20,10 +27,14 @@ export function quotaProblem(
   { added, freed = [] }: { added: readonly ClaimSpec[]; freed?: readonly ClaimSpec[] },
 ): string | undefined {
   for (const { metadata, spec, status } of quotas) {
-    if (spec?.scopes?.length || spec?.scopeSelector) continue;
+    const named = (spec?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' }));
+    const scopes = [...named, ...(spec?.scopeSelector?.matchExpressions ?? [])];
+    // Every other scope is one of pods.
+    const counts = ({ volumeAttributesClassName: name }: ClaimSpec): boolean =>
+      scopes.every((scope) => scope.scopeName === 'VolumeAttributesClass' && meets(name, scope));
     for (const [resource, hard] of Object.entries(spec?.hard ?? {})) {
-      const asked = usage(added, resource);
-      const total = (bytesOf(status?.used?.[resource]) ?? 0n) - usage(freed, resource) + asked;
+      const asked = usage(added.filter(counts), resource);
+      const total = (bytesOf(status?.used?.[resource]) ?? 0n) - usage(freed.filter(counts), resource) + asked;
       if (asked > 0n && total > (bytesOf(hard) ?? 0n))
         return `quota ${metadata.name} of namespace ${String(metadata.namespace)} limits ${resource} to ${hard}, which leaves no room`;
     }

@@ -1,4 +1,7 @@
-import type { Node, PersistentVolume, StorageClass } from '@stowage/reconcile';
+import { someOf, type Node, type PersistentVolume, type StorageClass } from '@stowage/reconcile';
+
+/** Annotation on a node: a JSON object with a key for each of its CSI drivers. */
+const NODE_DRIVERS = 'csi.volume.kubernetes.io/nodeid';
 
 interface Requirement {
   key: string;
@@ -49,6 +52,42 @@ export function takesPod({ spec }: Node, tolerated: readonly string[] = []): boo
   return !spec?.unschedulable && !spec?.taints?.some(bars);
 }
 
+/** The node that the scheduler would have to choose, had the copying pod its claim. `salt` spreads moves over them. */
+export function nodeToProvisionFor(
+  volume: PersistentVolume,
+  storageClass: StorageClass,
+  nodes: readonly Node[],
+  salt: string,
+): string | undefined {
+  const tolerated = taintsAround(volume, nodes);
+  const open = nodes.filter(
+    (node) =>
+      takesPod(node, tolerated) &&
+      node.metadata.labels?.['kubernetes.io/os'] !== 'windows' &&
+      [reachOfVolume(volume), reachOfClass(storageClass)].every((reach) => isWithin(node, reach)),
+  );
+  const drivers = [storageClass.provisioner, volume.spec?.csi?.driver].flatMap((driver) => driver ?? []);
+  const driversOn = ({ metadata }: Node): number =>
+    drivers.filter((driver) => metadata.annotations?.[NODE_DRIVERS]?.includes(JSON.stringify(driver))).length;
+  const most = Math.max(...open.map(driversOn));
+  const best = open.filter((node) => driversOn(node) === most);
+  return best[Number.parseInt(salt.slice(0, 8), 16) % best.length]?.metadata.name;
+}
+
+/** Why no node reaches the volume, if that is so. */
+export function whyOutOfReach(volume: PersistentVolume, nodes: readonly Node[]): string | undefined {
+  const reach = reachOfVolume(volume);
+  if (!reach || nodes.some((node) => isWithin(node, reach))) return undefined;
+  const needs = reach.flatMap(({ matchExpressions = [], matchFields = [] }) => [
+    ...matchExpressions,
+    ...matchFields,
+  ]);
+  const words = needs.map(({ key, operator, values = [] }) =>
+    [key, operator.toLowerCase(), ...values].join(' '),
+  );
+  return `the node of volume ${volume.metadata.name} is gone: none has ${someOf(words)}`;
+}
+
 function isWithin({ metadata }: Node, reach: Reach): boolean {
   if (!reach) return true;
   return reach.some(
@@ -58,7 +97,10 @@ function isWithin({ metadata }: Node, reach: Reach): boolean {
   );
 }
 
-function meets(value: string | undefined, { operator, values = [] }: Requirement): boolean {
+export function meets(
+  value: string | undefined,
+  { operator, values = [] }: Omit<Requirement, 'key'>,
+): boolean {
   const listed = value !== undefined && values.includes(value);
   const verdicts: Record<string, boolean> = {
     In: listed,

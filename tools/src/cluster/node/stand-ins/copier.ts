@@ -4,8 +4,7 @@ import type { Workshop } from './workshop.ts';
 /** What the copy script runs, by Debian package. Each of these packages is essential, and so in every slim image. */
 const PROGRAMS = {
   bash: ['bash'],
-  coreutils: ['cp', 'head', 'mktemp', 'rm', 'rmdir', 'sha256sum', 'sort', 'sync', 'touch'],
-  diffutils: ['cmp', 'diff'],
+  coreutils: 'basename chmod comm cp head mkdir mktemp mv rm rmdir sha256sum sort sync touch'.split(' '),
   findutils: ['find', 'xargs'],
   sed: ['sed'],
   tar: ['tar'],

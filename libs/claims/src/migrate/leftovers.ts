@@ -1,0 +1,57 @@
+import {
+  hasFinalizer,
+  isTerminating,
+  Job,
+  keyOf,
+  Namespace,
+  PersistentVolumeClaim,
+  type Api,
+  type KubeObject,
+  type Ref,
+} from '@stowage/reconcile';
+import { HOLD, liveMove } from './journal.ts';
+import { nextRemoval, withVolume, type Removal } from './removal.ts';
+import { COPYING, FOR_CLAIM } from './temporary.ts';
+
+/** Selects what moves create. */
+export const TEMPORARY = { matchExpressions: [{ key: COPYING, operator: 'Exists' as const }] };
+
+/** The `namespace/name` of the claim for whose move the object was created, or is held. */
+export function movedClaimOf(object: KubeObject): string | undefined {
+  const { labels, annotations } = object.metadata;
+  if (labels?.[COPYING]) return annotations?.[FOR_CLAIM];
+  return hasFinalizer(object, HOLD) ? keyOf(object.metadata) : undefined;
+}
+
+/**
+ * The next step against what the claim's ended moves have left, if anything. A create has no guard, so a process that
+ * stalled can make a Job or a claim long after another has ended the move.
+ */
+export async function nextLeftover(
+  api: Api,
+  ref: Required<Ref>,
+  copyNamespace: string,
+): Promise<Removal | 'wait' | undefined> {
+  // Rights in a namespace go with it.
+  const places = (await api.get(Namespace, { name: copyNamespace })) ? [copyNamespace] : [];
+  const [claim, jobs, ...claims] = await Promise.all([
+    api.get(PersistentVolumeClaim, ref),
+    places.length > 0 ? api.list(Job, { namespace: copyNamespace, labels: TEMPORARY }) : [],
+    ...[...new Set([ref.namespace, ...places])].map((namespace) =>
+      api.list(PersistentVolumeClaim, { namespace, labels: TEMPORARY }),
+    ),
+  ]);
+  // Last, so that a move which has just begun is not taken for an ended one.
+  if (await liveMove(api, ref)) return undefined;
+  if (claim && hasFinalizer(claim, HOLD)) return { name: 'removeFinalizer', claim };
+
+  const isLeftover = (object: KubeObject): boolean => movedClaimOf(object) === keyOf(ref);
+  const temporary = await Promise.all(
+    claims
+      .flat()
+      .filter(isLeftover)
+      .map((each) => withVolume(api, each)),
+  );
+  const unfinished = temporary.some(({ claim }) => !isTerminating(claim) || hasFinalizer(claim, HOLD));
+  return nextRemoval(jobs.filter(isLeftover), temporary, Date.now()) ?? (unfinished ? 'wait' : undefined);
+}

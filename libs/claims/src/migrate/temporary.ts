@@ -1,0 +1,82 @@
+import type { KubeObject, Manifest, PersistentVolume, PersistentVolumeClaim, Ref } from '@stowage/reconcile';
+import type { ClaimSpec } from '../spec.ts';
+import { HOLD, type Journal } from './journal.ts';
+import { withClassOf } from './successor.ts';
+
+/** Label on the Job, its pods and the temporary claims: the UID of the claim that is moved. */
+export const COPYING = 'stowage.dev/copying';
+/** Annotation on the Job and the temporary claims: the `namespace/name` of the claim that is moved. */
+export const FOR_CLAIM = 'stowage.dev/for-claim';
+/** Annotation by which the scheduler tells a provisioner where a volume is needed. */
+export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
+
+// With these, an operator or `kubectl apply --prune` would take a temporary claim for one of its own.
+const OF_AN_OWNER = /^(stowage\.dev|kubectl\.kubernetes\.io)\//;
+
+/** The Job mounts `source` and `target`. `new` only has the volume made, if that must happen in another namespace. */
+export type Part = 'job' | 'source' | 'target' | 'new';
+
+/** Named for the claim's UID, which no two moves that reach the copy share. */
+export function refTo(part: Part, { claim, copier }: Journal): Required<Ref> {
+  const suffix = part === 'job' ? '' : `-${part}`;
+  const { namespace } = part === 'new' ? claim : copier;
+  return { namespace, name: `stowage-move-${claim.uid}${suffix}` };
+}
+
+/** With no owner reference: the journal alone decides when these go. */
+export function metadataOf(part: Part, journal: Journal): Manifest<KubeObject>['metadata'] {
+  const { namespace, name } = journal.claim;
+  return {
+    ...refTo(part, journal),
+    labels: { [COPYING]: journal.claim.uid },
+    annotations: { [FOR_CLAIM]: `${namespace}/${name}` },
+  };
+}
+
+/** Whether the volume is reserved for a temporary claim of this name, which may be gone. */
+export function isReservedFor(part: Part, journal: Journal, { spec }: PersistentVolume): boolean {
+  return spec?.claimRef?.name === refTo(part, journal).name;
+}
+
+export function sourceClaimFor(journal: Journal): Manifest<PersistentVolumeClaim> {
+  return { metadata: metadataOf('source', journal), spec: withoutOrigin(journal.claim.spec) };
+}
+
+/** A claim for the new volume: the one of this name, or else whichever Kubernetes finds or has made. */
+export function targetClaimFor(
+  part: 'target' | 'new',
+  journal: Journal,
+  volumeName?: string,
+): Manifest<PersistentVolumeClaim> {
+  const own = metadataOf(part, journal);
+  const spec = { ...withoutOrigin(volumeSpecOf(journal)), volumeName };
+  if (own.namespace !== journal.claim.namespace) return { metadata: own, spec };
+
+  // Drivers choose secrets, keys and options by what the real claim says.
+  const [labels, annotations] = [journal.claim.labels, withClassOf(spec, journal.claim.annotations)].map(
+    (values = {}) => Object.fromEntries(Object.entries(values).filter(([key]) => !OF_AN_OWNER.test(key))),
+  );
+  const node = journal.target.provisioning?.node;
+  const metadata = {
+    ...own,
+    labels: { ...labels, ...own.labels },
+    annotations: {
+      ...annotations,
+      ...own.annotations,
+      ...(node && { [SELECTED_NODE]: node }),
+      // Argo CD can go by a label alone.
+      'argocd.argoproj.io/sync-options': 'Prune=false',
+    },
+    // Whoever deletes it, its volume is retained first.
+    finalizers: [HOLD],
+  };
+  return { metadata, spec };
+}
+
+export function volumeSpecOf({ target }: Journal): ClaimSpec {
+  return target.volumeSpec ?? target.spec;
+}
+
+function withoutOrigin({ dataSource, dataSourceRef, ...spec }: ClaimSpec): ClaimSpec {
+  return spec;
+}

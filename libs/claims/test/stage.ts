@@ -1,0 +1,80 @@
+import { expect } from '@jest/globals';
+import { PersistentVolume, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
+import { eventually, LOCAL_PROVISIONER, startCluster, startProvisioner } from '@stowage/testing';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { folderOf, halfCopied, startKubelet, withData, WITHOUT_JOB_CONTROLLER } from './kubelet.ts';
+
+const BIN = fileURLToPath(new URL('../dist/kubectl-stowage-migrate.js', import.meta.url));
+
+export const CLAIM_SPEC = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+
+export const result = (status: number, output: RegExp) => ({ status, output: expect.stringMatching(output) });
+
+/** A cluster in which the real bin can move claims. */
+export async function startMoves() {
+  const cluster = await startCluster(WITHOUT_JOB_CONTROLLER);
+  const { api } = cluster;
+  await startProvisioner(cluster);
+  await startKubelet(cluster);
+
+  const addClass = (name: string, parameters = {}, more = {}) =>
+    api.create(StorageClass, { metadata: { name }, provisioner: LOCAL_PROVISIONER, parameters, ...more });
+  const edit = (kind, { metadata }, patch) =>
+    eventually(async () => api.patch(kind, (await api.get(kind, metadata))!, patch));
+
+  /** A claim with data, and the command aimed at it. `make` is the claim's further fields, or creates it. */
+  async function stage(
+    make: { metadata?: object; spec?: object } | ((namespace: string) => Promise<unknown>) = {},
+  ) {
+    const ref = { namespace: await cluster.namespace(), name: 'data' };
+    await (typeof make === 'function'
+      ? make(ref.namespace)
+      : api.create(PersistentVolumeClaim, {
+          metadata: { ...ref, ...make.metadata },
+          spec: { ...CLAIM_SPEC, ...make.spec },
+        }));
+    const old = await withData(api, ref);
+    const start = (...args: string[]) =>
+      cluster.spawn([
+        process.execPath,
+        BIN,
+        '--kubeconfig',
+        cluster.kubeconfig,
+        '-n',
+        ref.namespace,
+        'data',
+        ...args,
+      ]);
+    const ended = async (command) => ({ status: await command.exited, output: command.output() });
+    const now = async () => {
+      const claim = (await api.get(PersistentVolumeClaim, ref))!;
+      const volume = (await api.get(PersistentVolume, { name: claim.spec!.volumeName! }))!;
+      expect([claim.status!.phase, await readFile(join(folderOf(volume), 'ledger'), 'utf8')]).toEqual([
+        'Bound',
+        'ours',
+      ]);
+      return { claim, volume };
+    };
+    /** Leaves a move into the class `slow` in mid-copy. */
+    const interrupted = async (...args: string[]) => {
+      const command = start('--to-class=slow', '--yes', ...args);
+      const copy = await halfCopied(api, old);
+      await command.stop('SIGINT');
+      return copy;
+    };
+    const oldVolume = { metadata: { name: old.spec!.volumeName! } };
+    return {
+      ref,
+      old,
+      oldVolume,
+      start,
+      ended,
+      now,
+      interrupted,
+      run: (...args: string[]) => ended(start(...args)),
+    };
+  }
+  return { cluster, stage, addClass, edit };
+}
