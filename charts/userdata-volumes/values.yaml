@@ -13,11 +13,20 @@ admissionPolicies:
   requests: true
   # Only those who may patch volumes can change Stowage's marks on claims.
   claims: true
+  # Kubernetes may not bind a home by itself, as it would after a restore.
+  volumes: true
+  # A Session may name only its creator, unless that is kvdi or holds `use` on the VDICluster.
+  sessions: true
+  # Only those who may patch volumes can change the entries of kvdi's volume maps.
+  maps: true
 
 # kvdi's VDIClusters and Sessions, whose CRDs need not be installed.
 kvdi:
-  # Serve them. This takes the right to read and write ConfigMaps in all namespaces.
+  # Serve them.
   enabled: true
+  # Each VDICluster, as `APP_NAMESPACE/NAME`. The namespace must exist. The controller gets no ConfigMap but these clusters' volume maps.
+  clusters:
+    - default/kvdi
   # Also serve clusters that have only a `userdataSpec`. kvdi's own volume step must not run.
   managed: false
 

@@ -1,8 +1,16 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { connect, defineKind, PersistentVolumeClaim, Type } from '@stowage/reconcile';
-import { eventually, startCluster, startProvisioner } from '@stowage/testing';
+import {
+  ConfigMap,
+  connect,
+  defineKind,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  Type,
+} from '@stowage/reconcile';
+import { eventually, execute, startCluster, startProvisioner } from '@stowage/testing';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseAllDocuments } from 'yaml';
 import { cloneCharts } from '../src/charts/clone.ts';
 import { HELM_4 } from '../src/toolsets.ts';
@@ -52,6 +60,17 @@ const request = (user: string, pool = 'homes') => ({
   metadata: { namespace: 'default', name: 'home' },
   spec: { pool, user },
 });
+const Session = defineKind({
+  ...{ group: 'desktops.kvdi.io', version: 'v1', scope: 'Namespaced' as const },
+  ...{ kind: 'Session', plural: 'sessions' },
+  schema: Type.Object({
+    spec: Type.Object({ vdiCluster: Type.String(), user: Type.Optional(Type.String()) }),
+  }),
+});
+const session = (user?: string, vdiCluster = 'kvdi') => ({
+  metadata: { namespace: 'default', name: 'desktop' },
+  spec: { vdiCluster, user },
+});
 const claim = (metadata: object) => ({
   metadata: { namespace: 'default', name: 'claim', ...metadata },
   spec: { accessModes: ['ReadWriteOnce'], storageClassName: '', resources: { requests: { storage: '1Gi' } } },
@@ -71,6 +90,25 @@ const SELF = 'system:serviceaccount:default:tenant';
 const refused = (attempt: () => Promise<unknown>, words: string) =>
   eventually(() => expect(attempt()).rejects.toThrow(words));
 
+async function grant(account: string, name: string, rule: object) {
+  await cluster.apply([
+    { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata: { name }, rules: [rule] },
+  ]);
+  await kubectl(
+    `create clusterrolebinding ${name} --clusterrole=${name} --serviceaccount=default:${account}`,
+  );
+}
+
+/** As the chart's Deployment would run it. */
+async function startController() {
+  const args = argsIn(await render({})).filter((arg) => arg !== '--leader-elect');
+  const ports = ['--metrics-bind-address=0', '--health-probe-bind-address=0'];
+  const KUBECONFIG = await kubeconfigOf('homes-userdata-volumes');
+  return cluster.spawn([process.execPath, binOf('userdata-volumes'), ...args, ...ports], {
+    env: { KUBECONFIG },
+  });
+}
+
 describe('the policy on requests', () => {
   test("lets a namespace's owner name only themselves, by their whole name", async () => {
     await refused(() => tenant.dryRun.create(Request, request('tenant')), `your own user name, "${SELF}"`);
@@ -84,15 +122,97 @@ describe('the policy on requests', () => {
       resourceNames: ['homes'],
       verbs: ['use'],
     };
-    const role = {
-      apiVersion: 'rbac.authorization.k8s.io/v1',
-      kind: 'ClusterRole',
-      metadata: { name: 'use' },
-    };
-    await cluster.apply([{ ...role, rules: [rule] }]);
-    await kubectl('create clusterrolebinding use --clusterrole=use --serviceaccount=default:platform');
+    await grant('platform', 'use', rule);
     await eventually(() => platform.dryRun.create(Request, request('Étudiant.1@example.org')));
     await refused(() => platform.dryRun.create(Request, request('anyone', 'staff')), 'UserVolumePool staff');
+  });
+});
+
+describe('the policy on Sessions', () => {
+  test('lets a tenant name only themselves, also by an edit, and lets kvdi or a platform name anyone', async () => {
+    await cluster.install(Session);
+    await refused(() => tenant.dryRun.create(Session, session('alpha')), 'your own user name');
+    await expect(tenant.dryRun.create(Session, session())).resolves.toBeDefined();
+    const own = await tenant.create(Session, session(SELF));
+    await refused(() => tenant.dryRun.patch(Session, own, { spec: { user: 'alpha' } }), 'your own user name');
+    await tenant.delete(Session, own);
+
+    const rule = {
+      apiGroups: ['app.kvdi.io'],
+      resources: ['vdiclusters'],
+      resourceNames: ['kvdi'],
+      verbs: ['use'],
+    };
+    await grant('platform', 'use-kvdi', rule);
+    await eventually(() => platform.dryRun.create(Session, session('alpha')));
+    await refused(() => platform.dryRun.create(Session, session('alpha', 'other')), 'your own user name');
+    const app = await ownerCalled('kvdi-app');
+    await grant('kvdi-app', 'app', {
+      apiGroups: ['desktops.kvdi.io'],
+      resources: ['templates'],
+      verbs: ['update'],
+    });
+    const others = await eventually(() => app.create(Session, session('alpha', 'other')));
+    await tenant.delete(Session, await tenant.patch(Session, others, { metadata: { labels: { a: 'b' } } }));
+  });
+});
+
+describe('the policy on volumes', () => {
+  test("keeps Kubernetes from binding a restored home to its claim's namesake", async () => {
+    const { metadata, spec } = claim({ name: 'namesake' });
+    const annotations = { 'stowage.dev/pool': 'homes', 'stowage.dev/user': 'restored' };
+    await cluster.api.create(PersistentVolume, {
+      metadata: { name: 'restored', annotations },
+      spec: {
+        accessModes: spec.accessModes,
+        capacity: spec.resources.requests,
+        claimRef: metadata,
+        hostPath: { path: cluster.folder },
+      },
+    });
+    await tenant.create(PersistentVolumeClaim, { metadata, spec });
+    await eventually(async () =>
+      expect(await kubectl('get --raw /metrics')).toMatch(/policy_check_total.*\.volumes/),
+    );
+    expect((await tenant.get(PersistentVolumeClaim, metadata))?.spec?.volumeName).toBeUndefined();
+    await kubectl('annotate pv/restored stowage.dev/user-');
+    await kubectl('wait pvc/namesake --for=jsonpath={.spec.volumeName}=restored --timeout=1m');
+  });
+});
+
+describe('ConfigMaps', () => {
+  const map = {
+    metadata: { namespace: 'default', name: 'kvdi-userdata-volume-map' },
+    data: { alpha: 'volume' },
+  };
+  const other = { ...map, metadata: { ...map.metadata, name: 'other' } };
+
+  test('the controller may write only a volume map, and a tenant any but that', async () => {
+    const controller = connect({ kubeconfig: await kubeconfigOf('homes-userdata-volumes') });
+    await expect(
+      controller.dryRun.patch(ConfigMap, await tenant.create(ConfigMap, other), { data: { a: 'b' } }),
+    ).rejects.toThrow('forbidden');
+    await refused(() => tenant.dryRun.create(ConfigMap, map), 'are reserved');
+    const stored = await controller.apply(ConfigMap, map);
+    await refused(() => tenant.dryRun.patch(ConfigMap, stored, { data: { alpha: 'mine' } }), 'are reserved');
+    await tenant.patch(ConfigMap, stored, { metadata: { labels: { a: 'b' } } });
+  });
+
+  test('the roles for the maps are those that the controller declares', async () => {
+    const manifests = await render({ kvdi: { clusters: ['desks/a.b', 'labs/c'] } });
+    const declared = await execute(process.execPath, [
+      binOf('userdata-volumes'),
+      'rbac',
+      argsIn(manifests)[0],
+    ]);
+    const grantsIn = (roles) =>
+      roles
+        .filter(({ rules }) => JSON.stringify(rules)?.includes('configmaps'))
+        .map(({ metadata, rules }) => [metadata.namespace, rules]);
+    expect(grantsIn(manifests)).toHaveLength(2);
+    expect(grantsIn(manifests)).toEqual(
+      grantsIn(parseAllDocuments(declared).map((document) => document.toJS())),
+    );
   });
 });
 
@@ -119,9 +239,7 @@ describe('the policy on claims', () => {
 
   test("lets the chart's own account give a home, and take it back", async () => {
     await startProvisioner(cluster);
-    const ports = ['--metrics-bind-address=0', '--health-probe-bind-address=0'];
-    const KUBECONFIG = await kubeconfigOf('homes-userdata-volumes');
-    cluster.spawn([process.execPath, binOf('userdata-volumes'), ...ports], { env: { KUBECONFIG } });
+    const controller = await startController();
     await cluster.kubectl('apply', '--filename', `${ROOT}packages/userdata-volumes/examples/1-pool.yaml`);
     await kubectl('label namespace default example.org/homes=allowed');
     await tenant.create(Request, request(SELF));
@@ -129,7 +247,34 @@ describe('the policy on claims', () => {
     const home = (await tenant.get(PersistentVolumeClaim, request(SELF).metadata))!.spec!.volumeName;
     await kubectl('delete uservolumerequest/home');
     await kubectl(`wait pv/${home} --for=jsonpath={.status.phase}=Released --timeout=2m`);
+    await controller.stop();
   });
+});
+
+test('a request that was made between two installs is not served, and a home in use stays', async () => {
+  const reasonIs = (name: string, reason: string) =>
+    kubectl(
+      `wait uservolumerequest/${name} --for=jsonpath={.status.conditions[?(@.type=="Ready")].reason}=${reason} --timeout=1m`,
+    );
+  const named = (name: string, user: string) => ({
+    ...request(user),
+    metadata: { namespace: 'default', name },
+  });
+  let controller = await startController();
+  await tenant.create(Request, named('before', SELF));
+  await reasonIs('before', 'Ready');
+  await controller.stop();
+  await helm(['uninstall', release[0]!, ...release.slice(2)]);
+  await eventually(() => tenant.create(Request, named('between', 'victim')));
+  await helm(['install', ...release]);
+  await sleep(1000);
+
+  controller = await startController();
+  await reasonIs('between', 'Unchecked');
+  await cluster.api.create(Request, named('after', 'victim'));
+  await Promise.all([reasonIs('after', 'Ready'), reasonIs('before', 'Ready')]);
+  expect(await tenant.get(PersistentVolumeClaim, named('between', '').metadata)).toBeUndefined();
+  await controller.stop();
 });
 
 describe('values', () => {
@@ -141,7 +286,8 @@ describe('values', () => {
       kind.includes('Admission'),
     );
     const name = `default.homes-userdata-volumes.${on}`;
-    expect(policies.map(({ metadata }) => metadata.name)).toEqual([name, name]);
+    const names = policies.map(({ metadata }) => metadata.name);
+    expect(names.filter((other) => other.endsWith(on) || other.endsWith(off))).toEqual([name, name]);
   });
 
   test('without kvdi, the controller has no access to ConfigMaps', async () => {

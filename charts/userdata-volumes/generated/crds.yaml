@@ -52,6 +52,10 @@ spec:
               required:
                 - claimTemplate
                 - namespaceSelector
+              x-kubernetes-validations:
+                - rule: "!has(self.maxSize) || !self.claimTemplate.?resources.?requests[?'storage'].hasValue() || !isQuantity(string(self.maxSize)) || !isQuantity(string(self.claimTemplate.resources.requests['storage'])) || !quantity(string(self.claimTemplate.resources.requests['storage'])).isGreaterThan(quantity(string(self.maxSize)))"
+                  message: must be at least spec.claimTemplate.resources.requests.storage
+                  fieldPath: .maxSize
               properties:
                 claimTemplate:
                   type: object
@@ -175,7 +179,7 @@ spec:
                             items:
                               type: string
                 maxSize:
-                  description: "The most that a request may ask for. Default: no limit."
+                  description: "The most that a request may ask for. Default: 10 times the template's size."
                   x-kubernetes-int-or-string: true
                 retainClaims:
                   type: boolean

@@ -1,7 +1,12 @@
+{{/* The name of a policy, and of its binding. Takes (list CONTEXT SUFFIX). */}}
+{{- define "userdata-volumes.policyName" -}}
+{{ (first .).Release.Namespace }}.{{ include "stowage-library.fullname" (first .) }}.{{ last . }}
+{{- end }}
+
 {{/* A policy up to its spec, after the binding that enforces it. Takes (list CONTEXT SUFFIX). */}}
 {{- define "userdata-volumes.policy" -}}
 {{- $root := first . }}
-{{- $name := printf "%s.%s.%s" $root.Release.Namespace (include "stowage-library.fullname" $root) (last .) }}
+{{- $name := include "userdata-volumes.policyName" . }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:

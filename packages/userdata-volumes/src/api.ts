@@ -51,6 +51,21 @@ export const ClaimTemplate = Type.Object(
   { description: "The spec of each user's first claim." },
 );
 
+/** Without a `maxSize`, a home may be this many times the template's size. A parked one counts against no quota. */
+export const DEFAULT_GROWTH = 10;
+
+const SIZE = "self.claimTemplate.resources.requests['storage']";
+
+// What is no quantity at all is the controller's to report.
+const TEMPLATE_FITS = {
+  rule:
+    `!has(self.maxSize) || !self.claimTemplate.?resources.?requests[?'storage'].hasValue() || ` +
+    `!isQuantity(string(self.maxSize)) || !isQuantity(string(${SIZE})) || ` +
+    `!quantity(string(${SIZE})).isGreaterThan(quantity(string(self.maxSize)))`,
+  message: 'must be at least spec.claimTemplate.resources.requests.storage',
+  fieldPath: '.maxSize',
+};
+
 /** The rules for a set of homes, of which each user has one. */
 export const UserVolumePool = defineKind({
   ...API,
@@ -58,22 +73,29 @@ export const UserVolumePool = defineKind({
   plural: 'uservolumepools',
   scope: 'Cluster',
   schema: Type.Object({
-    spec: Type.Object({
-      claimTemplate: ClaimTemplate,
-      namespaceSelector: Type.Object(LabelSelector.properties, {
-        description: 'The namespaces that homes may enter. {} means all.',
-      }),
-      maxSize: Type.Optional(quantity('The most that a request may ask for. Default: no limit.')),
-      retainClaims: Type.Optional(
-        Type.Boolean({ default: false, description: 'Keep an idle claim until its user asks elsewhere.' }),
-      ),
-      onVolumeLost: Type.Optional(
-        Type.Enum(['Block', 'StartEmpty'], {
-          default: 'Block',
-          description: 'What a user gets whose PersistentVolume has vanished.',
+    spec: Type.Object(
+      {
+        claimTemplate: ClaimTemplate,
+        namespaceSelector: Type.Object(LabelSelector.properties, {
+          description: 'The namespaces that homes may enter. {} means all.',
         }),
-      ),
-    }),
+        maxSize: Type.Optional(
+          quantity(
+            `The most that a request may ask for. Default: ${DEFAULT_GROWTH} times the template's size.`,
+          ),
+        ),
+        retainClaims: Type.Optional(
+          Type.Boolean({ default: false, description: 'Keep an idle claim until its user asks elsewhere.' }),
+        ),
+        onVolumeLost: Type.Optional(
+          Type.Enum(['Block', 'StartEmpty'], {
+            default: 'Block',
+            description: 'What a user gets whose PersistentVolume has vanished.',
+          }),
+        ),
+      },
+      { 'x-kubernetes-validations': [TEMPLATE_FITS] },
+    ),
     status: conditionsStatus({}),
   }),
   columns: [

@@ -1,5 +1,7 @@
-import { UsageError, type Controller } from '@stowage/reconcile';
+import { UsageError, type Controller, type Ref } from '@stowage/reconcile';
+import { checkedBy } from './core/admission.ts';
 import { homes } from './core/homes.ts';
+import { VolumeMaps } from './kvdi/map.ts';
 import { kvdi } from './kvdi/platform.ts';
 import { upkeep } from './kvdi/upkeep.ts';
 import { pools, requests } from './requests.ts';
@@ -7,11 +9,17 @@ import { pools, requests } from './requests.ts';
 export interface Options {
   kvdi: boolean;
   kvdiManaged: boolean;
+  kvdiClusters?: Required<Ref>[];
+  requestsPolicy?: string;
+  sessionsPolicy?: string;
 }
 
 export function controllers(options: Options): Controller[] {
-  const managed = options.kvdiManaged;
-  if (options.kvdi) return [homes([requests, kvdi({ managed })]), pools, upkeep({ managed })];
-  if (managed) throw new UsageError('--kvdi-managed contradicts --kvdi=false');
-  return [homes([requests]), pools];
+  const own = checkedBy(options.requestsPolicy, requests);
+  if (!options.kvdi) {
+    if (options.kvdiManaged) throw new UsageError('--kvdi-managed contradicts --kvdi=false');
+    return [homes([own]), pools];
+  }
+  const served = { managed: options.kvdiManaged, maps: new VolumeMaps(options.kvdiClusters) };
+  return [homes([own, checkedBy(options.sessionsPolicy, kvdi(served))]), pools, upkeep(served)];
 }

@@ -1,10 +1,16 @@
-import { defineService, main } from '@stowage/reconcile';
+import { defineService, main, objectRef, type Flag, type Ref } from '@stowage/reconcile';
 import packageJson from '../package.json' with { type: 'json' };
 import { crds } from './api.ts';
 import { adopt } from './commands/adopt.ts';
 import { list } from './commands/list.ts';
 import { purge } from './commands/purge.ts';
 import { controllers } from './controllers.ts';
+
+const policyFlag = (askers: string): Flag<string | undefined> => ({
+  description: `serve only ${askers} that were created under this ValidatingAdmissionPolicyBinding`,
+  placeholder: 'name',
+  default: undefined,
+});
 
 const service = defineService({
   description: 'Gives each user one volume, which follows them across namespaces',
@@ -18,6 +24,22 @@ const service = defineService({
         "also serve VDIClusters that have only a userdataSpec; kvdi's own volume step must not run",
       default: false,
     },
+    kvdiClusters: {
+      description:
+        'the only VDIClusters to serve, separated by commas, so that no other ConfigMap than their maps is needed',
+      placeholder: 'appNamespace/name,...',
+      default: undefined as Required<Ref>[] | undefined,
+      defaultText: 'all',
+      parse: (list, previous = []) => [
+        ...previous,
+        ...list
+          .split(/[\s,]+/)
+          .filter(Boolean)
+          .map(objectRef),
+      ],
+    },
+    requestsPolicy: policyFlag('requests'),
+    sessionsPolicy: policyFlag('Sessions'),
   },
   // A namespace that is not watched could hide a volume's holder.
   without: ['namespace'],

@@ -1,5 +1,13 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { ConfigMap, isTerminating, PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
+import {
+  ConfigMap,
+  Deployment,
+  isTerminating,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  Pod,
+  StatefulSet,
+} from '@stowage/reconcile';
 import { eventually, execute, startCluster, startProvisioner } from '@stowage/testing';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -43,7 +51,37 @@ async function setUp(spec = {}) {
   return { ...kvdi, pool, alpha: { pool, user: 'alpha' }, beta: { pool, user: 'beta' } };
 }
 
+const podTemplate = (claimName?: string) => ({
+  selector: { matchLabels: { app: 'a' } },
+  template: {
+    metadata: { labels: { app: 'a' } },
+    spec: {
+      containers: [{ name: 'a', image: 'a' }],
+      volumes: claimName ? [{ name: 'data', persistentVolumeClaim: { claimName } }] : [],
+    },
+  },
+});
+const deploymentAtZero = ({ namespace, name }) =>
+  api.create(Deployment, {
+    metadata: { namespace, name: 'web' },
+    spec: { replicas: 0, ...podTemplate(name) },
+  });
+
 describe('list', () => {
+  test.concurrent('shows the disputed entries of a volume map', async () => {
+    const { create, oldMap, oldVolume, owner } = await setUp();
+    const volumeName = await oldVolume('shared');
+    await oldMap({ alpha: volumeName, beta: volumeName });
+    await create();
+    await eventually(async () => {
+      const rows = JSON.parse(await succeeds('list', '-o', 'json'));
+      expect(rows.filter((row) => row.volumeName === volumeName)).toMatchObject([
+        { ...owner('alpha'), state: 'BadMapEntry', size: '1Gi' },
+        { ...owner('beta'), state: 'BadMapEntry' },
+      ]);
+    });
+  });
+
   test.concurrent('shows homes in use, idle, parked and lost, and prints odd names harmlessly', async () => {
     const { here, there, pool, alpha, beta } = await setUp({ retainClaims: true });
     const odd = { pool, user: '山田\u001b[2J\u009b' };
@@ -103,7 +141,7 @@ describe('adopt', () => {
   test.concurrent("makes a claim's volume the home, and leaves the claim until its user asks", async () => {
     const { here, there, pool, alpha, oldClaim } = await setUp();
     const old = await oldClaim(here, 'hub', { name: 'claim-alpha' });
-    const args = ['adopt', pool, 'alpha', '--claim', `${here}/claim-alpha`];
+    const args = ['adopt', pool, 'alpha', '--claim', `${here}/claim-alpha`, '--yes'];
     expect(await succeeds(...args)).toContain(old.volumeName);
     await eventually(async () =>
       expect((await claim(old)).metadata.annotations).toMatchObject(marksFor(alpha)),
@@ -135,6 +173,75 @@ describe('adopt', () => {
       [home],
       [],
     ]);
+  });
+
+  test.concurrent("shows a claim's users, and changes nothing unasked or in a dry run", async () => {
+    const { here, pool, alpha, oldClaim } = await setUp();
+    const old = await oldClaim(here, 'hub', { name: 'old' });
+    await runPod(old, 'notebook', 'node');
+    const args = ['adopt', pool, 'alpha', '--claim', `${here}/old`];
+    expect(await run(args)).toEqual({
+      code: 2,
+      stdout: expect.stringContaining(`used by Pod ${here}/notebook`),
+      stderr: expect.stringContaining('--yes'),
+    });
+    expect(await succeeds(...args, '--dry-run')).toContain(`${old.volumeName} would be the home`);
+    expect([await volumesOf(alpha), await receiptOf(alpha)]).toEqual([[], undefined]);
+  });
+
+  test.concurrent('refuses a claim that a workload or an owner needs', async () => {
+    const { here, pool, alpha, oldClaim, oldMap } = await setUp();
+    const volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: template }];
+    await api.create(StatefulSet, {
+      metadata: { namespace: here, name: 'db' },
+      spec: { replicas: 0, ...podTemplate(), volumeClaimTemplates },
+    });
+    const { name, uid } = (await oldMap({})).metadata;
+    const claims = {
+      'StatefulSet db': { name: 'data-db-2' },
+      [`ConfigMap ${name}`]: {
+        name: 'owned',
+        ownerReferences: [{ apiVersion: 'v1', kind: 'ConfigMap', name, uid }],
+      },
+      'Nuxeo.appzygy.net/a/b': {
+        name: 'marked',
+        annotations: { 'stowage.dev/owner': 'Nuxeo.appzygy.net/a/b' },
+      },
+    };
+    for (const [dependent, metadata] of Object.entries(claims)) {
+      await oldClaim(here, 'hub', metadata);
+      await fails(
+        ['adopt', pool, 'alpha', '--claim', `${here}/${metadata.name}`, '--yes'],
+        `needed by ${dependent}`,
+      );
+    }
+    expect(await volumesOf(alpha)).toEqual([]);
+  });
+
+  test.concurrent('keeps an adopted claim for a workload that names it later', async () => {
+    const { here, there, pool, alpha, oldClaim } = await setUp();
+    const old = await oldClaim(here, 'hub', { name: 'old' });
+    await succeeds('adopt', pool, 'alpha', '--claim', `${here}/old`, '--yes');
+    const { metadata } = await deploymentAtZero(old);
+    const request = await ask(there, alpha);
+    await told(request, 'HeldElsewhere', `Deployment ${here}/web`);
+    expect(isTerminating(await claim(old))).toBe(false);
+    await remove(Deployment, metadata);
+    expect(await served(request)).toBe(old.volumeName);
+  });
+
+  test.concurrent('parks a free volume in the write that records it', async () => {
+    const { pool, oldVolume } = await setUp();
+    const name = await oldVolume('free');
+    const { resourceVersion } = (await volume(name)).metadata;
+    await succeeds('adopt', pool, 'alpha', '--volume', name);
+    const watching = {
+      resourceVersion,
+      fields: { 'metadata.name': name },
+      signal: AbortSignal.timeout(30_000),
+    };
+    const { value } = await api.watch(PersistentVolume, watching)[Symbol.asyncIterator]().next();
+    expect(value.object.spec.claimRef?.name).toMatch(/^parked:/);
   });
 
   test.concurrent('settles a doubtful entry of a volume map', async () => {
@@ -189,6 +296,47 @@ describe('purge', () => {
       expect(await served(await ask(here, alpha))).not.toBe(name);
     },
   );
+
+  test.concurrent('refuses a claim that an unscheduled pod or a Deployment at zero names', async () => {
+    const { here, pool, alpha } = await setUp({ retainClaims: true });
+    const request = await ask(here, alpha);
+    const name = await served(request);
+    await remove(UserVolumeRequest, request);
+    await runPod(request, 'waiting');
+    await deploymentAtZero(request);
+    await fails(['purge', pool, 'alpha', '--yes'], `held by Deployment ${here}/web, Pod ${here}/waiting`);
+    expect([await volumesOf(alpha), isTerminating(await claim(request))]).toEqual([[name], false]);
+  });
+
+  test.concurrent('erases no volume that was made by hand, or that holds the files of another', async () => {
+    const { here, pool, alpha, beta } = await setUp();
+    const home = await volume(await parkedHome(here, beta));
+    const byHand = async (name: string, source: object) => {
+      const spec = {
+        storageClassName: name,
+        accessModes: ['ReadWriteOnce'],
+        capacity: { storage: '1Gi' },
+        ...source,
+      };
+      await api.create(PersistentVolume, { metadata: { name }, spec });
+      return name;
+    };
+    const disk = await byHand(`${here}-disk`, { csi: { driver: 'example.org', volumeHandle: here } });
+    const inner = await byHand(`${here}-inner`, { hostPath: { path: `${home.spec!.hostPath!.path}/inner` } });
+    await fails(
+      ['adopt', pool, 'alpha', '--volume', inner],
+      `shares its storage with volume ${home.metadata.name}`,
+    );
+    await succeeds('adopt', pool, 'alpha', '--volume', disk);
+    await fails(['purge', pool, 'alpha', '--yes', '--timeout=1'], 'was made by hand');
+    await fails(['purge', pool, 'beta', '--yes'], `shares its storage with volume ${inner}`);
+    await Promise.all([parked(disk), parked(home.metadata.name)]);
+
+    await remove(PersistentVolume, { name: disk });
+    await gone(PersistentVolume, { name: disk });
+    expect(await succeeds('purge', pool, 'alpha', '--yes')).toContain('Forgot');
+    expect(await receiptOf(alpha)).toBeUndefined();
+  });
 
   test.concurrent('asks on a terminal, and looks again once it has the answer', async () => {
     const { here, pool, alpha } = await setUp();

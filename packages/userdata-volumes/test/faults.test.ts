@@ -78,6 +78,22 @@ test('a claim stays for a pod that the cache has not seen', async () => {
   expect(await served(next)).toBe(home);
 });
 
+test('a rush of logouts shares lists of pods', async () => {
+  const { proxy } = await start();
+  const here = await cluster.namespace();
+  const pool = (await createPool('rush')).metadata.name;
+  const users = Array.from({ length: 6 }, (_, i) => `user-${i}`);
+  const requests = await Promise.all(users.map((user) => ask(here, { pool, user }, user)));
+  const homes = await Promise.all(requests.map(served));
+  const isList = ({ verb, resource, namespace }) =>
+    verb === 'list' && resource === 'pods' && namespace === here;
+  // As slow as among many pods.
+  proxy.inject(isList, { delayReplyMs: 500 }, Infinity);
+  await Promise.all(requests.map((request) => remove(UserVolumeRequest, request)));
+  await Promise.all(homes.map(parked));
+  expect(proxy.requests.filter(isList).length).toBeLessThanOrEqual(2);
+});
+
 test('a volume that the cache has missed, or that cannot be read, is not taken for lost', async () => {
   const { proxy } = await start();
   const here = await cluster.namespace();

@@ -65,7 +65,10 @@ export function actorsOn(api: Api) {
   const parked = (name: string) =>
     eventually(async () =>
       expect(await api.get(PersistentVolume, { name })).toMatchObject({
-        spec: { persistentVolumeReclaimPolicy: 'Retain' },
+        spec: {
+          persistentVolumeReclaimPolicy: 'Retain',
+          claimRef: { name: expect.stringMatching(/^parked:/) },
+        },
         status: { phase: 'Released' },
       }),
     );

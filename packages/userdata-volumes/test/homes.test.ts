@@ -11,6 +11,7 @@ import {
   type Ref,
 } from '@stowage/reconcile';
 import { eventually, LOCAL_PROVISIONER, startCluster, startProvisioner } from '@stowage/testing';
+import { existsSync } from 'node:fs';
 import { crds, UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
 import { FIRST_VOLUME, marksFor } from '../src/core/marks.ts';
 import { actorsOn, operator, template } from './fixtures.ts';
@@ -43,6 +44,20 @@ async function setUp(spec: Partial<UserVolumePool['spec']> = {}) {
     alpha: { pool: here, user: 'alpha' },
     beta: { pool: here, user: 'beta' },
   };
+}
+
+const PRE_RESIZE = 'volume.alpha.kubernetes.io/pre-resize-capacity';
+
+/** A pool's spec, with a class of its own. */
+async function classWith(parameters: Record<string, string>) {
+  const name = await cluster.namespace();
+  await api.create(StorageClass, {
+    metadata: { name },
+    provisioner: LOCAL_PROVISIONER,
+    allowVolumeExpansion: true,
+    parameters,
+  });
+  return { claimTemplate: { ...template, storageClassName: name } };
 }
 
 /** What the scheduler does for a claim that waits for its first pod. */
@@ -280,6 +295,60 @@ describe('size', () => {
     await told(larger, 'CannotGrow', 'has 1Gi and spec.size is 2Gi');
   });
 
+  test.concurrent('is bounded without a maxSize, but not below what the home has', async () => {
+    const { here, pool, alpha } = await setUp();
+    await told(
+      await ask(here, { ...alpha, size: '11Gi' }, 'excess'),
+      'InvalidSize',
+      "10 times the template's 1Gi",
+    );
+    const request = await ask(here, { ...alpha, size: '10Gi' });
+    const home = await served(request);
+    await remove(UserVolumeRequest, request);
+    await parked(home);
+    await edit(UserVolumePool, pool, { spec: { maxSize: '1Gi' } });
+    expect(await served(await ask(here, { ...alpha, size: '10Gi' }))).toBe(home);
+  });
+
+  test.concurrent('costs a returning user what it did before, though the volume is larger', async () => {
+    const { here, alpha } = await setUp(await classWith({ minSize: '50Gi' }));
+    await cluster.kubectl('create', 'quota', 'storage', '-n', here, '--hard=requests.storage=20Gi');
+    await cluster.kubectl('wait', 'quota/storage', '-n', here, '--for=jsonpath={.status.used}');
+    const request = await ask(here, { ...alpha, size: '5Gi' });
+    const home = await served(request);
+    await remove(UserVolumeRequest, request);
+    await parked(home);
+    expect(await served(await ask(here, alpha))).toBe(home);
+    expect([(await claim(request)).spec?.resources?.requests, await capacity(request)]).toEqual([
+      { storage: '5Gi' },
+      '50Gi',
+    ]);
+  });
+
+  test.concurrent('goes on growing at the next mount, whether or not the resizer noted that', async () => {
+    const { here, there, alpha } = await setUp(await classWith({ expansion: 'node' }));
+    const name = await parkedHome(here, alpha);
+    const larger = await ask(here, { ...alpha, size: '2Gi' });
+    await eventually(async () => conditionOf(await claim(larger), 'FileSystemResizePending') !== undefined);
+    await remove(UserVolumeRequest, larger);
+    await parked(name);
+    await edit(PersistentVolume, { name }, { metadata: { annotations: { [PRE_RESIZE]: null } } });
+
+    const request = await ask(there, alpha);
+    await served(request);
+    expect([(await claim(request)).spec?.resources?.requests, await capacity(request)]).toEqual([
+      { storage: '2Gi' },
+      '1Gi',
+    ]);
+    await runPod(request, 'desktop', 'node');
+    await eventually(async () => {
+      expect(await capacity(request)).toBe('2Gi');
+      expect(Object.keys((await volume(name)).metadata.annotations!).join()).not.toMatch(
+        /pre-resize|growing/,
+      );
+    });
+  });
+
   test.concurrent('a nonsensical or excessive one is named, delays nobody, and can be deleted', async () => {
     const { here, alpha } = await setUp({ maxSize: '2Gi' });
     const nonsense = await ask(here, { ...alpha, size: '10GB' }, 'nonsense');
@@ -294,7 +363,51 @@ describe('size', () => {
   });
 });
 
+describe('a class that gives two claims one folder', () => {
+  test.concurrent.each([
+    ['${pvc.namespace}/${pvc.name}', 'false'],
+    ['${pvc.namespace}-${pvc.name}', 'true'],
+  ])('%s: the second user gets no claim, until they choose another name', async (folder, csi) => {
+    const { here, there, alpha, beta } = await setUp(await classWith({ folder, csi }));
+    const home = await parkedHome(here, alpha);
+    const request = await ask(here, beta);
+    await told(request, 'StorageShared', home);
+    expect([await claim(request), await volumesOf(beta)]).toEqual([undefined, []]);
+    await served(await ask(there, beta));
+    await remove(UserVolumeRequest, request);
+    expect(await served(await ask(here, alpha))).toBe(home);
+  });
+
+  test.concurrent('unforeseeably: the claim goes at once, and the files and their user stay', async () => {
+    const { here, there, pool, alpha, beta } = await setUp(await classWith({ folder: 'one-for-all' }));
+    const home = await parkedHome(here, alpha);
+    await edit(UserVolumePool, pool, { spec: await classWith({ folder: 'one-for-all' }) });
+    const request = await ask(there, beta);
+    await told(request, 'StorageShared', `same storage as volume ${home}`);
+    await gone(PersistentVolumeClaim, request);
+    await parked((await volumesOf(beta))[0]!);
+    expect(await served(await ask(here, alpha))).toBe(home);
+    expect(existsSync((await volume(home)).spec!.hostPath!.path)).toBe(true);
+  });
+});
+
 describe('bad input', () => {
+  test.concurrent('the server refuses a template that is larger than maxSize, in any spelling', async () => {
+    const pool = (storage: string | number, maxSize: string | number) =>
+      api.dryRun.create(UserVolumePool, {
+        metadata: { name: 'sizes' },
+        spec: {
+          claimTemplate: { ...template, resources: { requests: { storage } } },
+          namespaceSelector: {},
+          maxSize,
+        },
+      });
+    await expect(pool('30Gi', '20Gi')).rejects.toThrow(/spec.maxSize.*must be at least/);
+    await expect(pool(1025, '1Ki')).rejects.toThrow('spec.maxSize');
+    await expect(pool('1Gi', 1e9)).rejects.toThrow('spec.maxSize');
+    await expect(pool('1Gi', '1024Mi')).resolves.toBeDefined();
+  });
+
   test.concurrent(
     'an invalid template is reported on the pool and the request, and makes nothing',
     async () => {
@@ -364,22 +477,29 @@ describe('a claim that is not ours', () => {
       metadata: { namespace: there, name: 'home', annotations: marksFor(alpha), finalizers: [FIRST_VOLUME] },
       spec: { ...template, volumeName: home },
     });
-    await gone(PersistentVolumeClaim, forged.metadata);
+    // A refused request shows that a pass has run.
+    await told(await ask(here, { ...alpha, size: '10GB' }, 'refused'), 'InvalidSize');
     expect((await volume(home)).spec?.claimRef).toEqual(claimRef);
+    expect(await served(await ask(here, alpha))).toBe(home);
+    await gone(PersistentVolumeClaim, forged.metadata);
   });
 
   test.concurrent("does not become a new user's home with forged marks", async () => {
     const { here, alpha } = await setUp();
     const { metadata } = await api.create(PersistentVolumeClaim, {
-      metadata: { namespace: here, name: 'home', annotations: marksFor(alpha), finalizers: [FIRST_VOLUME] },
+      metadata: { namespace: here, name: 'home' },
       spec: template,
+    });
+    await eventually(async () => expect((await claim(metadata)).status?.phase).toBe('Bound'));
+    await edit(PersistentVolumeClaim, metadata, {
+      metadata: { annotations: marksFor(alpha), finalizers: [FIRST_VOLUME] },
     });
     await told(await ask(here, alpha), 'ClaimNameTaken');
     await warned(here, 'NotAHome');
-    await eventually(async () => expect((await claim(metadata)).status?.phase).toBe('Bound'));
     await served(await ask(here, alpha, 'other'));
     expect(await volumesOf(alpha)).not.toContain((await claim(metadata)).spec?.volumeName);
-    expect((await claim(metadata)).metadata.finalizers).not.toContain(FIRST_VOLUME);
+    await remove(PersistentVolumeClaim, metadata);
+    await gone(PersistentVolumeClaim, metadata);
   });
 
   test.concurrent('keeps a home that it is bound to, which goes to nobody until it ends', async () => {

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import type { VDICluster } from '../src/kvdi/api.ts';
 import { clusterProblem, modeOf } from '../src/kvdi/cluster.ts';
 import { verdictOn, type Entry } from '../src/kvdi/entry.ts';
+import { VolumeMaps } from '../src/kvdi/map.ts';
 import { hashedClaimName } from '../src/kvdi/names.ts';
 import { template } from './fixtures.ts';
 
@@ -40,7 +41,9 @@ test.each<[string, object, Record<string, string>?]>([
 ])('a flawed VDICluster is reported with: %s', (words, flaw, annotations = {}) => {
   const spec = { userdataSpec: template, userdataSelector: { matchLabel }, ...flaw };
   const noTwins = { find: () => [] } as unknown as Cache;
-  expect(clusterProblem({ metadata: meta('vdi', { annotations }), spec }, noTwins)).toContain(words);
+  expect(
+    clusterProblem({ metadata: meta('vdi', { annotations }), spec }, new VolumeMaps(), noTwins),
+  ).toContain(words);
 });
 
 const volume = (claimRef?: object, more = {}): PersistentVolume => ({

@@ -50,7 +50,7 @@ export async function kvdiOn(cluster: Cluster) {
     owner: (user: string) => ({ pool: `vdicluster:${name}`, user }),
     create: (spec: VDICluster['spec'] = {}, annotations?: Record<string, string>) =>
       api.create(VDICluster, {
-        metadata: { name, annotations },
+        metadata: { name, annotations: { 'stowage.dev/namespaces': `${here},${there}`, ...annotations } },
         spec: { appNamespace: here, userdataSpec, userdataSelector: { matchLabel: label }, ...spec },
       }),
     async start(namespace: string, user?: string, metadata: Partial<ObjectMeta> = {}) {

@@ -13,9 +13,10 @@ import {
 import { eventually, LOCAL_PROVISIONER, startCluster, startProvisioner, startProxy } from '@stowage/testing';
 import { UserVolumeReceipt } from '../src/api.ts';
 import { adoptVolume } from '../src/core/adoption.ts';
-import { FIRST_VOLUME, NO_RECORD } from '../src/core/marks.ts';
+import { FIRST_VOLUME, markedKey, NO_RECORD } from '../src/core/marks.ts';
 import { Reader } from '../src/core/reader.ts';
 import { Session, VDICluster } from '../src/kvdi/api.ts';
+import { VolumeMaps } from '../src/kvdi/map.ts';
 import { kvdi as platform } from '../src/kvdi/platform.ts';
 import { sessionsByOwner } from '../src/kvdi/sessions.ts';
 import { actorsOn, operator, operatorWith, template } from './fixtures.ts';
@@ -176,12 +177,12 @@ describe('beside a running kvdi', () => {
     await parked(volumeName);
   });
 
-  test.concurrent('a first claim that no Session vouches for any more is no longer on offer', async () => {
-    const { here, start, offered } = await setUp(late);
+  test.concurrent('an unbound first claim goes once no Session vouches for it', async () => {
+    const { here, start } = await setUp(late);
     const session = await start(here, 'alpha');
     await noted(session, 'Binding');
     await edit(Session, session, { spec: { vdiCluster: 'no/such' } });
-    await eventually(async () => expect(await offered(here, 'alpha')).toEqual([]));
+    await eventually(async () => expect(await claimsIn(here)).toEqual([]));
     await eventually(async () =>
       expect((await api.get(Session, session))?.metadata.finalizers).toBeUndefined(),
     );
@@ -203,6 +204,17 @@ describe('beside a running kvdi', () => {
       await mounted(there, 'alpha');
     },
   );
+
+  test.concurrent('homes enter only the appNamespace, until the cluster admits more', async () => {
+    const { here, there, ref, start, mounted } = await setUp();
+    await edit(VDICluster, ref, { metadata: { annotations: null } });
+    await noted(await start(there, 'alpha'), 'NamespaceNotAllowed', 'stowage.dev/namespaces');
+    await start(here, 'beta');
+    await mounted(here, 'beta');
+    expect(await claimsIn(there)).toEqual([]);
+    await edit(VDICluster, ref, { metadata: { annotations: { 'stowage.dev/namespaces': '*' } } });
+    await mounted(there, 'alpha');
+  });
 
   test.concurrent('Sessions without a user share a home only if the cluster says so', async () => {
     const { here, ref, start, mounted } = await setUp();
@@ -288,12 +300,11 @@ describe('taking over', () => {
       const [shared, sound] = [await oldVolume('shared'), await oldVolume('sound')];
       const data = { admin: shared, 'test.user': shared, zeta: sound };
       await oldMap(data);
-      const before = await volume(shared);
       await create();
       await noted(await start(here, 'admin'), 'BadMapEntry', 'also given to .*test.user');
       await noted(ref, 'BadMapEntry', 'gives test.user');
-      await parked(sound);
-      expect([await volume(shared), await claimsIn(here)]).toEqual([before, []]);
+      await Promise.all([parked(sound), parked(shared)]);
+      expect([markedKey(await volume(shared)), await claimsIn(here)]).toEqual([undefined, []]);
       await mapIs(data);
 
       await edit(ConfigMap, mapRef, { data: { 'test.user': null } });
@@ -302,17 +313,19 @@ describe('taking over', () => {
   );
 
   test.concurrent("a new user's claim waits while it could bind someone's free volume", async () => {
-    const { here, mapRef, create, oldMap, oldVolume, start, mounted } = await kvdiOn(cluster);
-    const [shared, sound] = [await oldVolume('shared'), await oldVolume('sound')];
-    await oldMap({ alpha: shared, beta: shared, known: sound });
+    const { here, create, oldMap, oldVolume, start, mounted } = await kvdiOn(cluster);
+    const [free, sound] = [await oldVolume('free'), await oldVolume('sound')];
+    await oldMap({ alpha: free, known: sound });
+    const old = await start(here, 'alpha', { name: 'old', finalizers: ['kvdi.io/userdata-reclaim'] });
     await create();
-    await noted(await start(here, 'new'), 'HomeExposed', shared);
+    await parked(sound);
+    await noted(await start(here, 'new'), 'HomeExposed', free);
     expect(await claimsIn(here)).toEqual([]);
     await start(here, 'known', { name: 'second' });
     expect((await mounted(here, 'known')).volumeName).toBe(sound);
 
-    await edit(ConfigMap, mapRef, { data: { beta: null } });
-    expect([shared, sound]).not.toContain((await mounted(here, 'new')).volumeName);
+    await edit(Session, old, { metadata: { finalizers: null } });
+    expect([free, sound]).not.toContain((await mounted(here, 'new')).volumeName);
   });
 
   test.concurrent(
@@ -324,11 +337,12 @@ describe('taking over', () => {
       const shared = await kvdi.oldVolume('shared');
       await other.oldMap({ beta: shared });
       await kvdi.oldMap({ alpha: taken.volumeName, beta: shared });
-      const before = [await volume(taken.volumeName), await claim(taken), await volume(shared)];
+      const before = [await volume(taken.volumeName), await claim(taken)];
       await kvdi.create();
       await noted(await kvdi.start(here, 'alpha'), 'BadMapEntry', `foreign claim, ${there}/${taken.name}`);
       await noted(ref, 'BadMapEntry', `also given to vdicluster:${other.name}/beta`);
-      expect([await volume(taken.volumeName), await claim(taken), await volume(shared)]).toEqual(before);
+      expect([await volume(taken.volumeName), await claim(taken)]).toEqual(before);
+      await parked(shared);
       expect(await claimsIn(here)).toEqual([]);
     },
   );
@@ -466,13 +480,46 @@ describe('after a restart', () => {
         if (++reads === overtaken) await (imported = adoptVolume(api, owner('alpha'), adoption));
         return api.get(kind, ref);
       };
-      const { refusal, askers } = await platform({ managed: false }).demandOf(
+      const { refusal, askers } = await platform({ managed: false, maps: new VolumeMaps() }).demandOf(
         owner('alpha'),
         new Reader(cache, { get } as Api),
       );
       expect(imported).toBeDefined();
       expect(['Importing', old.name]).toContain(refusal?.reason ?? askers[0]?.claim.name);
     }
+  });
+
+  test('a disputed entry is counted until it is settled, with access to the named maps alone', async () => {
+    const [kvdi, other] = [await kvdiOn(cluster), await setUp()];
+    const { here, name, mapRef, create, oldMap, oldVolume } = kvdi;
+    const shared = await oldVolume('shared');
+    await oldMap({ alpha: shared, beta: shared });
+    await create();
+    const fresh = await setUp();
+    const kvdiClusters = [kvdi, fresh].map(({ here, name }) => ({ namespace: here, name }));
+    manager = await cluster.run({
+      ...operatorWith({ kvdiClusters }),
+      name: 'narrow',
+      metricsAddress: '127.0.0.1:0',
+    });
+    const counts = (count: number) =>
+      eventually(async () =>
+        expect(await (await fetch(`http://127.0.0.1:${manager.ports.metrics}/metrics`)).text()).toContain(
+          `stowage_userdata_disputed_map_entries{vdicluster="${name}"} ${count}`,
+        ),
+      );
+    await counts(2);
+    await edit(ConfigMap, mapRef, { data: { beta: null } });
+    await counts(0);
+    await fresh.start(fresh.here, 'alpha');
+    await fresh.mapIs({ alpha: (await fresh.mounted(fresh.here, 'alpha')).volumeName });
+    await eventually(async () =>
+      expect(await cluster.kubectl('get', 'events')).toContain(
+        `Add ${other.here}/${other.name} to the chart's`,
+      ),
+    );
+    expect(await claimsIn(here)).toEqual([]);
+    await manager.stop();
   });
 
   test("--kvdi-managed uses kvdi's claim names where they are valid and free", async () => {

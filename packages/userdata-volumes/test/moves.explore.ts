@@ -72,7 +72,7 @@ test("importing a claim that kvdi retained, and moving its home to another names
       spec: { vdiCluster: 'vdi', template: 'xfce', user: 'alpha' },
     });
     await api.create(VDICluster, {
-      metadata: { name: 'vdi' },
+      metadata: { name: 'vdi', annotations: { 'stowage.dev/namespaces': '*' } },
       spec: { appNamespace: 'here', userdataSpec: claimSpec, userdataSelector: { matchLabel } },
     });
     await eventually(async () =>

@@ -27,8 +27,10 @@ export const claimSpec = { ...template, storageClassName: 'by-hand' };
 export const invariantsFor = (
   isTheUsers: (claim: PersistentVolumeClaim) => boolean,
 ): Scenario['invariants'] => ({
-  'the home is never Available': (world) =>
-    world.get(PersistentVolume, { name: HOME })?.status?.phase !== 'Available',
+  'the home is never free': (world) => {
+    const home = world.get(PersistentVolume, { name: HOME });
+    return !home || home.spec?.claimRef !== undefined;
+  },
   'the home is never deleted': (world, before) => {
     const home = world.get(PersistentVolume, { name: HOME });
     return (
@@ -104,7 +106,7 @@ export async function setStage(cluster: Cluster) {
       await api.create(UserVolumeReceipt, { metadata, spec: { ...owner, volumeName: name } });
       await api.create(
         PersistentVolume,
-        volumeFor(name, { namespace: 'here', name: 'old', uid: 'old' }, owner),
+        volumeFor(name, { namespace: 'here', name: 'parked:old', uid: 'old' }, owner),
       );
     },
   };

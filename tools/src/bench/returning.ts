@@ -1,6 +1,6 @@
 import { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import type { Cluster } from '@stowage/testing';
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { commandOf } from '../bins.ts';
 import { percentile, Results, usageOf, type Settings } from './figures.ts';
 import { CLAIM_SPEC, volumeFor } from './manifests.ts';
@@ -44,8 +44,8 @@ export async function park({ api }: Cluster, size: number): Promise<void> {
   await forEachOf(size, async (i) => {
     const { metadata, spec } = volumeFor(`home-${i}`, {
       namespace: 'default',
-      name: 'former',
-      uid: randomUUID(),
+      name: 'parked:former',
+      uid: '00000000-0000-0000-0000-000000000000',
     });
     const annotations = {
       'stowage.dev/pool': 'homes',

@@ -1,12 +1,21 @@
 import { pointsAt } from '@stowage/claims';
-import { defineCommand, keyOf, oneOf, PersistentVolume, printableJson, table } from '@stowage/reconcile';
+import {
+  defineCommand,
+  keyOf,
+  oneOf,
+  PersistentVolume,
+  printableJson,
+  table,
+  type Cache,
+} from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
 import { holderNames } from '../core/answer.ts';
 import { knownVolumeName } from '../core/facts.ts';
 import { recordedVolumes, type Home } from '../core/home.ts';
 import { IN_USE, keyFor, LAST_USED, markedKey, ownerAt } from '../core/marks.ts';
+import type { Dispute } from '../core/platform.ts';
 import { Reader } from '../core/reader.ts';
-import { homeAt, survey } from './survey.ts';
+import { homeAt, platforms, survey } from './survey.ts';
 
 /** A row of the output. What is absent or unknown is `null`. */
 interface Row {
@@ -39,8 +48,12 @@ export const list = defineCommand({
       ...cache.list(PersistentVolume).flatMap((volume) => markedKey(volume) ?? []),
       ...cache.list(UserVolumeReceipt).map(({ spec }) => keyFor(spec)),
     ]);
+    const reader = new Reader(cache);
     const rows: Row[] = [];
-    for (const key of [...keys].sort()) rows.push(...rowsOf(await homeAt(key, new Reader(cache))));
+    for (const key of [...keys].sort()) rows.push(...rowsOf(await homeAt(key, reader)));
+    for (const platform of platforms)
+      for (const dispute of (await platform.disputes?.(reader)) ?? [])
+        rows.push(rowOfDispute(dispute, cache));
 
     if (output === 'json') print(printableJson(rows));
     else if (rows.length === 0) say('No user has a volume yet.');
@@ -48,14 +61,19 @@ export const list = defineCommand({
   },
 });
 
+const UNUSED = { size: null, claim: null, heldBy: [], lastUsed: null };
+
+function rowOfDispute({ owner, volumeName }: Dispute, cache: Cache): Row {
+  const size = cache.get(PersistentVolume, { name: volumeName })?.spec?.capacity?.['storage'] ?? null;
+  return { ...owner, volumeName, state: 'BadMapEntry', ...UNUSED, size };
+}
+
 function rowsOf(home: Home): Row[] {
   const owner = ownerAt(home.key);
   const volumes = recordedVolumes(home);
   if (volumes.length === 0) {
     const volumeName = knownVolumeName(home) ?? null;
-    return [
-      { ...owner, volumeName, size: null, state: 'VolumeLost', claim: null, heldBy: [], lastUsed: null },
-    ];
+    return [{ ...owner, volumeName, state: 'VolumeLost', ...UNUSED }];
   }
   return volumes.map((volume) => {
     const claim = home.claims.find((claim) => pointsAt(volume, claim));

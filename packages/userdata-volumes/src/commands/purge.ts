@@ -1,4 +1,4 @@
-import { parkVolume, pointsAt } from '@stowage/claims';
+import { isParked, parkVolume, pointsAt, sharesStorage, storageKeyOf } from '@stowage/claims';
 import {
   ConflictError,
   defineCommand,
@@ -12,13 +12,15 @@ import {
 } from '@stowage/reconcile';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserVolumeReceipt } from '../api.ts';
+import { namesOf, usersOf } from '../core/claim-users.ts';
 import { knownVolumeName } from '../core/facts.ts';
 import { isOurs, podsOn, recordedVolumes, type Home } from '../core/home.ts';
-import { markedKey, NO_RECORD, ownerAt } from '../core/marks.ts';
+import { markedKey, NO_RECORD, ownerAt, SHARES_STORAGE_WITH } from '../core/marks.ts';
 import type { Reader } from '../core/reader.ts';
 import { checkOwner, describe, homeAt, liveHome, OWNER_ARGUMENTS, platformOf } from './survey.ts';
 
 const POLL_MS = 250;
+const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
 
 export const purge = defineCommand({
   description: "delete a departed user's volume and its files for good, or forget a volume that is lost",
@@ -37,14 +39,15 @@ export const purge = defineCommand({
     checkOwner(owner);
     const cluster = await connect();
     const before = await liveHome(owner, cluster);
-    const name = volumeToPurge(before.home);
+    const name = await volumeToPurge(before.home, before.reader, cluster.api);
     const exists = before.home.volumes.some(({ metadata }) => metadata.name === name);
     const subject = `volume ${name} of ${describe(owner)}`;
     if (!yes) await confirm(exists ? `Delete ${subject}, and all its files?` : `Forget the lost ${subject}?`);
 
     // The user may have come back while the question stood, or a lost volume have been restored.
     const { home, reader } = yes ? before : await liveHome(owner, cluster);
-    if (volumeToPurge(home) !== name || home.volume?.metadata.uid !== before.home.volume?.metadata.uid)
+    const now = await volumeToPurge(home, reader, cluster.api);
+    if (now !== name || home.volume?.metadata.uid !== before.home.volume?.metadata.uid)
       throw new Error(`The home of ${describe(owner)} has just changed`);
     const deadline = Date.now() + timeout * 1000;
     for (let awaited; (awaited = await advance(home, name, reader, cluster.api).catch(raced));) {
@@ -56,7 +59,7 @@ export const purge = defineCommand({
 });
 
 /** Throws unless the home is free to go. */
-function volumeToPurge(home: Home): string {
+async function volumeToPurge(home: Home, reader: Reader, api: Api): Promise<string> {
   const who = describe(ownerAt(home.key));
   const name = home.volume?.metadata.name ?? knownVolumeName(home);
   if (recordedVolumes(home).length > 1) throw new Error(home.obstacle?.message);
@@ -69,15 +72,35 @@ function volumeToPurge(home: Home): string {
   const foreign = home.claims.filter((claim) => volume && pointsAt(volume, claim) && !isOurs(home, claim));
   // Whoever waits for a lost volume holds nothing, and is served once it is forgotten.
   const askers = volume ? home.askers : [];
+  const users = await Promise.all(
+    ownClaims(home).map(async (claim) =>
+      volume ? usersOf(api, claim) : { pods: podsOn(home, claim), workloads: [] },
+    ),
+  );
   const holders = [
     ...askers.map(({ kind, object }) => `${kind.kind} ${keyOf(object.metadata)}`),
-    ...ownClaims(home).flatMap((claim) =>
-      podsOn(home, claim).map(({ metadata }) => `Pod ${keyOf(metadata)}`),
-    ),
+    ...users.flatMap(namesOf),
     ...foreign.map(({ metadata }) => `claim ${keyOf(metadata)}`),
   ];
   if (holders.length > 0) throw new Error(`The home of ${who} is held by ${holders.join(', ')}`);
+  const problem = home.volume && erasureProblem(home.volume, reader.cache.list(PersistentVolume));
+  if (problem) throw new Error(`Volume ${name} ${problem}, delete the PersistentVolume, and run this again`);
   return name;
+}
+
+/** Storage is erased only if it was provisioned for this volume alone. A driver would erase any that it is told to. */
+function erasureProblem(volume: PersistentVolume, all: PersistentVolume[]): string | undefined {
+  const { name, annotations = {} } = volume.metadata;
+  // A volume of the whole share holds every home, and is no reason to keep this one.
+  const isAtRisk = (other: PersistentVolume): boolean =>
+    markedKey(other) !== undefined || storageKeyOf(other).startsWith(storageKeyOf(volume));
+  const twin =
+    annotations[SHARES_STORAGE_WITH] ??
+    all.find((other) => other.metadata.name !== name && sharesStorage(volume, other) && isAtRisk(other))
+      ?.metadata.name;
+  if (twin !== undefined)
+    return `shares its storage with volume ${twin}, so it is not erased. To let go of it`;
+  return PROVISIONED_BY in annotations ? undefined : 'was made by hand, so it is not erased. Erase its disk';
 }
 
 /** Takes the next step, and resolves to what must happen before another. The receipt goes last, so a rerun goes on. */
@@ -85,6 +108,9 @@ async function advance(confirmed: Home, name: string, reader: Reader, api: Api):
   const home = await homeAt(confirmed.key, reader);
   const volume = await api.get(PersistentVolume, { name });
   if (!volume) {
+    // One that a restore left unbound would keep the user from starting again.
+    for (const claim of ownClaims(home).filter(({ spec }) => spec?.volumeName === name))
+      await api.delete(PersistentVolumeClaim, claim);
     const owner = ownerAt(home.key);
     await platformOf(owner.pool)?.forget?.(owner, name, reader, api);
     if (home.receipt?.spec.volumeName === name) await api.delete(UserVolumeReceipt, home.receipt);
@@ -96,7 +122,9 @@ async function advance(confirmed: Home, name: string, reader: Reader, api: Api):
   }
 
   // A hand-over changes what the volume points at, and one that comes later makes the write below fail.
-  if (markedKey(volume) !== home.key || volume.spec?.claimRef?.uid !== confirmed.volume?.spec?.claimRef?.uid)
+  const isAsConfirmed =
+    isParked(volume) || volume.spec?.claimRef?.uid === confirmed.volume?.spec?.claimRef?.uid;
+  if (markedKey(volume) !== home.key || !isAsConfirmed)
     throw new Error(`Volume ${name} has just changed hands, so it is left alone`);
   const idle = home.claims.find((claim) => pointsAt(volume, claim));
   if (idle) {

@@ -4,11 +4,12 @@ import { keyFor, ownerAt, type Owner } from '../core/marks.ts';
 import { observe, sourcesOf } from '../core/observe.ts';
 import type { Platform } from '../core/platform.ts';
 import { Reader } from '../core/reader.ts';
+import { VolumeMaps } from '../kvdi/map.ts';
 import { kvdi } from '../kvdi/platform.ts';
 import { requests } from '../requests.ts';
 
 // Whatever the controller's flags are, every Session that could have a home counts as holding it.
-const platforms = [requests, kvdi({ managed: true })];
+export const platforms = [requests, kvdi({ managed: true, maps: new VolumeMaps() })];
 
 export const OWNER_ARGUMENTS = {
   pool: "a UserVolumePool's name, or vdicluster:NAME",

@@ -1,4 +1,4 @@
-import { retainVolume } from '@stowage/claims';
+import { parkVolume, retainVolume } from '@stowage/claims';
 import type { Api, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { ADOPTED_CLAIM, marksFor, type Owner } from './marks.ts';
 
@@ -8,8 +8,8 @@ export interface Adoption {
   claim: PersistentVolumeClaim | undefined;
 }
 
-/** Makes the volume the user's home, in one write. Parking it and marking its claim follow from the record. */
+/** Makes the volume the user's home, in one write that leaves it held or parked. Its claim is marked later. */
 export function adoptVolume(api: Api, owner: Owner, { volume, claim }: Adoption): Promise<PersistentVolume> {
   const annotations = { ...marksFor(owner), [ADOPTED_CLAIM]: claim?.metadata.uid ?? null };
-  return retainVolume(api, volume, { annotations });
+  return (claim ? retainVolume : parkVolume)(api, volume, { annotations });
 }

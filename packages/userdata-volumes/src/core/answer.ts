@@ -70,7 +70,7 @@ export function holderNames(home: Home, claim: PersistentVolumeClaim): string[] 
   const askers = keepersOf(home, claim.metadata).map(
     ({ kind, object }) => `${kind.kind} ${object.metadata.name}`,
   );
-  return [...askers, ...podNames(home, claim)];
+  return [...askers, ...(home.dependents ?? podNames(home, claim))];
 }
 
 function podNames(home: Home, claim: PersistentVolumeClaim): string[] {

@@ -21,6 +21,10 @@ export interface Asker {
   size: string | undefined;
   /** The claim that we gave it, from a place that the namespace's editors cannot write. */
   claimUID: string | undefined;
+  /** The admission policy that should have checked whom it names, and did not. */
+  uncheckedBy?: string;
+  /** Why a first claim must not be made for it. */
+  hazard?: Outcome<never>;
 }
 
 /** What a platform's own objects say of one user's home. */
@@ -47,9 +51,13 @@ export interface Facts extends Demand {
   claims: PersistentVolumeClaim[];
   /** The user's own, and those behind the claims. */
   volumes: PersistentVolume[];
+  /** Other volumes that are the same storage as one of those. */
+  twins: PersistentVolume[];
   namespaces: Namespace[];
   pods: ClaimUser[];
   classes: StorageClass[];
+  /** The workloads and pods that need an adopted claim, if it was about to go and there are any. */
+  dependents?: string[];
 }
 
 /** The volume that the user is known to have had, whether or not it still exists. */

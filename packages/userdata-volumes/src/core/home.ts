@@ -12,7 +12,7 @@ import {
   type Ref,
 } from '@stowage/reconcile';
 import { asksFor, knownVolumeName, type Asker, type Facts } from './facts.ts';
-import { cameWith, FIRST_VOLUME, markedKey } from './marks.ts';
+import { cameWith, FIRST_VOLUME, markedKey, SHARES_STORAGE_WITH } from './marks.ts';
 import { bringsItsOwn, sizeProblemIn } from './pool.ts';
 
 /** The facts, and what follows from them. */
@@ -37,7 +37,8 @@ export function homeOf(facts: Facts): Home {
   const claim =
     ours.find((claim) => volume && pointsAt(volume, claim)) ??
     ours.find((claim) => isFirstClaim(facts, claim)) ??
-    ours.find((claim) => queue.some((asker) => asksFor(asker, claim.metadata)));
+    ours.find((claim) => queue.some((asker) => asksFor(asker, claim.metadata))) ??
+    ours.find((claim) => cameWith(facts.key, volume, claim));
   return { ...facts, volume, claim, queue, obstacle: obstacleOf(facts) };
 }
 
@@ -56,13 +57,14 @@ export function isGuarded(asker: Asker): boolean {
 /** Marks can be forged, so a volume's record or an asker must bear them out, unless the claim holds nothing. */
 export function isOurs(facts: Facts, claim: PersistentVolumeClaim): boolean {
   const volume = volumeBehind(facts, claim);
-  if (cameWith(facts.key, volume, claim)) return true;
+  if (facts.volumes.some((own) => cameWith(facts.key, own, claim))) return true;
   if (markedKey(claim) !== facts.key) return false;
   if (isFirstClaim(facts, claim)) return true;
   if (volume) return markedKey(volume) === facts.key;
+  if (!claim.spec?.volumeName) return hasFinalizer(claim, FIRST_VOLUME);
   // Its volume is lost, or has yet to be handed over.
   if (claim.status?.phase === 'Lost') return true;
-  return claim.spec?.volumeName !== undefined && claim.spec.volumeName === knownVolumeName(facts);
+  return claim.spec.volumeName === knownVolumeName(facts);
 }
 
 /** Whether we made this claim to get the user a volume, and have yet to record one. */
@@ -70,13 +72,15 @@ export function isFirstClaim(facts: Facts, claim: PersistentVolumeClaim): boolea
   const volume = volumeBehind(facts, claim);
   if (markedKey(claim) !== facts.key || !hasFinalizer(claim, FIRST_VOLUME)) return false;
   if (volume && markedKey(volume) !== undefined) return false;
-  // A crash may have come between making the claim and noting its UID.
-  const plausible = !bringsItsOwn(claim, facts.pool);
-  return facts.askers.some(
-    (asker) =>
-      asker.claimUID === claim.metadata.uid ||
-      (plausible && isGuarded(asker) && asksFor(asker, claim.metadata)),
-  );
+  // A crash may have come between making the claim and noting its UID, and a restore changes that.
+  const plausible = !bringsItsOwn(claim, volume, facts.pool);
+  return facts.askers
+    .filter(({ uncheckedBy }) => !uncheckedBy)
+    .some(
+      (asker) =>
+        asker.claimUID === claim.metadata.uid ||
+        (plausible && isGuarded(asker) && asksFor(asker, claim.metadata)),
+    );
 }
 
 /** Whether the claim can never hold the home: the user has another volume, or has lost this one and may start again. */
@@ -110,11 +114,21 @@ export function refusalOf(facts: Facts, asker: Asker): Outcome<never> | undefine
   if (!pool || refusal) return refusal;
   if (!mayEnter(facts, asker.claim))
     return stalled('NamespaceNotAllowed', `This namespace is not admitted by ${pool.namespacesField}`);
-  const problem = asker.size === undefined ? undefined : sizeProblemIn(pool, 'spec.size', asker.size);
+  const [volume] = recordedVolumes(facts);
+  const claim = claims.find(({ metadata }) => asksFor(asker, metadata));
+  // A home that is already there is within the asker's reach anyway.
+  if (asker.uncheckedBy && !(volume && claim && pointsAt(volume, claim))) {
+    const cause = `The admission policy ${asker.uncheckedBy} was not in force when this was created`;
+    return stalled('Unchecked', `${cause}, so nothing vouches for its user. Create it anew`);
+  }
+  const problem =
+    asker.size === undefined
+      ? undefined
+      : sizeProblemIn(pool, 'spec.size', asker.size, volume?.spec?.capacity?.['storage']);
   if (problem) return stalled('InvalidSize', problem);
-  if (claims.some((claim) => asksFor(asker, claim.metadata) && !isOurs(facts, claim)))
+  if (claim && !isOurs(facts, claim))
     return stalled('ClaimNameTaken', `Claim ${keyOf(asker.claim)} exists and is not this user's home`);
-  return undefined;
+  return (volume ?? claim) ? undefined : asker.hazard;
 }
 
 function obstacleOf(facts: Facts): Outcome<never> | undefined {
@@ -130,6 +144,11 @@ function obstacleOf(facts: Facts): Outcome<never> | undefined {
   const holder = facts.claims.find((claim) => pointsAt(volume, claim));
   if (holder && !isOurs(facts, holder))
     return stalled('VolumeTaken', `Volume ${name} is bound to a foreign claim, ${keyOf(holder.metadata)}`);
+  const twin = volume.metadata.annotations?.[SHARES_STORAGE_WITH];
+  if (twin !== undefined) {
+    const remedy = 'Delete the PersistentVolume, which keeps the files, and purge this user';
+    return stalled('StorageShared', `Volume ${name} is the same storage as volume ${twin}. ${remedy}`);
+  }
   if (!holder && isTerminating(volume))
     return waiting('VolumeTerminating', `Volume ${name} is being deleted`);
   return undefined;

@@ -1,3 +1,4 @@
+import { Workloads } from '@stowage/claims';
 import {
   can,
   ConflictError,
@@ -15,6 +16,7 @@ import {
 } from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
 import { answerTo, grantOf } from './answer.ts';
+import { PodLists } from './claim-users.ts';
 import { homeOf, isOurs, type Home } from './home.ts';
 import { markedKey, ownerAt } from './marks.ts';
 import { claimsByOwner, observe, sourcesOf, volumesByOwner } from './observe.ts';
@@ -25,9 +27,12 @@ import { nextStep } from './steps.ts';
 
 // A mutating webhook could make a step due for ever.
 const MOST_STEPS = 50;
+// Workloads matter to adopted claims alone, which is too little to watch them for.
+const DEPENDENTS_POLL_MS = 15_000;
 
 /** Reconciles one user of one pool at a time, whichever platform asks. */
 export function homes(platforms: Platform[]): Controller {
+  const podLists = new PodLists();
   return defineKeyedController({
     name: 'uservolume',
     keys: [...platforms.map(({ askersByOwner }) => askersByOwner), volumesByOwner, claimsByOwner],
@@ -36,16 +41,22 @@ export function homes(platforms: Platform[]): Controller {
       can(PersistentVolume, ['patch']),
       can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
       can(UserVolumeReceipt, ['create', 'patch']),
+      ...Object.values(Workloads).map(({ of }) => can(of, ['list'])),
       ...platforms.flatMap(({ access }) => access),
     ],
     reconcile(key, context) {
       const platform = platforms.find((platform) => platform.hasPool(ownerAt(key).pool));
-      return platform ? reconcile(key, platform, context) : ready();
+      return platform ? reconcile(key, platform, context, podLists) : ready();
     },
   });
 }
 
-async function reconcile(key: string, platform: Platform, context: Context): Promise<Outcome> {
+async function reconcile(
+  key: string,
+  platform: Platform,
+  context: Context,
+  podLists: PodLists,
+): Promise<Outcome> {
   const { cache, api, log } = context;
   // The cache may only decide that there is nothing to do. Every write rests on what the server says.
   if (isDormant(homeOf(await observe(key, platform, new Reader(cache))))) return ready();
@@ -56,9 +67,9 @@ async function reconcile(key: string, platform: Platform, context: Context): Pro
     for (let step = nextStep(home), taken = 0; step; step = nextStep(home)) {
       if (++taken > MOST_STEPS)
         throw new Error(`Something in the cluster keeps undoing the step ${step.action}`);
-      const change = await perform(step, home, context);
+      const change = await perform(step, home, context, podLists);
       log.info('Took a step', { action: step.action });
-      if (!change) return waiting('GivingUp', 'The claim has been deleted', { afterMs: 0 });
+      if (!change) return waiting('Changed', 'The home must be read again', { afterMs: 0 });
       home = homeOf({ ...home, ...change });
     }
   } catch (error) {
@@ -72,7 +83,7 @@ async function reconcile(key: string, platform: Platform, context: Context): Pro
   }
   for (const asker of home.askers.filter(({ object }) => !isTerminating(object)))
     await platform.tell(asker, answerTo(home, asker, failure), grantOf(home, asker), context);
-  return failure ?? home.obstacle ?? ready();
+  return failure ?? home.obstacle ?? ready(home.dependents && { afterMs: DEPENDENTS_POLL_MS });
 }
 
 function isDormant(home: Home): boolean {

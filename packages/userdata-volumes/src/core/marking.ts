@@ -1,8 +1,7 @@
-// What a claim's and a volume's metadata should say of a home. Neither decides who gets it.
-import { pointsAt } from '@stowage/claims';
+// What a claim's metadata should say of a home. It does not decide who gets it.
 import { isTerminating, type Patch, type PersistentVolumeClaim } from '@stowage/reconcile';
 import { asksFor } from './facts.ts';
-import { isOurs, isReplaceable, keepersOf, podsOn, volumeBehind, type Home } from './home.ts';
+import { isOurs, isReplaceable, volumeBehind, type Home } from './home.ts';
 import { AWAITS_VOLUME, markedKey, marksFor, OFFER_PREFIX, ownerAt } from './marks.ts';
 
 export type ClaimMarks = Patch<PersistentVolumeClaim['metadata']>;
@@ -37,11 +36,4 @@ function isOnOffer(home: Home, claim: PersistentVolumeClaim): boolean {
   if (claim !== home.claim || home.obstacle || isTerminating(claim) || isReplaceable(home, claim))
     return false;
   return home.queue.some((asker) => asksFor(asker, claim.metadata));
-}
-
-/** Whether an asker or a pod has the user's volume now. An idle claim is no use. */
-export function isInUse(home: Home): boolean {
-  const { volume, claim } = home;
-  if (!volume || !claim || !pointsAt(volume, claim)) return false;
-  return keepersOf(home, claim.metadata).length + podsOn(home, claim).length > 0;
 }

@@ -1,4 +1,10 @@
-import type { KubeObject, PersistentVolume } from '@stowage/reconcile';
+import { lastClaimOf } from '@stowage/claims';
+import {
+  keyOf,
+  type KubeObject,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+} from '@stowage/reconcile';
 import { createHash } from 'node:crypto';
 
 const POOL = 'stowage.dev/pool';
@@ -7,8 +13,23 @@ const USER = 'stowage.dev/user';
 /** Holds a first claim, and whoever asked for it, until its volume is retained and recorded. */
 export const FIRST_VOLUME = 'stowage.dev/first-volume';
 
-/** On a volume: the UID of the claim that it came with, which we did not make. */
+/** On a volume, while it has the claim that it came with, which we did not make: that claim's UID at the time. */
 export const ADOPTED_CLAIM = 'stowage.dev/adopted-claim';
+
+/** On a volume: the UID of the claim that an asker last had. */
+export const GIVEN_CLAIM = 'stowage.dev/given-claim';
+
+/** On a volume: the size that its last claim asked for. */
+export const REQUESTED_SIZE = 'stowage.dev/requested-size';
+
+/** On a volume: its last claim's capacity, if that had yet to reach the request. */
+export const GROWING_FROM = 'stowage.dev/growing-from';
+
+/** On a volume: another one, whose folder it turned out to be. Nobody is served it. */
+export const SHARES_STORAGE_WITH = 'stowage.dev/shares-storage-with';
+
+/** Kubernetes' own, on a volume: the capacity that its next claim is to report. */
+export const PRE_RESIZE_CAPACITY = 'volume.alpha.kubernetes.io/pre-resize-capacity';
 
 /** On a volume: {@link IN_USE}, or the time at which that ended. */
 export const LAST_USED = 'stowage.dev/last-used';
@@ -48,11 +69,29 @@ export function markedKey({ metadata }: KubeObject): string | undefined {
 }
 
 /** The patch that takes the record, and all that goes with it, off a volume. */
-export const NO_RECORD = { [POOL]: null, [USER]: null, [ADOPTED_CLAIM]: null, [LAST_USED]: null };
+export const NO_RECORD = Object.fromEntries(
+  [POOL, USER, ADOPTED_CLAIM, GIVEN_CLAIM, REQUESTED_SIZE, GROWING_FROM, SHARES_STORAGE_WITH, LAST_USED].map(
+    (key) => [key, null],
+  ),
+);
 
-/** Whether the volume is recorded as this user's, together with this very claim. */
-export function cameWith(key: string, volume: PersistentVolume | undefined, claim: KubeObject): boolean {
-  return volume?.metadata.annotations?.[ADOPTED_CLAIM] === claim.metadata.uid && markedKey(volume) === key;
+/** Whether Kubernetes chose the claim's volume, or the volume's claim. Otherwise the object itself named the other. */
+export function wasMatched({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.['pv.kubernetes.io/bound-by-controller'] !== undefined;
+}
+
+/** Whether the volume was adopted for this user with this claim. After a restore, each only names the other. */
+export function cameWith(
+  key: string,
+  volume: PersistentVolume | undefined,
+  claim: PersistentVolumeClaim,
+): boolean {
+  const adopted = volume?.metadata.annotations?.[ADOPTED_CLAIM];
+  if (!volume || adopted === undefined || markedKey(volume) !== key) return false;
+  if (adopted === claim.metadata.uid) return true;
+  const last = lastClaimOf(volume);
+  const namesIt = claim.spec?.volumeName === volume.metadata.name && !wasMatched(claim);
+  return namesIt && last !== undefined && keyOf(last) === keyOf(claim.metadata);
 }
 
 export function receiptName(key: string): string {

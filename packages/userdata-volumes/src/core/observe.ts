@@ -1,4 +1,4 @@
-import { ClaimUsers, usersByClaim } from '@stowage/claims';
+import { ClaimUsers, lastClaimOf, usersByClaim } from '@stowage/claims';
 import {
   indexBy,
   keyOf,
@@ -6,7 +6,6 @@ import {
   PersistentVolume,
   PersistentVolumeClaim,
   StorageClass,
-  type Ref,
   type Source,
 } from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
@@ -14,6 +13,7 @@ import type { Facts } from './facts.ts';
 import { markedKey, ownerAt, receiptName } from './marks.ts';
 import type { Platform } from './platform.ts';
 import { refsOf, type Reader } from './reader.ts';
+import { hazardOf, twinsOf } from './storage.ts';
 
 export const volumesByOwner = indexBy(PersistentVolume, markedKey);
 export const claimsByOwner = indexBy(PersistentVolumeClaim, markedKey);
@@ -31,12 +31,16 @@ export function sourcesOf(platforms: Platform[]): Source[] {
 export async function observe(key: string, platform: Platform, reader: Reader): Promise<Facts> {
   const { cache } = reader;
   const demand = await platform.demandOf(ownerAt(key), reader);
-  const askers = demand.askers.toSorted((a, b) =>
-    a.object.metadata.creationTimestamp.localeCompare(b.object.metadata.creationTimestamp),
-  );
   const { receipt, volumes: own } = await observeRecords(key, reader, demand.inherited);
+  const { pool } = demand;
+  const isNew = !own.some((volume) => markedKey(volume) === key);
+  const askers = demand.askers
+    .toSorted((a, b) =>
+      a.object.metadata.creationTimestamp.localeCompare(b.object.metadata.creationTimestamp),
+    )
+    .map((asker) => (isNew && pool ? { ...asker, hazard: hazardOf(asker.claim, pool, cache) } : asker));
   const claims = await reader.all(PersistentVolumeClaim, [
-    ...own.map(claimRefOf),
+    ...own.map(lastClaimOf),
     ...askers.map(({ claim }) => claim),
     ...refsOf(cache.find(claimsByOwner, key)),
   ]);
@@ -51,6 +55,7 @@ export async function observe(key: string, platform: Platform, reader: Reader): 
   return {
     ...demand,
     ...{ key, receipt, askers, claims, volumes },
+    twins: volumes.flatMap((volume) => twinsOf(volume, cache)),
     namespaces: await reader.all(
       Namespace,
       places.map(({ namespace }) => ({ name: namespace })),
@@ -75,10 +80,4 @@ export async function observeRecords(
     { name: receipt?.spec.volumeName ?? inherited },
   ]);
   return { receipt, volumes };
-}
-
-/** Whoever writes a volume by hand can leave out the namespace, and then no claim is meant. */
-export function claimRefOf({ spec }: PersistentVolume): Ref | undefined {
-  const { namespace, name } = spec?.claimRef ?? {};
-  return namespace && name ? { namespace, name } : undefined;
 }

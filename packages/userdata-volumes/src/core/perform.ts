@@ -1,9 +1,8 @@
-import { asClaimUser, growClaim, handOver, parkVolume, retainVolume } from '@stowage/claims';
+import { growClaim, handOver, isParked, parkVolume, retainVolume } from '@stowage/claims';
 import {
   addFinalizer,
   PersistentVolume,
   PersistentVolumeClaim,
-  Pod,
   removeFinalizer,
   timestamp,
   type Api,
@@ -11,9 +10,19 @@ import {
   type KubeObject,
 } from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
+import { namesOf, usersOf, type PodLists } from './claim-users.ts';
 import { knownVolumeName, type Asker, type Facts } from './facts.ts';
-import { podsOn } from './home.ts';
-import { ADOPTED_CLAIM, FIRST_VOLUME, IN_USE, LAST_USED, marksFor, ownerAt, receiptName } from './marks.ts';
+import {
+  ADOPTED_CLAIM,
+  cameWith,
+  FIRST_VOLUME,
+  GIVEN_CLAIM,
+  IN_USE,
+  LAST_USED,
+  ownerAt,
+  receiptName,
+} from './marks.ts';
+import type { Notes } from './notes.ts';
 import type { Step } from './steps.ts';
 
 /** Takes a step, and resolves to the facts that it changed, or to nothing if they must be observed anew. */
@@ -21,6 +30,7 @@ export async function perform(
   step: Step,
   facts: Facts,
   { api, event }: Context,
+  podLists: PodLists,
 ): Promise<Partial<Facts> | undefined> {
   const withVolume = (volume: PersistentVolume): Partial<Facts> => ({
     volumes: updated(facts.volumes, volume),
@@ -33,16 +43,17 @@ export async function perform(
   });
 
   switch (step.action) {
-    case 'recordVolume': {
-      const annotations = { ...marksFor(ownerAt(facts.key)), [LAST_USED]: IN_USE };
-      return withVolume(await retainVolume(api, step.volume, { annotations }));
+    case 'recordVolume':
+    case 'retainVolume':
+    case 'noteOnVolume':
+      return withVolume(await retainVolume(api, step.volume, { annotations: step.notes }));
+    case 'parkVolume': {
+      const volume = await parkVolume(api, step.volume, { annotations: notesOnParking(step.volume) });
+      // Or else a claim has bound it since the claims were read.
+      return isParked(volume) ? withVolume(volume) : undefined;
     }
-    case 'secureVolume':
-      return withVolume(await parkVolume(api, step.volume));
-    case 'handOver': {
-      const annotations = { [LAST_USED]: IN_USE, [ADOPTED_CLAIM]: null };
-      return withVolume(await handOver(api, step.volume, step.claim, { annotations }));
-    }
+    case 'handOver':
+      return withVolume(await handOver(api, step.volume, step.claim, { annotations: step.notes }));
     case 'noteUse': {
       const annotations = { [LAST_USED]: step.inUse ? IN_USE : timestamp() };
       return withVolume(await api.patch(PersistentVolume, step.volume, { metadata: { annotations } }));
@@ -73,7 +84,10 @@ export async function perform(
     case 'growClaim':
       return withClaim(await growClaim(api, step.claim, step.size));
     case 'giveUpClaim':
-      return giveUp(api, facts, step.claim);
+      return giveUp(api, facts, step.claim, podLists);
+    case 'deleteMisboundClaim':
+      await api.delete(PersistentVolumeClaim, step.claim);
+      return undefined;
   }
 }
 
@@ -88,17 +102,28 @@ export function writeReceipt(api: Api, facts: Facts, volumeName: string): Promis
     : api.create(UserVolumeReceipt, { metadata: { name: receiptName(key) }, spec });
 }
 
-/** The volume goes on pointing at the deleted claim's UID, and that is what parks it. */
+/** A `claimRef` with a UID is of a claim that has ended. Without one it is restored, and its claim may follow. */
+function notesOnParking({ metadata, spec }: PersistentVolume): Notes {
+  return {
+    ...(spec?.claimRef?.uid && { [ADOPTED_CLAIM]: null, [GIVEN_CLAIM]: null }),
+    ...(metadata.annotations?.[LAST_USED] === IN_USE && { [LAST_USED]: timestamp() }),
+  };
+}
+
 async function giveUp(
   api: Api,
   facts: Facts,
   claim: PersistentVolumeClaim,
+  podLists: PodLists,
 ): Promise<Partial<Facts> | undefined> {
-  const { namespace } = claim.metadata;
-  const here = (await api.list(Pod, { namespace })).map(asClaimUser);
-  const pods = [...facts.pods.filter(({ metadata }) => metadata.namespace !== namespace), ...here];
-  if (podsOn({ ...facts, pods }, claim).length > 0) return { pods };
-
+  // Nobody would make an adopted claim again for those who name it.
+  if (facts.volumes.some((volume) => cameWith(facts.key, volume, claim))) {
+    const dependents = namesOf(await usersOf(api, claim));
+    if (dependents.length > 0) return { dependents };
+  } else if (claim.spec?.volumeName) {
+    const unseen = await podLists.holdersOf(api, claim);
+    if (unseen.length > 0) return { pods: [...facts.pods, ...unseen] };
+  }
   await api.delete(PersistentVolumeClaim, claim);
   return undefined;
 }

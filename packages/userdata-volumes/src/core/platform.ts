@@ -4,6 +4,12 @@ import type { Asker, Demand } from './facts.ts';
 import type { Owner } from './marks.ts';
 import type { Reader } from './reader.ts';
 
+/** An entry of a platform's own records that waits for a person's decision. */
+export interface Dispute {
+  owner: Owner;
+  volumeName: string;
+}
+
 /** A way to ask for homes: a kind that states a pool's rules, and a kind that asks. */
 export interface Platform {
   /** Whether a pool of this name would be this platform's. */
@@ -14,6 +20,7 @@ export interface Platform {
   access: Access[];
   demandOf(owner: Owner, reader: Reader): Promise<Demand>;
   tell(asker: Asker, answer: Outcome, grant: Grant, context: Context): Promise<void> | void;
+  disputes?(reader: Reader): Promise<Dispute[]>;
   /** Removes a user's purged volume from the platform's own records. */
   forget?(owner: Owner, volumeName: string, reader: Reader, api: Api): Promise<void>;
 }

@@ -1,7 +1,8 @@
-import { isLarger, sizeProblem } from '@stowage/claims';
-import type { PersistentVolumeClaim } from '@stowage/reconcile';
+import { bytesOf, isLarger, sizeProblem, type ClaimSpec } from '@stowage/claims';
+import type { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { isDeepStrictEqual } from 'node:util';
-import type { UserVolumePool } from '../api.ts';
+import { DEFAULT_GROWTH, type UserVolumePool } from '../api.ts';
+import { wasMatched } from './marks.ts';
 
 type Rules = UserVolumePool['spec'];
 
@@ -10,8 +11,6 @@ export interface Pool extends Rules {
   /** Where the admitted namespaces are stated, for messages. */
   namespacesField: string;
 }
-
-type ClaimSpec = NonNullable<PersistentVolumeClaim['spec']>;
 
 export function defaultSize({ claimTemplate }: Rules): string {
   return String(claimTemplate.resources?.requests?.['storage'] ?? '');
@@ -34,11 +33,23 @@ export function poolProblem(pool: Rules, template = 'spec.claimTemplate'): strin
   return sizeProblemIn(pool, `${template}.resources.requests.storage`, defaultSize(pool));
 }
 
-export function sizeProblemIn({ maxSize }: Rules, field: string, size: string): string | undefined {
+/** No bound keeps a user from the size that their home already has. */
+export function sizeProblemIn(
+  pool: Rules,
+  field: string,
+  size: string,
+  present?: string,
+): string | undefined {
   const problem = sizeProblem(size);
   if (problem) return `${field} ${problem}`;
-  if (maxSize === undefined || !isLarger(size, maxSize)) return undefined;
-  return `${field} is ${size}, which is more than the pool's spec.maxSize of ${maxSize}`;
+  const { maxSize } = pool;
+  const most = maxSize ?? String((bytesOf(defaultSize(pool)) ?? 0n) * BigInt(DEFAULT_GROWTH));
+  if (!isLarger(size, most) || !isLarger(size, present)) return undefined;
+  const bound =
+    maxSize === undefined
+      ? `${DEFAULT_GROWTH} times the template's ${defaultSize(pool)}, and the pool has no spec.maxSize`
+      : `the pool's spec.maxSize of ${maxSize}`;
+  return `${field} is ${size}, which is more than ${bound}`;
 }
 
 export function firstClaimSpec({ claimTemplate }: Pool, storage: string): ClaimSpec {
@@ -52,17 +63,19 @@ export function firstClaimSpec({ claimTemplate }: Pool, storage: string): ClaimS
 
 /** Whether the claim chooses a volume or its contents in a way that the pool, if there is one, does not. */
 export function bringsItsOwn(
-  { metadata, spec = {} }: PersistentVolumeClaim,
+  claim: PersistentVolumeClaim,
+  volume: PersistentVolume | undefined,
   pool: Pool | undefined,
 ): boolean {
+  const { spec = {} } = claim;
   const template = pool?.claimTemplate ?? {};
   const differs = (own: unknown, pools: unknown): boolean =>
     own !== undefined && !isDeepStrictEqual(own, pools);
-  const boundForIt = metadata.annotations?.['pv.kubernetes.io/bound-by-controller'] !== undefined;
+  // A restored claim names its volume too, but that one was reserved for it.
+  const tookAFreeOne =
+    volume !== undefined && wasMatched(volume) && spec.volumeName !== undefined && !wasMatched(claim);
   return (
-    (spec.volumeName !== undefined && !boundForIt) ||
-    differs(spec.selector, template.selector) ||
-    differs(sourceOf(spec), sourceOf(template))
+    tookAFreeOne || differs(spec.selector, template.selector) || differs(sourceOf(spec), sourceOf(template))
   );
 }
 

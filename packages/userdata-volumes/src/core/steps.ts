@@ -1,4 +1,4 @@
-import { claimSpecFor, growthOf, isLarger, pointsAt, type Growth } from '@stowage/claims';
+import { growthOf, isLarger, pointsAt, type Growth } from '@stowage/claims';
 import {
   hasFinalizer,
   isTerminating,
@@ -8,20 +8,18 @@ import {
   type Ref,
 } from '@stowage/reconcile';
 import { asksFor, type Asker } from './facts.ts';
+import { misboundClaim, surplusClaim } from './giving-up.ts';
 import {
   isFirstClaim,
   isGuarded,
-  isOurs,
   isReplaceable,
   keepersOf,
-  mayEnter,
-  podsOn,
-  recordedVolumes,
   volumeBehind,
   type Home,
 } from './home.ts';
-import { isInUse, marksDue, type ClaimMarks } from './marking.ts';
+import { marksDue, type ClaimMarks } from './marking.ts';
 import {
+  ADOPTED_CLAIM,
   AWAITS_VOLUME,
   cameWith,
   FIRST_VOLUME,
@@ -31,15 +29,25 @@ import {
   marksFor,
   ownerAt,
 } from './marks.ts';
+import {
+  hasNotes,
+  isInUse,
+  notesOn,
+  returningClaimSpec,
+  unfinishedGrowth,
+  type Notes,
+} from './notes.ts';
 import { defaultSize, firstClaimSpec, type Pool } from './pool.ts';
+import { protectVolume, recordVolume } from './protecting.ts';
 
 /** One write. The cluster is safe after each, and the next follows from the cluster alone. */
 export type Step =
-  | { action: 'recordVolume' | 'secureVolume' | 'writeReceipt'; volume: PersistentVolume }
+  | { action: 'recordVolume' | 'retainVolume' | 'noteOnVolume'; volume: PersistentVolume; notes: Notes }
+  | { action: 'parkVolume' | 'writeReceipt'; volume: PersistentVolume }
   | { action: 'guardAsker' | 'unguardAsker'; asker: Asker }
-  | { action: 'unguardClaim' | 'giveUpClaim'; claim: PersistentVolumeClaim }
+  | { action: 'unguardClaim' | 'giveUpClaim' | 'deleteMisboundClaim'; claim: PersistentVolumeClaim }
   | { action: 'createClaim'; asker: Asker; manifest: Manifest<PersistentVolumeClaim> }
-  | { action: 'handOver'; volume: PersistentVolume; claim: PersistentVolumeClaim }
+  | { action: 'handOver'; volume: PersistentVolume; claim: PersistentVolumeClaim; notes: Notes }
   | { action: 'markClaim'; claim: PersistentVolumeClaim; metadata: ClaimMarks }
   | { action: 'noteUse'; volume: PersistentVolume; inUse: boolean }
   | { action: 'growClaim'; claim: PersistentVolumeClaim; size: string };
@@ -47,29 +55,31 @@ export type Step =
 /** The order is the safety: no finalizer or claim goes while a volume is left to protect. */
 export function nextStep(home: Home): Step | undefined {
   return (
+    recordVolume(home) ??
     protectVolume(home) ??
+    deleteMisbound(home) ??
+    writeReceipt(home) ??
     guardAskers(home) ??
     unguard(home) ??
     mark(home) ??
+    noteClaim(home) ??
     giveUp(home) ??
-    provide(home) ??
+    handOver(home) ??
+    createClaim(home) ??
     noteUse(home) ??
     grow(home)
   );
 }
 
-function protectVolume(home: Home): Step | undefined {
-  const { claims, volume, receipt } = home;
-  const [first] = claims
-    .filter((claim) => isFirstClaim(home, claim))
-    .flatMap((claim) => volumeBehind(home, claim) ?? []);
-  if (first) return { action: 'recordVolume', volume: first };
-  const exposed = recordedVolumes(home).find(({ spec }) =>
-    spec?.claimRef?.uid ? spec.persistentVolumeReclaimPolicy !== 'Retain' : !home.contested,
-  );
-  if (exposed) return { action: 'secureVolume', volume: exposed };
-  if (volume && volume.metadata.name !== receipt?.spec.volumeName) return { action: 'writeReceipt', volume };
-  return undefined;
+function deleteMisbound(home: Home): Step | undefined {
+  const claim = misboundClaim(home);
+  return claim && { action: 'deleteMisboundClaim', claim };
+}
+
+function writeReceipt({ volume, receipt }: Home): Step | undefined {
+  return volume && volume.metadata.name !== receipt?.spec.volumeName
+    ? { action: 'writeReceipt', volume }
+    : undefined;
 }
 
 /** If a first claim's askers all vanished with their namespace, nothing trustworthy would say whose it was. */
@@ -90,13 +100,13 @@ function witnesses(home: Home): Asker[] {
 }
 
 function unguard(home: Home): Step | undefined {
-  // A claim that is still a first claim here has no volume. Should it bind just now, the write meets a conflict.
-  const claim = home.claims.find(
-    (claim) =>
-      hasFinalizer(claim, FIRST_VOLUME) &&
-      (markedKey(claim) ?? home.key) === home.key &&
-      (!isFirstClaim(home, claim) || isTerminating(claim)),
-  );
+  // One that nobody vouches for keeps the finalizer, as a restore may yet bring its asker back. A first claim that
+  // is going has no volume here; should it bind just now, the write meets a conflict.
+  const claim = home.claims.find((claim) => {
+    const volume = volumeBehind(home, claim);
+    const isDone = isTerminating(claim) || (volume !== undefined && markedKey(volume) !== undefined);
+    return hasFinalizer(claim, FIRST_VOLUME) && (markedKey(claim) ?? home.key) === home.key && isDone;
+  });
   if (claim) return { action: 'unguardClaim', claim };
   const needed = witnesses(home);
   const asker = home.askers.find((asker) => isGuarded(asker) && !needed.includes(asker));
@@ -111,56 +121,52 @@ function mark(home: Home): Step | undefined {
   return undefined;
 }
 
+function noteClaim(home: Home): Step | undefined {
+  const { volume, claim } = home;
+  if (!volume || !claim || !pointsAt(volume, claim)) return undefined;
+  const notes = notesOn(home, volume, claim);
+  return hasNotes(volume, notes) ? undefined : { action: 'noteOnVolume', volume, notes };
+}
+
 function giveUp(home: Home): Step | undefined {
-  const claim = home.claims.find(
-    (claim) =>
-      isOurs(home, claim) &&
-      !isTerminating(claim) &&
-      !isNeeded(home, claim) &&
-      podsOn(home, claim).length === 0,
-  );
+  const claim = surplusClaim(home);
   return claim && { action: 'giveUpClaim', claim };
 }
 
-function isNeeded(home: Home, claim: PersistentVolumeClaim): boolean {
-  const { key, volume, pool, queue } = home;
-  const askedFor = keepersOf(home, claim.metadata).length > 0;
-  // Until a person has chosen among the volumes, none of their claims is surplus.
-  if (recordedVolumes(home).length > 1) return askedFor;
-  if (claim !== home.claim || isReplaceable(home, claim)) return false;
-  if (askedFor) return true;
-  if (!volume || !pointsAt(volume, claim) || queue.length > 0) return false;
-  // The platform that an adopted claim comes from may go on using it, until the user first asks here.
-  return cameWith(key, volume, claim) || (pool?.retainClaims === true && mayEnter(home, claim.metadata));
+/** To a claim that is asked for, or to the restored one that the volume came with. */
+function handOver(home: Home): Step | undefined {
+  const { key, volume, claim, queue, obstacle, contested } = home;
+  if (!volume || !claim || obstacle || pointsAt(volume, claim)) return undefined;
+  if (isTerminating(claim) || isReplaceable(home, claim)) return undefined;
+  const adopted = cameWith(key, volume, claim);
+  if (adopted ? contested : queue.length === 0) return undefined;
+  const adoption = { [ADOPTED_CLAIM]: adopted ? claim.metadata.uid : null };
+  const notes = { ...notesOn(home, volume, claim), ...unfinishedGrowth(volume), ...adoption };
+  return { action: 'handOver', volume, claim, notes };
 }
 
-function provide(home: Home): Step | undefined {
+function createClaim(home: Home): Step | undefined {
   const { key, pool, volume, claim, queue, obstacle } = home;
   const [asker] = queue;
-  if (!pool || !asker || obstacle) return undefined;
-  if (claim) {
-    const due = volume && !pointsAt(volume, claim) && !isReplaceable(home, claim);
-    return due && !isTerminating(claim) ? { action: 'handOver', volume, claim } : undefined;
-  }
-
+  if (!pool || !asker || claim || obstacle) return undefined;
+  const size = sizeFor(home, pool, asker.claim);
   const metadata = { ...asker.claim, labels: home.offerLabel, annotations: marksFor(ownerAt(key)) };
   const manifest = volume
     ? {
         metadata: { ...metadata, annotations: { ...metadata.annotations, [AWAITS_VOLUME]: 'true' } },
-        spec: claimSpecFor(volume),
+        spec: returningClaimSpec(volume, size),
       }
-    : {
-        metadata: { ...metadata, finalizers: [FIRST_VOLUME] },
-        spec: firstClaimSpec(pool, sizeFor(home, pool, asker.claim)),
-      };
+    : { metadata: { ...metadata, finalizers: [FIRST_VOLUME] }, spec: firstClaimSpec(pool, size) };
   return { action: 'createClaim', asker, manifest };
 }
 
 function noteUse(home: Home): Step | undefined {
-  const { volume } = home;
+  const { volume, claim } = home;
   const inUse = isInUse(home);
-  const noted = volume?.metadata.annotations?.[LAST_USED] === IN_USE;
-  return volume && inUse !== noted ? { action: 'noteUse', volume, inUse } : undefined;
+  // Parking will note the end, in the same write.
+  if (!volume || (!inUse && claim && isTerminating(claim))) return undefined;
+  const noted = volume.metadata.annotations?.[LAST_USED] === IN_USE;
+  return inUse === noted ? undefined : { action: 'noteUse', volume, inUse };
 }
 
 function grow(home: Home): Step | undefined {

@@ -1,5 +1,5 @@
 // kvdi's kinds, with only the fields that are read here. Their CRDs are kvdi's to install.
-import { ConfigMap, defineKind, Type, view, type ObjectOf } from '@stowage/reconcile';
+import { defineKind, Type, view, type ObjectOf } from '@stowage/reconcile';
 import { ClaimTemplate } from '../api.ts';
 
 const Text = Type.Optional(Type.String());
@@ -36,8 +36,5 @@ export const Session = defineKind({
 });
 export type Session = ObjectOf<typeof Session>;
 
-export const MAP_LABEL = { vdiComponent: 'userdata-map' };
-
 export const Clusters = view(VDICluster, { optional: true });
 export const Sessions = view(Session, { optional: true });
-export const Maps = view(ConfigMap, { labels: { matchLabels: MAP_LABEL } });

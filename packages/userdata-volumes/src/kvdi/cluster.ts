@@ -3,6 +3,8 @@ import { indexBy, isLabelKey, waiting, type Cache, type Outcome } from '@stowage
 import { OFFER_PREFIX } from '../core/marks.ts';
 import { poolProblem, type Pool } from '../core/pool.ts';
 import { Clusters, VDICluster } from './api.ts';
+import type { VolumeMaps } from './map.ts';
+import { appNamespaceOf } from './names.ts';
 
 // A VDICluster has no fields for these.
 const NAMESPACES = 'stowage.dev/namespaces';
@@ -11,9 +13,10 @@ export const PERSIST_ANONYMOUS = 'stowage.dev/persist-anonymous';
 
 const CHOICES = { [ON_VOLUME_LOST]: ['Block', 'StartEmpty'], [PERSIST_ANONYMOUS]: ['false', 'true'] };
 
-/** What `--kvdi-managed` says. */
+/** What `--kvdi-managed` and `--kvdi-clusters` say. */
 export interface KvdiOptions {
   managed: boolean;
+  maps: VolumeMaps;
 }
 
 /**
@@ -25,7 +28,7 @@ export interface KvdiOptions {
  */
 export type Mode = 'selector' | 'managed' | 'kvdi' | 'none';
 
-export function modeOf({ spec }: VDICluster, { managed }: KvdiOptions): Mode {
+export function modeOf({ spec }: VDICluster, { managed }: Pick<KvdiOptions, 'managed'>): Mode {
   const { matchName, matchLabel } = spec?.userdataSelector ?? {};
   if (matchLabel?.startsWith(OFFER_PREFIX)) return 'selector';
   if (matchName || matchLabel || isBlank({ ...spec?.userdataSpec, retainPVCs: undefined })) return 'none';
@@ -55,9 +58,11 @@ export function poolOf(cluster: VDICluster): Pool {
   return {
     claimTemplate,
     namespaceSelector: {
-      matchExpressions: values ? [{ key: 'kubernetes.io/metadata.name', operator: 'In', values }] : [],
+      matchExpressions: values.includes('*')
+        ? []
+        : [{ key: 'kubernetes.io/metadata.name', operator: 'In', values }],
     },
-    namespacesField: `the annotation ${NAMESPACES} of VDICluster ${cluster.metadata.name}`,
+    namespacesField: `the annotation ${NAMESPACES} of VDICluster ${cluster.metadata.name}, whose default is the appNamespace`,
     retainClaims: retainPVCs,
     onVolumeLost: choiceOf(cluster, ON_VOLUME_LOST) === 'StartEmpty' ? 'StartEmpty' : 'Block',
   };
@@ -74,13 +79,21 @@ export function labelOf({ spec }: VDICluster): string | undefined {
 const clustersByLabel = indexBy(Clusters, labelOf);
 
 /** Why a cluster that is ours to serve can serve nobody, with the field's name. */
-export function clusterProblem(cluster: VDICluster, cache: Cache): string | undefined {
+export function clusterProblem(cluster: VDICluster, maps: VolumeMaps, cache: Cache): string | undefined {
   return (
+    accessProblem(cluster, maps) ??
     selectorProblem(cluster, cache) ??
     annotationProblem(cluster) ??
     VDICluster.problems(cluster)[0] ??
     poolProblem(poolOf(cluster), 'spec.userdataSpec')
   );
+}
+
+/** Without its map, every user would look new. */
+function accessProblem(cluster: VDICluster, maps: VolumeMaps): string | undefined {
+  if (maps.viewFor(cluster)) return undefined;
+  const entry = `${appNamespaceOf(cluster)}/${cluster.metadata.name}`;
+  return `its volume map is out of reach. Add ${entry} to the chart's kvdi.clusters, or to --kvdi-clusters`;
 }
 
 function selectorProblem(cluster: VDICluster, cache: Cache): string | undefined {
@@ -98,13 +111,15 @@ function selectorProblem(cluster: VDICluster, cache: Cache): string | undefined 
 }
 
 function annotationProblem(cluster: VDICluster): string | undefined {
-  if (namespacesOf(cluster)?.length === 0) return `the annotation ${NAMESPACES} names no namespace`;
+  if (namespacesOf(cluster).length === 0) return `the annotation ${NAMESPACES} names no namespace`;
   const wrong = ([ON_VOLUME_LOST, PERSIST_ANONYMOUS] as const).find((name) => !choiceOf(cluster, name));
   return wrong && `the annotation ${wrong} must be ${CHOICES[wrong].join(' or ')}`;
 }
 
-function namespacesOf({ metadata }: VDICluster): string[] | undefined {
-  return metadata.annotations?.[NAMESPACES]?.split(/[\s,]+/).filter(Boolean);
+function namespacesOf(cluster: VDICluster): string[] {
+  return (cluster.metadata.annotations?.[NAMESPACES] ?? appNamespaceOf(cluster))
+    .split(/[\s,]+/)
+    .filter(Boolean);
 }
 
 /** In any letter case. The first choice is the default, and there is none for any other text. */

@@ -1,10 +1,17 @@
 // Whether to believe an entry of the map. kvdi leaves idle volumes free for any claim, so not all are true.
-import { pointsAt } from '@stowage/claims';
-import { indexBy, isTerminating, keyOf, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
+import { isParked, lastClaimOf, pointsAt } from '@stowage/claims';
+import {
+  indexBy,
+  isTerminating,
+  keyOf,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  type Ref,
+} from '@stowage/reconcile';
 import type { Adoption } from '../core/adoption.ts';
 import { recordedVolumes } from '../core/home.ts';
 import { keyFor, markedKey, type Owner } from '../core/marks.ts';
-import { claimRefOf, observeRecords } from '../core/observe.ts';
+import { observeRecords } from '../core/observe.ts';
 import type { Reader } from '../core/reader.ts';
 import { hashedClaimName, kvdiClaimName, looksLikeKvdis } from './names.ts';
 
@@ -33,7 +40,7 @@ export interface Entry {
 export type Verdict =
   | { is: 'recorded' | 'missing' | 'unsettled' }
   | { is: 'importable'; adoption: Adoption }
-  | { is: 'overruled' | 'doubtful'; problem: string };
+  | { is: 'overruled' | 'doubtful'; problem: string; toPark: PersistentVolume | undefined };
 
 export async function observeEntry(
   known: Pick<Entry, 'owner' | 'volumeName' | 'namedBy'>,
@@ -43,7 +50,7 @@ export async function observeEntry(
   const recorded = recordedVolumes({ key, ...(await observeRecords(key, reader)) });
   const volume = await reader.get(PersistentVolume, { name: known.volumeName });
   const claim = volume?.spec?.claimRef
-    ? await reader.get(PersistentVolumeClaim, claimRefOf(volume))
+    ? await reader.get(PersistentVolumeClaim, lastClaimOf(volume))
     : reader.cache.find(claimsByVolume, known.volumeName).find(({ status }) => status?.phase === 'Bound');
   return { ...known, volume, claim, recorded };
 }
@@ -53,15 +60,21 @@ export function verdictOn(entry: Entry): Verdict {
   if (!volume) return { is: 'missing' };
   if (markedKey(volume) === keyFor(owner)) return { is: 'recorded' };
 
+  const holder = claim && pointsAt(volume, claim) ? claim : undefined;
+  // The binder restores an erased reference, and parking the volume first would take it from its claim.
+  const { name = claim?.metadata.name, uid } = volume.spec?.claimRef ?? {};
+  const unsettled = isTerminating(volume) || (claim !== undefined && claim.metadata.name === name && !uid);
+  // It is somebody's home, whoever that is. One that a stranger has or had is not ours to take.
+  const isAnothers = holder ?? markedKey(volume) ?? foreignClaimOf(volume, owner);
+  const toPark = unsettled || isAnothers || isParked(volume) ? undefined : volume;
+
   const subject = `The volume map gives ${owner.user} the volume ${volumeName}`;
   const [home] = recorded;
-  if (home) return { is: 'overruled', problem: `${subject}, but their home is ${home.metadata.name}` };
-  const holder = claim && pointsAt(volume, claim) ? claim : undefined;
+  if (home)
+    return { is: 'overruled', problem: `${subject}, but their home is ${home.metadata.name}`, toPark };
   const doubt = doubtAbout(volume, holder, entry);
-  if (doubt) return { is: 'doubtful', problem: `${subject}, which ${doubt}. It is not imported` };
-  // The binder restores an erased reference, and parking the volume first would take it from its claim.
-  if (isTerminating(volume) || (claim && !volume.spec?.claimRef?.uid)) return { is: 'unsettled' };
-  return { is: 'importable', adoption: { volume, claim: holder } };
+  if (doubt) return { is: 'doubtful', problem: `${subject}, which ${doubt}. It is not imported`, toPark };
+  return unsettled ? { is: 'unsettled' } : { is: 'importable', adoption: { volume, claim: holder } };
 }
 
 function doubtAbout(
@@ -77,8 +90,11 @@ function doubtAbout(
     const own = looksLikeKvdis(owner, holder) || markedKey(holder) === keyFor(owner);
     return own ? undefined : `is bound to a foreign claim, ${keyOf(holder.metadata)}`;
   }
-  const { namespace, name } = volume.spec?.claimRef ?? {};
-  if (name === undefined || name === kvdiClaimName(owner) || name === hashedClaimName(owner))
-    return undefined;
-  return `was last reserved for a foreign claim, ${keyOf({ namespace, name })}`;
+  const foreign = foreignClaimOf(volume, owner);
+  return foreign && `was last reserved for a foreign claim, ${keyOf(foreign)}`;
+}
+
+function foreignClaimOf(volume: PersistentVolume, owner: Owner): Ref | undefined {
+  const last = lastClaimOf(volume);
+  return last && ![kvdiClaimName(owner), hashedClaimName(owner)].includes(last.name) ? last : undefined;
 }

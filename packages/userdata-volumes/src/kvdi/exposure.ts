@@ -2,8 +2,8 @@ import { indexBy, PersistentVolume, waiting, type Outcome } from '@stowage/recon
 import { keyFor, type Owner } from '../core/marks.ts';
 import { claimsByOwner, volumesByOwner } from '../core/observe.ts';
 import type { Reader } from '../core/reader.ts';
-import { Maps, type VDICluster } from './api.ts';
-import { mapRefOf } from './names.ts';
+import type { VDICluster } from './api.ts';
+import type { VolumeMaps } from './map.ts';
 
 const FREE = 'free';
 const freeVolumes = indexBy(PersistentVolume, ({ spec }) => (spec?.claimRef ? undefined : FREE));
@@ -12,6 +12,7 @@ const freeVolumes = indexBy(PersistentVolume, ({ spec }) => (spec?.claimRef ? un
 export async function exposureTo(
   cluster: VDICluster,
   owner: Owner,
+  maps: VolumeMaps,
   reader: Reader,
 ): Promise<Outcome<never> | undefined> {
   const { cache } = reader;
@@ -20,7 +21,7 @@ export async function exposureTo(
   const free = new Set(cache.find(freeVolumes, FREE).map(({ metadata }) => metadata.name));
   if (free.size === 0) return undefined;
 
-  const { data = {} } = (await reader.get(Maps, mapRefOf(cluster))) ?? {};
+  const { data = {} } = (await maps.of(cluster, reader)) ?? {};
   const exposed = Object.values(data).find((entry) => free.has(entry.trim()));
   if (exposed === undefined) return undefined;
   return waiting(

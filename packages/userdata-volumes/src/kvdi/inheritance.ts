@@ -4,10 +4,10 @@ import type { Demand } from '../core/facts.ts';
 import { keyFor, markedKey, receiptName, type Owner } from '../core/marks.ts';
 import { volumesByOwner } from '../core/observe.ts';
 import type { Reader } from '../core/reader.ts';
-import { Maps, type Session, type VDICluster } from './api.ts';
+import type { Session, VDICluster } from './api.ts';
 import { observeEntry, verdictOn } from './entry.ts';
-import { entryIn, ownersByVolume } from './map.ts';
-import { kvdiClaimName, looksLikeKvdis, mapRefOf } from './names.ts';
+import { entryIn, type VolumeMaps } from './map.ts';
+import { kvdiClaimName, looksLikeKvdis } from './names.ts';
 
 type Inheritance = Partial<Pick<Demand, 'refusal' | 'inherited'>>;
 
@@ -16,15 +16,16 @@ export async function inheritanceOf(
   cluster: VDICluster,
   owner: Owner,
   sessions: Session[],
+  maps: VolumeMaps,
   reader: Reader,
 ): Promise<Inheritance> {
   // To read the map is to be woken by each change of it, which known users are spared.
   if (await reader.get(UserVolumeReceipt, { name: receiptName(keyFor(owner)) })) return {};
-  const map = await reader.get(Maps, mapRefOf(cluster));
+  const map = await maps.of(cluster, reader);
   const volumeName = entryIn(map, owner.user);
   if (volumeName === undefined) return unmappedClaim(owner, sessions, reader);
 
-  const namedBy = (await ownersByVolume(cluster, map, reader)).get(volumeName) ?? [];
+  const namedBy = (await maps.ownersByVolume(cluster, map, reader)).get(volumeName) ?? [];
   const verdict = verdictOn(await observeEntry({ owner, volumeName, namedBy }, reader));
   switch (verdict.is) {
     case 'recorded':

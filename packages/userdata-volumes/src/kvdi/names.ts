@@ -25,8 +25,16 @@ export function sessionKey({ spec }: Session): string {
   return keyFor({ pool: poolNameFor(spec?.vdiCluster ?? ''), user: spec?.user || ANONYMOUS });
 }
 
-export function mapRefOf({ metadata, spec }: VDICluster): Required<Ref> {
-  return { namespace: spec?.appNamespace || 'default', name: `${metadata.name}-userdata-volume-map` };
+export function appNamespaceOf({ spec }: VDICluster): string {
+  return spec?.appNamespace || 'default';
+}
+
+export function mapNameOf(cluster: string): string {
+  return `${cluster}-userdata-volume-map`;
+}
+
+export function mapRefOf(cluster: VDICluster): Required<Ref> {
+  return { namespace: appNamespaceOf(cluster), name: mapNameOf(cluster.metadata.name) };
 }
 
 /** The name that kvdi gives the user's claim, if the server would take it. Two users can have the same. */

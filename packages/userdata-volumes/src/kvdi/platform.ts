@@ -4,9 +4,9 @@ import type { Asker, Demand } from '../core/facts.ts';
 import { isGuarded } from '../core/home.ts';
 import { keyFor, type Owner } from '../core/marks.ts';
 import { claimsByOwner } from '../core/observe.ts';
-import type { Platform } from '../core/platform.ts';
+import type { Dispute, Platform } from '../core/platform.ts';
 import type { Reader } from '../core/reader.ts';
-import { Clusters, Maps, Session, type VDICluster } from './api.ts';
+import { Clusters, Session, type VDICluster } from './api.ts';
 import {
   clusterProblem,
   isServed,
@@ -18,20 +18,22 @@ import {
   poolOf,
   type KvdiOptions,
 } from './cluster.ts';
+import { observeEntry, verdictOn } from './entry.ts';
 import { exposureTo } from './exposure.ts';
 import { inheritanceOf } from './inheritance.ts';
-import { entryIn } from './map.ts';
-import { ANONYMOUS, clusterNameOf, isClusterPool, mapRefOf } from './names.ts';
+import { entryIn, type VolumeMaps } from './map.ts';
+import { ANONYMOUS, clusterNameOf, isClusterPool, poolNameFor } from './names.ts';
 import { askerOf, oldSessionAmong, sessionsByOwner, sessionsOf } from './sessions.ts';
 
 export function kvdi(options: KvdiOptions): Platform {
   return {
     hasPool: isClusterPool,
     askersByOwner: sessionsByOwner,
-    watches: [Clusters, Maps],
+    watches: [Clusters, ...options.maps.views],
     access: [can(Session, ['patch'])],
     demandOf: (owner, reader) => demandOf(owner, options, reader),
-    forget,
+    disputes: (reader) => disputes(options, reader),
+    forget: (owner, volumeName, reader, api) => forget(owner, volumeName, options.maps, reader, api),
 
     // A Session's status has no room for us.
     tell({ object }, { state, reason, message }, { claimName, volumeName }, { event }) {
@@ -66,17 +68,23 @@ async function demandOf(owner: Owner, options: KvdiOptions, reader: Reader): Pro
 
   const label = labelOf(cluster);
   const offerLabel = label === undefined ? undefined : { [label]: owner.user };
-  const barred = refusalBy(cluster, owner, reader) ?? oldSession;
-  const inheritance = barred ? {} : await inheritanceOf(cluster, owner, sessions, reader);
-  const refusal = barred ?? inheritance.refusal ?? (await exposureTo(cluster, owner, reader));
+  const { maps } = options;
+  const barred = refusalBy(cluster, owner, maps, reader) ?? oldSession;
+  const inheritance = barred ? {} : await inheritanceOf(cluster, owner, sessions, maps, reader);
+  const refusal = barred ?? inheritance.refusal ?? (await exposureTo(cluster, owner, maps, reader));
   // Last, so that once the import is seen as done, the Sessions ask for the imported claim and not for a new one.
   const askers = await readAskers();
   return { pool: poolOf(cluster), askers, refusal, offerLabel, contested, inherited: inheritance.inherited };
 }
 
-function refusalBy(cluster: VDICluster, { user }: Owner, { cache }: Reader): Outcome<never> | undefined {
+function refusalBy(
+  cluster: VDICluster,
+  { user }: Owner,
+  maps: VolumeMaps,
+  { cache }: Reader,
+): Outcome<never> | undefined {
   const title = `VDICluster ${cluster.metadata.name}`;
-  const problem = clusterProblem(cluster, cache);
+  const problem = clusterProblem(cluster, maps, cache);
   if (problem) return stalled('InvalidPool', `${title}: ${problem}`);
   if (!isLabelValue(user))
     return stalled(
@@ -90,9 +98,30 @@ function refusalBy(cluster: VDICluster, { user }: Owner, { cache }: Reader): Out
   return undefined;
 }
 
-async function forget(owner: Owner, volumeName: string, reader: Reader, api: Api): Promise<void> {
+async function disputes(options: KvdiOptions, reader: Reader): Promise<Dispute[]> {
+  const found: Dispute[] = [];
+  for (const cluster of reader.cache.list(Clusters).filter((cluster) => isServed(modeOf(cluster, options)))) {
+    const pool = poolNameFor(cluster.metadata.name);
+    const owners = await options.maps.ownersByVolume(cluster, await options.maps.of(cluster, reader), reader);
+    for (const [volumeName, namedBy] of owners) {
+      for (const owner of namedBy.filter((owner) => owner.pool === pool)) {
+        const verdict = verdictOn(await observeEntry({ owner, volumeName, namedBy }, reader));
+        if ('problem' in verdict) found.push({ owner, volumeName });
+      }
+    }
+  }
+  return found;
+}
+
+async function forget(
+  owner: Owner,
+  volumeName: string,
+  maps: VolumeMaps,
+  reader: Reader,
+  api: Api,
+): Promise<void> {
   const cluster = await reader.get(Clusters, { name: clusterNameOf(owner) });
-  const map = cluster && (await reader.get(Maps, mapRefOf(cluster)));
+  const map = cluster && (await maps.of(cluster, reader));
   if (map && entryIn(map, owner.user) === volumeName)
     await api.patch(ConfigMap, map, { data: { [owner.user]: null } });
 }

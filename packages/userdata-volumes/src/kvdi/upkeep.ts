@@ -1,4 +1,5 @@
 // Imports a cluster's volume map, and then keeps it current, so that kvdi can take the homes back.
+import { parkVolume } from '@stowage/claims';
 import {
   can,
   ConfigMap,
@@ -13,16 +14,17 @@ import {
   type Api,
   type Context,
   type Controller,
+  type Gauge,
   type Outcome,
 } from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
 import { adoptVolume } from '../core/adoption.ts';
 import { keyFor, markedKey, type Owner } from '../core/marks.ts';
 import { Reader } from '../core/reader.ts';
-import { Clusters, MAP_LABEL, Maps, Sessions, VDICluster } from './api.ts';
-import { clusterProblem, modeOf, notServed, type KvdiOptions } from './cluster.ts';
+import { Clusters, Sessions, VDICluster } from './api.ts';
+import { clusterProblem, isServed, modeOf, notServed, type KvdiOptions } from './cluster.ts';
 import { observeEntry, verdictOn, type Verdict } from './entry.ts';
-import { entryIn, ownersByVolume } from './map.ts';
+import { entryIn, MAP_LABEL, type VolumeMaps } from './map.ts';
 import { mapRefOf, poolNameFor } from './names.ts';
 import { oldSessionAmong, sessionsOf } from './sessions.ts';
 
@@ -32,25 +34,49 @@ const MOST_CHANGES = 200;
 // Receipts change only with a user's volume, so the users' comings and goings wake nothing here.
 const receiptsByPool = indexBy(UserVolumeReceipt, ({ spec }) => spec.pool);
 
+/** How many entries of each cluster's map were in dispute at its last whole pass, by the cluster's UID. */
+type Disputed = Map<string, number>;
+
 export function upkeep(options: KvdiOptions): Controller {
+  const { maps } = options;
+  const disputed: Disputed = new Map();
   return defineController({
     for: Clusters,
     serves: (cluster) => modeOf(cluster, options) !== 'none',
-    watches: [Maps, Sessions, UserVolumeReceipt, PersistentVolume, PersistentVolumeClaim],
-    access: [can(ConfigMap, ['create', 'patch']), can(PersistentVolume, ['patch'])],
+    watches: [...maps.views, Sessions, UserVolumeReceipt, PersistentVolume, PersistentVolumeClaim],
+    access: [...maps.access, can(PersistentVolume, ['patch'])],
+    gauges: [gaugeOf(disputed, options)],
     reconcile(cluster, context) {
       if (modeOf(cluster, options) === 'kvdi') return notServed(cluster);
-      const problem = clusterProblem(cluster, context.cache);
-      return problem ? stalled('Invalid', problem) : keepMap(cluster, context);
+      const problem = clusterProblem(cluster, maps, context.cache);
+      return problem ? stalled('Invalid', problem) : keepMap(cluster, maps, disputed, context);
     },
   });
 }
 
-async function keepMap(cluster: VDICluster, context: Context): Promise<Outcome<never>> {
+function gaugeOf(disputed: Disputed, options: KvdiOptions): Gauge {
+  return {
+    name: 'stowage_userdata_disputed_map_entries',
+    help: "Entries of a VDICluster's volume map that wait for a person's decision",
+    labels: ['vdicluster'],
+    collect: (cache) =>
+      cache.list(Clusters).flatMap((cluster) => {
+        const value = isServed(modeOf(cluster, options)) ? disputed.get(cluster.metadata.uid) : undefined;
+        return value === undefined ? [] : { labels: [cluster.metadata.name], value };
+      }),
+  };
+}
+
+async function keepMap(
+  cluster: VDICluster,
+  maps: VolumeMaps,
+  disputed: Disputed,
+  context: Context,
+): Promise<Outcome<never>> {
   const { cache, api } = context;
   const pool = poolNameFor(cluster.metadata.name);
   const map = await labelledMap(cluster, api);
-  const owners = await ownersByVolume(cluster, map, new Reader(cache, api));
+  const owners = await maps.ownersByVolume(cluster, map, new Reader(cache, api));
   const homes = new Map(cache.find(receiptsByPool, pool).map(({ spec }) => [spec.user, spec.volumeName]));
   const unsettled = [...new Set([...Object.keys(map.data ?? {}), ...homes.keys()])].filter(
     (user) => entryIn(map, user) !== homes.get(user),
@@ -58,7 +84,7 @@ async function keepMap(cluster: VDICluster, context: Context): Promise<Outcome<n
 
   const entries = new Map<string, string>();
   const failures: unknown[] = [];
-  let changes = 0;
+  let [changes, disputes] = [0, 0];
   for (const user of unsettled) {
     if (changes === MOST_CHANGES) break;
     const [volumeName, home] = [entryIn(map, user), homes.get(user)];
@@ -67,23 +93,27 @@ async function keepMap(cluster: VDICluster, context: Context): Promise<Outcome<n
     const result = await settle(cluster, difference, context).catch(
       (error: unknown) => void failures.push(error),
     );
-    if (result) changes++;
+    if (result === 'disputed') disputes++;
+    else if (result) changes++;
     if (result === 'outdated' && home) entries.set(user, home);
   }
   if (entries.size > 0) await api.patch(ConfigMap, map, { data: Object.fromEntries(entries) });
   if (failures.length > 0) return outcomeOfError(failures[0]);
-  return ready(changes === MOST_CHANGES ? { afterMs: 0 } : {});
+  if (changes === MOST_CHANGES) return ready({ afterMs: 0 });
+  disputed.set(cluster.metadata.uid, disputes);
+  return ready();
 }
 
-/** Only a map with kvdi's label is watched. One that we make has no owner, and so outlasts the VDICluster. */
+/** kvdi's label is how a map is found. One that we make has no owner, and so outlasts the VDICluster. */
 async function labelledMap(cluster: VDICluster, api: Api): Promise<ConfigMap> {
   const ref = mapRefOf(cluster);
   const { name } = cluster.metadata;
   const labels = { ...MAP_LABEL, ...(isLabelValue(name) && { vdiCluster: name }) };
   const map = await api.get(ConfigMap, ref);
+  // Unlike `create`, `apply` can be granted for one name.
   return map
     ? api.patch(ConfigMap, map, { metadata: { labels } })
-    : api.create(ConfigMap, { metadata: { ...ref, labels } });
+    : api.apply(ConfigMap, { metadata: { ...ref, labels } });
 }
 
 /** A user whose entry and receipt differ. */
@@ -99,7 +129,7 @@ async function settle(
   cluster: VDICluster,
   { owner, volumeName, namedBy, home }: Difference,
   { cache, api, event }: Context,
-): Promise<'imported' | 'outdated' | undefined> {
+): Promise<'imported' | 'outdated' | 'disputed' | undefined> {
   const reader = new Reader(cache, api);
   const warn = (reason: string, message: string): void => {
     event(VDICluster, cluster, { type: 'Warning', reason, message });
@@ -124,7 +154,8 @@ async function settle(
     case 'overruled':
     case 'doubtful':
       warn('BadMapEntry', verdict.problem);
-      return undefined;
+      if (verdict.toPark) await parkVolume(api, verdict.toPark);
+      return 'disputed';
     case 'recorded':
     case 'unsettled':
       return undefined;
