@@ -1,5 +1,14 @@
 import { afterAll, afterEach, describe, expect, test } from '@jest/globals';
-import { can, conditionOf, ConfigMap, defineController, Event, ready, type Ref } from '@stowage/reconcile';
+import {
+  can,
+  conditionOf,
+  ConfigMap,
+  defineController,
+  Event,
+  ready,
+  view,
+  type Ref,
+} from '@stowage/reconcile';
 import { eventually, startCluster, type FaultProxy } from '@stowage/testing';
 import { edit, harness, remove, reported, Widget } from './support.ts';
 
@@ -112,6 +121,28 @@ describe('a fight with another writer', () => {
     await reported(api, ref);
     logged.length = 0;
     await change(ref).then(() => holds('new'));
+    expect(logged.filter(({ reason }) => reason === 'Contested')).toEqual([]);
+  });
+
+  test('is not seen in a patch that changes nothing, on an object that others keep busy', async () => {
+    const Metadata = view(ConfigMap, { metadataOnly: true });
+    const controller = defineController({
+      for: Widget,
+      watches: [Metadata],
+      access: [can(ConfigMap, ['patch'])],
+      async reconcile({ metadata }, { cache, api: own }) {
+        const object = cache.get(Metadata, metadata)!;
+        await own.patch(ConfigMap, object, { data: { text: 'ours' } });
+        return ready({ status: { note: object.metadata.labels?.['round'] } });
+      },
+    });
+    const { at, logged } = await run({ controllers: [controller] });
+    await api.create(ConfigMap, { metadata: at('a') });
+    await create(at('a'));
+    for (let round = 0; round < 15; round++) {
+      await edit(api, ConfigMap, at('a'), { metadata: { labels: { round: `${round}` } } });
+      await eventually(async () => (await api.get(Widget, at('a')))?.status?.note === `${round}`);
+    }
     expect(logged.filter(({ reason }) => reason === 'Contested')).toEqual([]);
   });
 

@@ -15,7 +15,7 @@ const CALM_MS = 10_000;
 /** What one pass wrote to one object. */
 interface Round {
   digests: string[];
-  /** Whether another party had acted since the round before. */
+  /** Whether it undid something that another party had done since the round before. */
   provoked: boolean;
   /** The version that it left. */
   version?: string;
@@ -58,10 +58,11 @@ export class Fights {
           throw error;
         }
         const reply = await commit(write);
+        const [before, after] = [versionOf(write.base), versionOf(reply)];
         // A webhook leaves no version of its own: it shows in our deleting what we have just made.
-        const provoked = write.action === 'delete' || versionOf(write.base) !== streak?.version;
+        const provoked = write.action === 'delete' || (before !== streak?.version && before !== after);
         const round = rounds.get(id) ?? { digests: [], provoked };
-        rounds.set(id, { ...round, digests: [...round.digests, what], version: versionOf(reply) });
+        rounds.set(id, { ...round, digests: [...round.digests, what], version: after });
         return reply;
       },
       end: () => {
