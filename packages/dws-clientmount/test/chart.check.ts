@@ -27,7 +27,7 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
       prometheusRule: on,
     });
     expect([...new Set(manifests.map(({ kind }) => kind))].sort().join(' ')).toBe(
-      'ClusterRole ClusterRoleBinding CustomResourceDefinition DaemonSet PrometheusRule Service ServiceAccount ServiceMonitor',
+      'ClusterRole ClusterRoleBinding CustomResourceDefinition DaemonSet PrometheusRule Service ServiceAccount ServiceMonitor ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding',
     );
     expect(JSON.stringify(manifests)).not.toMatch(/leases|leader/i);
   });
