@@ -1,6 +1,34 @@
 # stowage-dws-clientmount rbac acknowledge --leader-elect --leader-election-namespace=lease-namespace --namespace=watched-namespace
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stowage-dws-clientmount
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - nodes
+    verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: stowage-dws-clientmount
+  namespace: default
+rules:
+  - apiGroups:
+      - events.k8s.io
+    resources:
+      - events
+    verbs:
+      - create
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: stowage-dws-clientmount
@@ -28,6 +56,16 @@ metadata:
   name: stowage-dws-clientmount
   namespace: watched-namespace
 rules:
+  - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    resourceNames:
+      - stowage-mounter
+    verbs:
+      - get
+      - list
+      - watch
   - apiGroups:
       - dataworkflowservices.github.io
     resources:

@@ -6,6 +6,24 @@ metadata:
   name: stowage-dws-clientmount
 rules:
   - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    resourceNames:
+      - stowage-mounter
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - nodes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - dataworkflowservices.github.io
     resources:
       - clientmounts

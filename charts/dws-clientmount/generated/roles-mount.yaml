@@ -6,6 +6,18 @@ metadata:
   name: stowage-dws-clientmount
 rules:
   - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    resourceNames:
+      - stowage-mounter
+    verbs:
+      - create
+      - get
+      - list
+      - patch
+      - watch
+  - apiGroups:
       - dataworkflowservices.github.io
     resources:
       - clientmounts

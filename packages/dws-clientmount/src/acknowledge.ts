@@ -1,13 +1,35 @@
-import { defineController, defineService, ready, stalled, type Controller } from '@stowage/reconcile';
-import { ClientMount, FINALIZER } from './api.ts';
+import {
+  ConfigMap,
+  defineController,
+  defineKeyedController,
+  defineService,
+  indexBy,
+  Node,
+  ready,
+  stalled,
+  view,
+  type Cache,
+  type Controller,
+} from '@stowage/reconcile';
+import { ClientMount, FINALIZER, MARKER } from './api.ts';
 import { parseEntries } from './entries.ts';
 import { invalidSpec, MAX_BACKOFF_MS, outcomeOf, statusOf, toStatus } from './status.ts';
+
+const Markers = view(ConfigMap, { name: MARKER, metadataOnly: true });
+const Nodes = view(Node, { metadataOnly: true });
+
+/** A Node counts too: its mounter may be there before its namespace is, and so before the marker can be. */
+function isRealNode(namespace: string, cache: Cache): boolean {
+  return !!(cache.get(Markers, { namespace, name: MARKER }) ?? cache.get(Nodes, { name: namespace }));
+}
 
 /** Stands in for compute nodes: every entry that makes sense is reported ready, and nothing is mounted. */
 export function acknowledger(namespacePrefix: string): Controller {
   return defineController({
     for: ClientMount,
-    serves: ({ metadata }) => metadata.namespace?.startsWith(namespacePrefix) ?? false,
+    watches: [Markers, Nodes],
+    serves: ({ metadata: { namespace = '' } }, cache) =>
+      namespace.startsWith(namespacePrefix) && !isRealNode(namespace, cache),
     finalizer: { name: FINALIZER, cleanup: () => ready() },
     maxBackoffMs: MAX_BACKOFF_MS,
     toStatus,
@@ -22,6 +44,22 @@ export function acknowledger(namespacePrefix: string): Controller {
   });
 }
 
+/** Says in the log which namespaces get no answer in spite of their names. */
+function explainer(namespacePrefix: string): Controller {
+  return defineKeyedController({
+    name: 'real-nodes',
+    keys: [
+      indexBy(Markers, ({ metadata }) => metadata.namespace),
+      indexBy(Nodes, ({ metadata }) => metadata.name),
+    ],
+    reconcile(namespace, { cache, log }) {
+      if (namespace.startsWith(namespacePrefix) && isRealNode(namespace, cache))
+        log.info(`Not acknowledging: there is a Node of this name, or a ConfigMap ${MARKER}`);
+      return ready();
+    },
+  });
+}
+
 export const acknowledge = defineService({
   description: 'report ClientMounts as ready without mounting anything, for test clusters',
   flags: {
@@ -32,7 +70,7 @@ export const acknowledge = defineService({
       parse: parsePrefix,
     },
   },
-  controllers: ({ namespacePrefix }) => [acknowledger(namespacePrefix)],
+  controllers: ({ namespacePrefix }) => [acknowledger(namespacePrefix), explainer(namespacePrefix)],
 });
 
 /** An empty prefix is refused too: an unset variable must not make real nodes' mounts look ready. */

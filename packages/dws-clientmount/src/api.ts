@@ -3,6 +3,9 @@ import { defineKind, Type, type ObjectOf } from '@stowage/reconcile';
 /** The name that DWS uses, so that either program can release what the other has served. */
 export const FINALIZER = 'dataworkflowservices.github.io/client_mount';
 
+/** The ConfigMap that says that a real mounter serves its namespace. */
+export const MARKER = 'stowage-mounter';
+
 const State = Type.Enum(['mounted', 'unmounted']);
 export type State = Type.Static<typeof State>;
 

@@ -31,7 +31,7 @@ export function nodeTrouble(what: string, cause: string): MountError {
   return { type: 'Internal', severity: 'Major', debugMessage, userMessage };
 }
 
-function presentable(text: string): string {
+export function presentable(text: string): string {
   return clipped(printable(text), MESSAGE_BYTES);
 }
 

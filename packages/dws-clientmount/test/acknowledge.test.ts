@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeEach, expect, test } from '@jest/globals';
-import type { Manager, Ref } from '@stowage/reconcile';
+import { ConfigMap, Node, type Kind, type Manager, type Ref } from '@stowage/reconcile';
 import {
   describeRequest,
   eventually,
@@ -85,6 +85,23 @@ test('only namespaces that start with the prefix are touched', async () => {
   await manager.stop();
   manager = await cluster.run(operator('not-'));
   await withStatus(other.metadata, readyIn('mounted'));
+});
+
+test.each([
+  ['a marker', ConfigMap, (node: string) => ({ namespace: node, name: 'stowage-mounter' })],
+  ['a Node', Node, (node: string) => ({ name: node })],
+] as const)('a namespace with %s is not touched until that is gone', async (_, kind: Kind, refFor) => {
+  await manager.stop();
+  const node = await cluster.namespace('compute');
+  const sign = await api.create(kind, { metadata: refFor(node) });
+  const real = await api.create(ClientMount, clientMount(node, 'real'));
+  await start();
+  await served('later');
+  await eventually(() => manager.idle);
+  expect(await api.get(ClientMount, real.metadata)).toEqual(real);
+
+  await api.delete(kind, sign);
+  await withStatus(real.metadata, readyIn('mounted'));
 });
 
 test("the producer's labels and finalizers stay", async () => {
@@ -196,4 +213,28 @@ test('a whole life survives a crash, a lost reply or lag at each write', async (
     },
   });
   expect(passed).not.toHaveLength(0);
+});
+
+test("a restore at any write keeps each object, and leaves a real node's to its mounter", async () => {
+  await manager.stop();
+  const [ours, real] = [await cluster.namespace('restored'), await cluster.namespace('restored')];
+  const job = (namespace: string) => ({ namespace, name: 'job' });
+  const { passed } = await explore(cluster, {
+    operator: () => operator('restored'),
+    observe: [ClientMount, ConfigMap],
+    faults: [],
+    async steps({ until, settle }) {
+      await api.create(ConfigMap, { metadata: { namespace: real, name: 'stowage-mounter' } });
+      await settle();
+      for (const namespace of [real, ours]) await api.create(ClientMount, clientMount(namespace, 'job'));
+      await withStatus(job(ours), readyIn('mounted'), until);
+    },
+    invariants: {
+      "a real node's object gets no answer": (world) => !world.get(ClientMount, job(real))?.status,
+    },
+    restore: {
+      afterwards: async ({ until }) => void (await withStatus(job(ours), readyIn('mounted'), until)),
+    },
+  });
+  expect(passed).toEqual(['restore:1', 'restore:2']);
 });

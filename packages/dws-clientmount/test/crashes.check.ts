@@ -44,10 +44,12 @@ test.each(Object.entries(LIVES))(
     const clean = await live(life);
     const steps = [
       ...(await node.commands()).map((command, i) => ({ step: command, arm: () => killAfterCommand(i + 1) })),
-      ...node.proxy.writes.map((_, i) => ({
-        step: `write ${i + 1}`,
-        arm: () => killAfterWrite(i + 1, daemon),
-      })),
+      ...node.proxy.writes
+        .filter(({ resource }) => resource === 'clientmounts')
+        .map((_, i) => ({
+          step: `write ${i + 1}`,
+          arm: () => killAfterWrite(i + 1, daemon),
+        })),
     ];
     expect(steps.length).toBeGreaterThan(8);
 

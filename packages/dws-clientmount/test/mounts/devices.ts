@@ -11,7 +11,8 @@ describe('devices', () => {
     expect(await node.sh('stat -c %u:%g a/b; findmnt -no OPTIONS a/b')).toMatch(
       /^1000:3000000000\n.*noatime/,
     );
-    expect(node.proxy.writes.map(({ subresource }) => subresource)).toEqual([undefined, 'status']);
+    const writes = node.proxy.writes.filter(({ name }) => name === 'job');
+    expect(writes.map(({ subresource }) => subresource)).toEqual([undefined, 'status']);
     await node.sh('echo results > a/b/file');
 
     await node.turn('job', 'unmounted');
@@ -99,14 +100,14 @@ describe('devices', () => {
     await expectNothingLeft();
   });
 
-  test('unmounting succeeds when the volume has been withdrawn, or lvmlockd has ended', async () => {
+  test('unmounting succeeds and leaves no device when the volume has been withdrawn, or lvmlockd has ended', async () => {
     for (const name of ['gone', 'shared']) await node.addVolume(`${name}/lv`);
     await node.start();
     await node.mounted('job', [volume('xfs', 'gone/lv', at('a')), volume('gfs2', 'shared/lv', at('b'))]);
     await node.sh('rm -r ../volumes/gone');
     await node.hook('vgchange', 'echo "  WARNING: lvmlockd process is not running." >&2; exit 5');
     await node.deleted('job');
-    expect(await node.mounts()).toEqual([]);
+    expect([await node.mounts(), await node.sh('ls /dev/mapper')]).toEqual([[], '']);
   });
 
   test('a missing volume is Major, is looked for with a rescan, and holds no other entry back', async () => {

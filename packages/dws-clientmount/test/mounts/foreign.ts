@@ -1,7 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { eventually } from '@stowage/testing';
 import { ClientMount } from '../../src/api.ts';
-import { clientMount, mount, OWNED, readyIn, volume } from '../fixtures.ts';
+import { clientMount, lustre, mount, OWNED, readyIn, volume } from '../fixtures.ts';
+import { BIN } from '../node/mounter.ts';
+import { objectsOf } from '../node/objects.ts';
 import { at, checkedAgain, cluster, expectNothingLeft, node, ran, readiness } from './site.ts';
 
 describe('what is not ours', () => {
@@ -101,6 +103,53 @@ describe('what is not ours', () => {
     for (const name of ['second', 'first']) await node.edit(name, { mounts: entries(name, 3000) });
     for (const name of ['second', 'first']) await node.reports(name, readyIn('mounted', 2));
     await eventually(async () => expect(await node.sh('stat -c %u * | uniq')).toBe('3000'));
+  });
+
+  test('an owner that another node keeps changing is given up and reported, until that ends', async () => {
+    await node.start();
+    await node.mounted('job', [mount({ ...at('a'), ...OWNED })]);
+    await node.hook(
+      'stat',
+      '[ "$(tail -n 2 "$STAGE/commands" | grep -c ^chown)" = 1 ] || chown 7 "$STAGE/mnt/a"',
+    );
+    await node.fails('job', 'something keeps taking it from 1000:3000000000');
+    await node.sh('rm ../hooks/stat');
+    await eventually(async () => {
+      await node.sh('chown 1000 a');
+      expect((await node.get('job'))!.status).toEqual(readyIn('mounted'));
+    });
+  });
+
+  test("a Lustre file system that is asked for by host name is told from another server's namesake", async () => {
+    await node.start();
+    await node.hook('mount', 'set -- $(echo "$@" | sed s/mgs@/192.0.2.10@/)');
+    await node.mounted('job', [mount({ ...at('a'), ...lustre('mgs@tcp') })]);
+    await node.sh('mount -n -t tmpfs 192.0.2.99@tcp:/scratch a');
+    await node.fails('job', '192.0.2.99@tcp:/scratch (tmpfs) is mounted');
+  });
+
+  test('acknowledge leaves the node alone, also while its mounter is down', async () => {
+    const daemon = await node.start();
+    await node.mounted('job', [mount(at('a'))]);
+    await eventually(() => node.proxy.writes.some(({ resource, code }) => resource === 'configmaps' && code));
+    await daemon.stop();
+    await node.remove('job');
+    await node.create('next', [mount(at('b'))]);
+
+    const other = await cluster.namespace(node.name);
+    const addresses = ['--metrics-bind-address=0', '--health-probe-bind-address=0'];
+    const standIn = cluster.spawn([
+      process.execPath,
+      BIN,
+      'acknowledge',
+      `--namespace-prefix=${node.name}`,
+      ...addresses,
+    ]);
+    await objectsOf(cluster.api, other).mounted('job', [mount()]);
+    await eventually(() => standIn.output().includes('Not acknowledging'));
+    await standIn.stop('SIGTERM');
+    expect((await node.get('job'))?.metadata.finalizers).toHaveLength(1);
+    expect((await node.get('next'))!.status).toBeUndefined();
   });
 
   test("other nodes' objects are not touched, and one that is moved away is unmounted", async () => {

@@ -1,8 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
-import { eventually } from '@stowage/testing';
+import { ConfigMap } from '@stowage/reconcile';
+import { eventually, restore } from '@stowage/testing';
 import { readFile, writeFile } from 'node:fs/promises';
+import { ClientMount } from '../../src/api.ts';
 import { mount, readyIn, volume } from '../fixtures.ts';
-import { at, expectNothingLeft, node, occupy, ran } from './site.ts';
+import { at, cluster, expectNothingLeft, node, occupy, ran } from './site.ts';
 
 describe('the record', () => {
   test('an edited or removed entry is unmounted, an unchanged or broken one is not', async () => {
@@ -56,6 +58,31 @@ describe('the record', () => {
     await user.stop();
     await eventually(async () => expect(await node.remains()).toEqual(['stays']));
     expect(await node.mounts()).toEqual(['stays tmpfs']);
+  });
+
+  test('a restore unmounts nothing, though the daemon is back before its objects, for an hour', async () => {
+    await node.addVolume('vg/lv');
+    let daemon = await node.start();
+    await node.mounted('job', [volume('xfs', 'vg/lv', at('a'))]);
+    await node.mounted('lost', [mount(at('b'))]);
+    await daemon.stop();
+    const early = async () => {
+      daemon = await node.start();
+      await eventually(() => /Keeping the mounts.*"key":"job"|Ran umount/.test(daemon.output()));
+    };
+    const only = ({ metadata }) => metadata.namespace === node.name;
+    await node.patch('lost', { metadata: { finalizers: null } });
+    await node.remove('lost');
+    await restore(cluster, { order: [early, ConfigMap, ClientMount], only });
+    await node.reports('job', readyIn('mounted'));
+    expect([await ran('umount'), await node.mounts()]).toEqual([[], ['a xfs', 'b tmpfs']]);
+
+    await daemon.stop();
+    const file = `${node.stateDir}/marker`;
+    const marker = JSON.parse(await readFile(file, 'utf8'));
+    await writeFile(file, JSON.stringify({ ...marker, lostAt: marker.lostAt - 3_600_000 }));
+    await node.start();
+    await eventually(async () => expect(await node.mounts()).toEqual(['a xfs']));
   });
 
   test('a damaged record is reported and unmounts nothing, with or without its object', async () => {

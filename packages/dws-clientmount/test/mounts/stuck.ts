@@ -70,6 +70,28 @@ describe('busy and hung mounts', () => {
     await eventually(async () => expect(await node.mounts()).toHaveLength(18));
   });
 
+  test.each(['lvs', 'lvchange'])(
+    'while %s hangs, the others of its group say that they wait for it',
+    async (command) => {
+      for (const name of ['a', 'b']) await node.addVolume(`vg/${name}`);
+      await node.start('--command-timeout=3600');
+      const letGo = await hang(command);
+      await node.create('hung', [volume('xfs', 'vg/a', at('a'))]);
+      await eventually(async () => (await ran(command)).length > 0);
+      await node.create('behind', [volume('xfs', 'vg/b', at('b'))]);
+      const debugMessage = expect.stringMatching(
+        `^Waiting for "${command} .*", which holds volume group vg$`,
+      );
+      await node.reports('behind', {
+        allReady: false,
+        mounts: [{ state: 'mounted', ready: false }],
+        error: { type: 'Internal', severity: 'Minor', debugMessage },
+      });
+      await letGo();
+      for (const name of ['hung', 'behind']) await node.reports(name, readyIn('mounted'));
+    },
+  );
+
   test('a mounted file system that stops answering is Major', async () => {
     await node.start('--command-timeout=2');
     await node.mounted('job', [mount(at('a'))]);

@@ -8,8 +8,8 @@ export const STAND_INS = fileURLToPath(new URL('stand-ins', import.meta.url));
 
 const FURNISH = `set -e; cd "$STAGE"
 mkdir bin sbin hooks volumes mnt; touch commands
-for name in mount umount stat chown lvs lvchange vgchange nvme; do ln -s "$1/intercept" bin/$name; done
-for name in lvs lvchange vgchange; do ln -s "$1/lvm" sbin/$name; done
+for name in mount umount stat chown lvs lvchange vgchange dmsetup nvme; do ln -s "$1/intercept" bin/$name; done
+for name in lvs lvchange vgchange dmsetup; do ln -s "$1/lvm" sbin/$name; done
 ln -s /bin/true sbin/nvme; ln -s "$1"/mount.* sbin
 mount -n -t tmpfs -o mode=755 scratch mnt
 mount -n -t overlay -o "lowerdir=$STAGE/sbin:/usr/sbin" overlay /usr/sbin

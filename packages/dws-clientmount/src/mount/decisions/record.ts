@@ -3,7 +3,8 @@ import type { Mount } from '../../api.ts';
 import type { Volume } from '../spec/volumes.ts';
 import type { Owner } from '../spec/wanted.ts';
 
-// These types are the stored format. A change needs a new version, and this one must stay readable.
+// These types are the stored format. Any change but a new optional field needs a new version,
+// and this one must stay readable.
 const VERSION = 1;
 
 /** One mount that may exist, with all that it takes to know it and to undo it. */
@@ -13,7 +14,8 @@ export interface Held {
   path: string;
   type: Mount['type'];
   options: string[];
-  source: { lustre: string } | { volume: Volume; device?: Device };
+  /** `resolved` is the source as the kernel showed it after mounting. */
+  source: { lustre: string; resolved?: string } | { volume: Volume; device?: Device };
   /** To whom this mount gives its file system or device. */
   owner?: Owner;
 }

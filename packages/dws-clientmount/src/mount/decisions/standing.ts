@@ -30,7 +30,7 @@ export function leftAlone({ type, source, path }: KernelMount): Error {
 function isOf(mount: KernelMount, { type, source }: Held): boolean {
   // An NFS export is spelled alike, but never with a network.
   const mayBeLustre = mount.type === 'lustre' || mount.source.includes('@');
-  if ('lustre' in source) return mayBeLustre && isSameLustre(source.lustre, mount.source);
+  if ('lustre' in source) return mayBeLustre && isSameLustre(source.resolved ?? source.lustre, mount.source);
 
   const { device } = source;
   return type === 'none' ? isBindOf(mount, device) : mount.device === device?.number && mount.root === '/';

@@ -1,5 +1,5 @@
 import type { MountError, Status } from '../../api.ts';
-import { invalidSpec, statusOf, type Result } from '../../status.ts';
+import { invalidSpec, presentable, statusOf, type Result } from '../../status.ts';
 import type { Goal } from '../spec/goal.ts';
 import { isWanted } from '../spec/wanted.ts';
 
@@ -25,16 +25,39 @@ export function verdictOn(
 /** The status to write before any command runs, if the stored one claims more than the kernel has. */
 export function retraction(
   stored: Status | undefined,
-  { state }: Goal,
+  goal: Goal,
   settled: readonly boolean[],
 ): Status | undefined {
   const claims = stored?.mounts ?? [];
-  const mounts = settled.map((isSettled, i) => ({
-    state,
-    ready: isSettled && claims[i]?.state === state && claims[i].ready,
-  }));
+  const mounts = mountsSoFar(stored, goal, settled);
   const overclaims =
     claims.some(({ ready }, i) => ready && !mounts[i]?.ready) ||
     (stored?.allReady && mounts.some(({ ready }) => !ready));
   return overclaims ? { mounts, allReady: false, error: stored?.error } : undefined;
+}
+
+/** The status of a pass that waits for another object's command. Waiting is Minor, but hides nothing worse. */
+export function whileWaiting(
+  stored: Status | undefined,
+  goal: Goal,
+  settled: readonly boolean[],
+  message: string,
+): Status {
+  const severity = stored?.error?.severity ?? 'Minor';
+  const error: MountError | undefined =
+    severity === 'Fatal' ? stored?.error : { type: 'Internal', severity, debugMessage: presentable(message) };
+  return { mounts: mountsSoFar(stored, goal, settled), allReady: false, error };
+}
+
+/** An entry stays ready only if both the stored status and the kernel say so. */
+function mountsSoFar(
+  stored: Status | undefined,
+  { state }: Goal,
+  settled: readonly boolean[],
+): Status['mounts'] {
+  const claims = stored?.mounts ?? [];
+  return settled.map((isSettled, i) => ({
+    state,
+    ready: isSettled && claims[i]?.state === state && claims[i].ready,
+  }));
 }

@@ -12,22 +12,24 @@ export interface Volume {
   name: string;
 }
 
+export type Candidates = [Volume, ...Volume[]];
+
 /**
  * The volumes that a device may mean, the likeliest first. NNF names them in one of two ways, by a storage
  * profile that may be gone when it is needed. Only one of the two exists, so LVM is asked in its place.
  */
-export function parseVolumes({ lvm, deviceReference }: Mount['device'], labels: Labels): Volume[] {
+export function parseVolumes({ lvm, deviceReference }: Mount['device'], labels: Labels): Candidates {
   const [group, name] = [lvm?.volumeGroup?.trim(), lvm?.logicalVolume?.trim()];
   const index = deviceReference?.data ?? 0;
   if (index < 0) throw new RangeError(`has the deviceReference.data ${index}, which must not be negative`);
 
-  const volumes = [
+  const volumes: Candidates = [
     { group: group || nnfGroup(labels), name: name || `lv-${index}` },
     { group: group || `${nnfGroup(labels)}_${index}`, name: name || 'lv' },
   ];
   const malformed = volumes.flatMap((volume) => [volume.group, volume.name]).find((it) => !LVM_NAME.test(it));
   if (malformed) throw new RangeError(`gives "${malformed.slice(0, 130)}", which is no name for LVM`);
-  return group && name ? volumes.slice(0, 1) : volumes;
+  return group && name ? [volumes[0]] : volumes;
 }
 
 function nnfGroup({ [OWNER_LABEL]: owner, [DIRECTIVE_LABEL]: directive }: Labels): string {

@@ -3,7 +3,7 @@ import { parseEntries } from '../../entries.ts';
 import { parseFileSystemName, parseMgsAddresses } from './lustre.ts';
 import { parseOptions } from './options.ts';
 import { confine, isBelow, type Root, type Target } from './paths.ts';
-import { parseVolumes, type Labels, type Volume } from './volumes.ts';
+import { parseVolumes, type Candidates, type Labels } from './volumes.ts';
 
 const MOST_ENTRIES = 256;
 
@@ -24,7 +24,7 @@ export interface Wanted extends Target {
   mountPath: string;
   type: Mount['type'];
   options: string[];
-  source: { lustre: string } | { candidates: Volume[] };
+  source: { lustre: string } | { candidates: Candidates };
   owner?: Owner;
 }
 

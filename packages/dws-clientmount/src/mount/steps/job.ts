@@ -15,6 +15,8 @@ import type { TargetType } from '../system/targets.ts';
 export interface Job extends Host {
   name: string;
   log: Log;
+  /** Hears that the pass waits for another object's command. */
+  onWait?: (message: string) => Promise<void>;
 }
 
 export function standingOf(held: Held): Standing {
@@ -25,16 +27,22 @@ export function targetTypeOf({ type }: Held): TargetType {
   return type === 'none' ? 'file' : 'directory';
 }
 
-/** A group's volumes are activated and deactivated one at a time, as the last one stops its locks. */
+/** A group's commands run one at a time, as its last volume stops its locks, and as one that hangs is enough. */
+export function withGroup<T>(
+  { locks, onWait }: Job,
+  { group }: Volume,
+  work: (run: Run) => Promise<T>,
+): Promise<T> {
+  return locks.holding(`volume group ${group}`, work, onWait);
+}
+
 export function withVolume<T>(
-  { locks }: Job,
+  job: Job,
   { type }: Held,
   volume: Volume,
   work: (run: Run, use: Use) => Promise<T>,
 ): Promise<T> {
-  return locks.holding(`volume group ${volume.group}`, (run) =>
-    work(run, { volume, shared: type === 'gfs2' }),
-  );
+  return withGroup(job, volume, (run) => work(run, { volume, shared: type === 'gfs2' }));
 }
 
 /** The daemon itself is about to walk to the target, so a mount on the way must first be seen to answer. */

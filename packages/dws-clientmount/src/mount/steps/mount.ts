@@ -9,8 +9,10 @@ import { probe, readDevice, readMountTable } from '../system/kernel.ts';
 import type { Run } from '../system/locks.ts';
 import { activate, findVolume, type Listed } from '../system/lvm.ts';
 import { createTarget } from '../system/targets.ts';
-import { probeWayTo, standingOf, targetTypeOf, withVolume, type Job } from './job.ts';
+import { probeWayTo, standingOf, targetTypeOf, withGroup, withVolume, type Job } from './job.ts';
 import { peelOff } from './unmount.ts';
+
+const MOST_CHOWNS = 3;
 
 /** Resolves once the kernel shows the mount as it is wanted. Every step can be repeated after a crash. */
 export async function ensureMounted(job: Job, wanted: Wanted): Promise<void> {
@@ -19,8 +21,8 @@ export async function ensureMounted(job: Job, wanted: Wanted): Promise<void> {
 
   await job.locks.holding(wanted.path, async (run) => {
     if (recorded && hasLostItsDevice(recorded)) await peelOff(job, run, recorded);
-    const claimed = claimOwner(job, recorded ?? (await claim(job, run, wanted)), wanted.owner);
-    await confirm(run, standingOf(claimed).is === 'vacant' ? await mount(job, run, claimed) : claimed);
+    const claimed = claimOwner(job, recorded ?? (await claim(job, wanted)), wanted.owner);
+    await confirm(job, run, standingOf(claimed).is === 'vacant' ? await mount(job, run, claimed) : claimed);
   });
 }
 
@@ -31,11 +33,14 @@ function hasLostItsDevice(held: Held): boolean {
 }
 
 /** Records the mount before anything is done for it, unless its path or its volume is someone else's. */
-async function claim(job: Job, run: Run, wanted: Wanted): Promise<Held> {
-  const { mountPath, root, path, type, options } = wanted;
+async function claim(job: Job, wanted: Wanted): Promise<Held> {
+  const { mountPath, root, path, type, options, source: asked } = wanted;
   const standing = standingAt(readMountTable(), path, undefined);
   if (standing.is === 'occupied') throw leftAlone(standing.by);
-  const found = 'lustre' in wanted.source ? wanted.source : await findVolume(run, wanted.source.candidates);
+  const found =
+    'lustre' in asked
+      ? asked
+      : await withGroup(job, asked.candidates[0], (run) => findVolume(run, asked.candidates));
   const source = 'lustre' in found ? found : { volume: found.volume };
   const held: Held = { mountPath, root, path, type, options, source };
 
@@ -60,6 +65,7 @@ function claimOwner(job: Job, held: Held, owner: Owner | undefined): Held {
   const conflict = owner && ownerConflict(held, owner, job.records.survey().holdings);
   const claimed = { ...held, owner: conflict ? undefined : owner };
   job.records.put(job.name, claimed);
+  job.chowns.delete(held.path);
   refuse(conflict);
   return claimed;
 }
@@ -67,7 +73,7 @@ function claimOwner(job: Job, held: Held, owner: Owner | undefined): Held {
 async function mount(job: Job, run: Run, claimed: Held): Promise<Held> {
   await probeWayTo(run, claimed);
   await createTarget(claimed, targetTypeOf(claimed));
-  const held = await withActiveVolume(job, claimed);
+  const held = withResolvedSource(job, await withActiveVolume(job, claimed), undefined);
   // Activation may have taken long.
   if (standingOf(held).is !== 'vacant') return held;
 
@@ -76,7 +82,18 @@ async function mount(job: Job, run: Run, claimed: Held): Promise<Held> {
   const withOptions = options.length > 0 ? ['--options', options.join(',')] : [];
   await run('mount', '--no-mtab', '--types', type, ...withOptions, '--source', source, '--target', path);
   job.log.info('Ran mount', { source, path });
-  return held;
+  job.chowns.delete(path);
+  const standing = standingOf(held);
+  return standing.is === 'mounted' ? withResolvedSource(job, held, standing.top.source) : held;
+}
+
+/** Lustre resolves host names anew at each mount. Only its addresses tell our mount from a namesake's. */
+function withResolvedSource(job: Job, held: Held, resolved: string | undefined): Held {
+  const { source } = held;
+  if (!('lustre' in source) || source.resolved === resolved) return held;
+  const updated = { ...held, source: { lustre: source.lustre, resolved } };
+  job.records.put(job.name, updated);
+  return updated;
 }
 
 async function withActiveVolume(job: Job, held: Held): Promise<Held> {
@@ -91,7 +108,7 @@ async function withActiveVolume(job: Job, held: Held): Promise<Held> {
 }
 
 /** No command is taken at its word. */
-async function confirm(run: Run, held: Held): Promise<void> {
+async function confirm(job: Job, run: Run, held: Held): Promise<void> {
   const { path, owner } = held;
   const standing = standingOf(held);
   if (standing.is === 'vacant') throw new Error('mount succeeded, but the mount table does not show it');
@@ -102,11 +119,22 @@ async function confirm(run: Run, held: Held): Promise<void> {
   const seen = await probe(run, path);
   if (held.type === 'none' && seen.number !== deviceOf(held)?.number)
     throw new Error(`it leads to the wrong device, ${seen.number}`);
-  if (!owner || isDeepStrictEqual(seen.owner, owner)) return;
+  if (owner && !isDeepStrictEqual(seen.owner, owner)) await changeOwner(job, run, path, owner);
+  else job.chowns.delete(path);
+}
+
+/** Another node may give the same file system to another owner, and the two would take it from each other for ever. */
+async function changeOwner({ chowns }: Job, run: Run, path: string, owner: Owner): Promise<void> {
+  const [count, ids] = [chowns.get(path) ?? 0, `${owner.uid}:${owner.gid}`];
+  if (count >= MOST_CHOWNS)
+    throw new Error(
+      `something keeps taking it from ${ids}, such as another node's entry, so it is left as it is`,
+    );
   // The plus signs keep the numbers from being looked up as names.
   await run('chown', '--no-dereference', '--', `+${owner.uid}:+${owner.gid}`, path);
   if (!isDeepStrictEqual((await probe(run, path)).owner, owner))
-    throw new Error(`chown succeeded, but the owner is not ${owner.uid}:${owner.gid}`);
+    throw new Error(`chown succeeded, but the owner is not ${ids}`);
+  chowns.set(path, count + 1);
 }
 
 function refuse(conflict: string | undefined): void {

@@ -23,6 +23,7 @@ export function ensureUnmounted(job: Job, held: Held): Promise<void> {
       await removeTarget(held, targetTypeOf(held));
     }
     await forget(job, held);
+    job.chowns.delete(held.path);
   });
 }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { overlap, type Root } from '../spec/paths.ts';
 import { readBootId } from './kernel.ts';
 import { lock, Locks } from './locks.ts';
+import { MarkerRecord } from './marker-record.ts';
 import { Records } from './records.ts';
 import { Turns } from './turns.ts';
 
@@ -17,7 +18,10 @@ interface HostOptions {
 export interface Host {
   roots: readonly Root[];
   records: Records;
+  marker: MarkerRecord;
   locks: Locks;
+  /** By path: at how many checks in a row its owner had to be put right. */
+  chowns: Map<string, number>;
   /** By the object's name. A sweep and a successor of the same name must not work at once. */
   objects: Turns;
 }
@@ -40,6 +44,8 @@ export async function openHost(options: HostOptions): Promise<Host> {
       node: options.nodeName,
       boot: readBootId(),
     }),
+    marker: new MarkerRecord(join(stateDir, 'marker')),
+    chowns: new Map(),
     locks: new Locks(folder(join(stateDir, 'locks'), 0o700), options.commandTimeoutMs),
     objects: new Turns(),
   };

@@ -6,6 +6,8 @@ import { Turns } from './turns.ts';
 
 const TAKEN = 75;
 const FLOCK_MS = 30_000;
+/** A command that has run this long is worth a word from those behind it. */
+const SLOW_MS = 2000;
 
 /** Runs a command under a lock and a deadline. Resolves to its output. */
 export type Run = (program: string, ...args: string[]) => Promise<string>;
@@ -19,30 +21,54 @@ export class Locks {
   readonly #timeoutMs: number;
   // Those behind a hung command have waited for its deadline, and must not each wait for another.
   readonly #turns = new Turns((error) => error instanceof HungError);
+  readonly #running = new Map<string, { command: string; since: number }>();
 
   constructor(folder: string, timeoutMs: number) {
     this.#folder = folder;
     this.#timeoutMs = timeoutMs;
   }
 
-  holding<T>(subject: string, work: (run: Run) => Promise<T>): Promise<T> {
-    return this.#turns.take(subject, async () => {
-      const file = join(this.#folder, createHash('sha256').update(subject).digest('hex'));
-      const input = await lock(file, `An earlier command on ${subject} is still running`);
-      const errors: unknown[] = [];
-      try {
-        return await work((...command) =>
-          runCommand(command, { input, timeoutMs: this.#timeoutMs }).catch((error: unknown) => {
-            errors.push(error);
-            throw error;
-          }),
-        );
-      } finally {
-        closeSync(input);
-        // With the file goes the hold of any daemon that a finished command has left behind.
-        if (!errors.some((error) => error instanceof HungError)) rmSync(file, { force: true });
-      }
-    });
+  /** @param onWait Hears, again and again, of a slow command that stands in the way. Must not reject. */
+  async holding<T>(
+    subject: string,
+    work: (run: Run) => Promise<T>,
+    onWait?: (message: string) => Promise<void>,
+  ): Promise<T> {
+    let said: Promise<void> | undefined;
+    const waiting = setInterval(() => {
+      const { command, since = Infinity } = this.#running.get(subject) ?? {};
+      if (performance.now() - since >= SLOW_MS)
+        said = onWait?.(`Waiting for "${String(command)}", which holds ${subject}`);
+    }, SLOW_MS / 2);
+    try {
+      return await this.#turns.take(subject, () => {
+        clearInterval(waiting);
+        return this.#locked(subject, work);
+      });
+    } finally {
+      clearInterval(waiting);
+      await said;
+    }
+  }
+
+  async #locked<T>(subject: string, work: (run: Run) => Promise<T>): Promise<T> {
+    const file = join(this.#folder, createHash('sha256').update(subject).digest('hex'));
+    const input = await lock(file, `An earlier command on ${subject} is still running`);
+    const errors: unknown[] = [];
+    try {
+      return await work((...command) => {
+        this.#running.set(subject, { command: command.join(' '), since: performance.now() });
+        return runCommand(command, { input, timeoutMs: this.#timeoutMs }).catch((error: unknown) => {
+          errors.push(error);
+          throw error;
+        });
+      });
+    } finally {
+      this.#running.delete(subject);
+      closeSync(input);
+      // With the file goes the hold of any daemon that a finished command has left behind.
+      if (!errors.some((error) => error instanceof HungError)) rmSync(file, { force: true });
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 import { messageOf } from '@stowage/reconcile';
 import { readdirSync } from 'node:fs';
+import { basename } from 'node:path';
 import type { Device } from '../decisions/record.ts';
 import { fullName, isSameVolume, nodeOf, type Volume } from '../spec/volumes.ts';
 import { readDevice } from './kernel.ts';
@@ -48,10 +49,12 @@ export async function activate(run: Run, { volume, shared }: Use): Promise<Devic
   return device;
 }
 
-/** A volume that is gone needs nothing. The group's other volumes stay as they are. */
+/** The group's other volumes stay as they are. */
 export async function deactivate(run: Run, { volume, shared }: Use): Promise<void> {
   let all = await list(run);
-  if (among(all, volume)?.number) {
+  const listed = among(all, volume);
+  if (!listed) await removeMapping(run, volume);
+  else if (listed.number) {
     await run('lvchange', '--activate', 'n', fullName(volume));
     all = await list(run);
     if (among(all, volume)?.number)
@@ -63,6 +66,14 @@ export async function deactivate(run: Run, { volume, shared }: Use): Promise<voi
   if (!hasLocks || group.some(({ number }) => number)) return;
   await run('vgchange', '--lock-stop', volume.group).catch((error: unknown) => {
     if (!/lvmlockd (process )?is not running/.test(messageOf(error))) throw error;
+  });
+}
+
+/** A volume that was withdrawn while active is unknown to LVM, but still has its device. */
+async function removeMapping(run: Run, volume: Volume): Promise<void> {
+  if (!readDevice(volume)) return;
+  await run('dmsetup', 'remove', '--', basename(nodeOf(volume))).catch((error: unknown) => {
+    if (!messageOf(error).includes('No such device')) throw error;
   });
 }
 
