@@ -10,6 +10,9 @@ global:
 # Serve only these namespaces, which must exist, and have rights in no others. Empty means all.
 watchNamespaces: []
 
+# How many volumes `Recreate` and `Migrate` may leave behind for one namespace. No quota counts them.
+maxRetainedVolumes: 10
+
 # The Job that copies a volume under the policy `Migrate`.
 migration:
   # Where it runs, and the only place where the controller may create Jobs. It must exist, and admit `baseline` pods. Empty means the release's.

@@ -4,6 +4,7 @@
   (print "--copy-namespace=" $namespace)
   (print "--copy-image=" $migration.image)
   (print "--copy-deadline=" $migration.deadline)
+  (print "--max-retained-volumes=" (int64 .Values.maxRetainedVolumes))
 }}
 {{- range $migration.dropAttributes }}
 {{- $args = append $args (print "--drop-attributes=" .) }}

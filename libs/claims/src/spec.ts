@@ -65,6 +65,42 @@ export function fingerprint(spec: ClaimSpec): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 16);
 }
 
+/** Annotation: the {@link fingerprint} of the spec that the claim was created from. */
+export const MADE_FROM = 'stowage.dev/made-from';
+
+/** The annotations that a claim needs for {@link isOutdated} to tell a changed spec from a webhook's edits. */
+export function originMarks(spec: ClaimSpec): Record<string, string> {
+  return { [MADE_FROM]: fingerprint(spec) };
+}
+
+/**
+ * Whether an unbound claim is still as it was made, and from another spec than this one. A restored claim is not as it
+ * was made: it names its volume, or the snapshot that its data comes from.
+ */
+export function isOutdated(claim: PersistentVolumeClaim, spec: ClaimSpec): boolean {
+  const own = specOf(claim);
+  const origin = claim.metadata.annotations?.[MADE_FROM];
+  if (!origin) {
+    const hasContent = own.volumeName ?? own.selector ?? own.dataSourceRef ?? own.dataSource;
+    return !hasContent && differences(spec, own).length > 0;
+  }
+  const attributes = new Set([own, spec].flatMap((one) => one.volumeAttributesClassName ?? []));
+  // Only the fingerprint shows that the spec has dropped a field.
+  const hasChanged = origin !== fingerprint(spec) || attributes.size > 1;
+  return hasChanged && beforeDefaulting(own).some((stated) => fingerprint(stated) === origin);
+}
+
+/** What may have been sent: the server fills in a class, and copies either spelling of a data source to the other. */
+function beforeDefaulting(spec: ClaimSpec): ClaimSpec[] {
+  return [spec.storageClassName, undefined].flatMap((storageClassName) =>
+    [{}, { dataSource: undefined }, { dataSourceRef: undefined }].map((source) => ({
+      ...spec,
+      storageClassName,
+      ...source,
+    })),
+  );
+}
+
 /** The value with its keys in order, and without the empty parts that the server may add or drop. */
 function essence(value: unknown): unknown {
   if (value === null) return undefined;

@@ -28,7 +28,7 @@ const VolumeAttributesClass = builtin<KubeObject>(
 /** Any other kind is a volume populator's, which we may not read. */
 const DATA_SOURCES: readonly Kind[] = [PersistentVolumeClaim, VolumeSnapshot];
 
-/** What {@link missingFor} and {@link isReplaceable} read. */
+/** What {@link missingFor} and {@link isUnprovisioned} read. */
 export const unboundAccess: readonly Access[] = [
   ...[StorageClass, VolumeAttributesClass, ...DATA_SOURCES].map((kind) => can(kind, ['get'])),
   can(PersistentVolume, ['get', 'list']),
@@ -70,7 +70,7 @@ function referencesOf(claim: Manifest<PersistentVolumeClaim>): [Kind, string][] 
  * Whether the claim never had a volume and none is being made, so that deleting it loses and leaks nothing.
  * Delete the very version that you pass, since Kubernetes annotates a claim before it has a volume made.
  */
-export async function isReplaceable(api: Api, claim: PersistentVolumeClaim): Promise<boolean> {
+export async function isUnprovisioned(api: Api, claim: PersistentVolumeClaim): Promise<boolean> {
   // A restored claim is pending too, but names the volume that it had.
   if (claim.spec?.volumeName || (await mayBeProvisioning(api, claim))) return false;
   // Kubernetes binds the volume first, and the claim after it.

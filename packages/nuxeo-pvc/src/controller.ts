@@ -21,12 +21,12 @@ import { entriesOf, whyTooMany } from './entries.ts';
 import { warningsFor } from './warnings.ts';
 
 /** Without a copier they move nothing, and need no rights to. */
-export function controllersFor(copier?: Copier): Controller[] {
+export function controllersFor(copier?: Copier, maxRetainedVolumes?: number): Controller[] {
   const moves = copier ? [claimMoves(Nuxeo, { copier, requestFor })] : [];
-  return [nuxeos(copier), abandonedClaims(Nuxeo), ...moves];
+  return [nuxeos({ copier, maxRetainedVolumes }), abandonedClaims(Nuxeo), ...moves];
 }
 
-function nuxeos(copier?: Copier): Controller {
+function nuxeos(settings: Pick<ClaimsRequest, 'copier' | 'maxRetainedVolumes'>): Controller {
   return defineController({
     for: Nuxeo,
     ...claimsNeeds,
@@ -35,7 +35,7 @@ function nuxeos(copier?: Copier): Controller {
       const excess = whyTooMany(nuxeo);
       if (excess)
         return stalled('TooManyEntries', excess, { status: { claims: undefined, warnings: undefined } });
-      const claims = await reconcileClaims(context, { ...requestFor(nuxeo), copier });
+      const claims = await reconcileClaims(context, { ...requestFor(nuxeo), ...settings });
       const { namespace } = nuxeo.metadata;
       const notices = warningsFor(
         nuxeo,

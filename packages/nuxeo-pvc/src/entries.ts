@@ -10,6 +10,10 @@ type Meaning =
   /** Any other `volumeSource`. */
   | { type: 'none'; claim?: undefined };
 
+const PRUNED =
+  'is empty, but needs a name. If you gave one, the CRD nuxeos.appzygy.net has dropped it: ' +
+  "install this controller's CRD, or set x-kubernetes-preserve-unknown-fields there, and apply the Nuxeo again";
+
 // Forty node sets with every storage type.
 const MOST_ENTRIES = 200;
 
@@ -45,8 +49,10 @@ function byDefault({ storageType, size }: StorageEntry, field: string): Meaning 
   return { type: 'wanted', claim: { name, field, spec } };
 }
 
-function fromTemplate({ metadata = {}, spec = {} }: ClaimTemplate, field: string): Meaning {
-  const { name, labels, annotations } = metadata;
+function fromTemplate({ metadata, spec = {} }: ClaimTemplate, field: string): Meaning {
+  if (metadata && Object.keys(metadata).length === 0)
+    return invalid(undefined, `${field}.metadata ${PRUNED}`);
+  const { name, labels, annotations } = metadata ?? {};
   if (!name) return invalid(undefined, `${field}.metadata.name is required`);
   const [size, limit] = [spec.resources?.requests?.storage, spec.resources?.limits?.storage];
   const problem = sizeProblem(size);

@@ -1,8 +1,18 @@
-import { copierFlags, copierFrom } from '@stowage/claims';
-import { defineService, main } from '@stowage/reconcile';
+import { copierFlags, copierFrom, DEFAULT_MAX_RETAINED_VOLUMES } from '@stowage/claims';
+import { defineService, main, type Flag } from '@stowage/reconcile';
 import packageJson from '../package.json' with { type: 'json' };
 import { Nuxeo } from './api.ts';
 import { controllersFor } from './controller.ts';
+
+const maxRetainedVolumes: Flag<number> = {
+  description: 'how many volumes Recreate and Migrate may leave behind for one namespace',
+  placeholder: 'count',
+  default: DEFAULT_MAX_RETAINED_VOLUMES,
+  parse: (text) => {
+    if (!/^\d{1,6}$/.test(text.trim())) throw new RangeError('Expected a whole number from 0 to 999999.');
+    return Number(text);
+  },
+};
 
 await main({
   name: 'stowage-nuxeo-pvc',
@@ -10,8 +20,11 @@ await main({
   crds: [Nuxeo],
   service: defineService({
     description: 'Keeps the claims that Nuxeo resources ask for',
-    flags: copierFlags,
+    flags: { ...copierFlags, maxRetainedVolumes },
     controllers: (flags) =>
-      controllersFor(flags.copyNamespace === undefined ? undefined : copierFrom(flags, flags.copyNamespace)),
+      controllersFor(
+        flags.copyNamespace === undefined ? undefined : copierFrom(flags, flags.copyNamespace),
+        flags.maxRetainedVolumes,
+      ),
   }),
 });

@@ -321,7 +321,7 @@ describe('immutable changes', () => {
     await eventually(async () =>
       expect(await site.volumeOf(old)).toMatchObject({
         metadata: { labels: { 'stowage.dev/retained-by': 'Recreate' } },
-        spec: { persistentVolumeReclaimPolicy: 'Retain', claimRef: { uid: old.metadata.uid } },
+        spec: { persistentVolumeReclaimPolicy: 'Retain', claimRef: { name: 'parked:data' } },
         status: { phase: 'Released' },
       }),
     );

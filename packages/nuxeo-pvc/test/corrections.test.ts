@@ -179,6 +179,24 @@ it('a restored claim that waits for its volume is not re-created', async (site) 
   await site.expectIntact(claim);
 });
 
+it('a claim that is being restored from a snapshot is not replaced, though its entry has changed since it was made', async (site) => {
+  await site.ask([data('1Gi', { storageClassName: 'lazy' })]);
+  await site.reports({ data: 'Pending' });
+  const { metadata, spec } = (await site.claim('data'))!;
+  await site.remove();
+  await site.deleteClaim('data');
+
+  const dataSource = { apiGroup: 'snapshot.storage.k8s.io', kind: 'VolumeSnapshot', name: 'backup' };
+  const manifest = {
+    metadata: { ...site.ref, name: 'data', annotations: metadata.annotations },
+    spec: { ...spec, dataSource },
+  };
+  const claim = await eventually(() => api.create(PersistentVolumeClaim, manifest));
+  await site.ask([data('2Gi', { storageClassName: 'lazy' })]);
+  await site.reports({ data: 'Pending' });
+  await site.expectIntact(claim);
+});
+
 it('a bound claim names the class that is missing, its own or the wanted one', async (site) => {
   const doomed = await createClass('doomed');
   await site.ask([data('1Gi', { storageClassName: 'doomed' })]);

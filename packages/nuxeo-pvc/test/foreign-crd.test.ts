@@ -26,7 +26,26 @@ spec:
         openAPIV3Schema:
           type: object
           properties:
-            spec: { type: object, x-kubernetes-preserve-unknown-fields: true }
+            spec:
+              type: object
+              properties:
+                nodeSets:
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      storage:
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            volumeClaimTemplate:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                metadata: { type: object, x-kubernetes-preserve-unknown-fields: true }
             status: { type: object, properties: { desiredNodes: { type: integer } } }
 `);
 await eventually(() => cluster.api.list(Nuxeo));
@@ -64,4 +83,28 @@ test('Recreate goes on by itself when the old claim is gone at once', async () =
   await eventually(async () =>
     expect((await site.claim('data'))!.spec!.accessModes).toEqual(['ReadWriteMany']),
   );
+});
+
+// Last, since it changes the CRD.
+test("a CRD that drops a template's metadata is named as the cause", async () => {
+  const path =
+    '/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/nodeSets/items/properties/storage/items' +
+    '/properties/volumeClaimTemplate/properties/metadata/x-kubernetes-preserve-unknown-fields';
+  await cluster.kubectl(
+    'patch',
+    'crd',
+    'nuxeos.appzygy.net',
+    '--type=json',
+    '-p',
+    JSON.stringify([{ op: 'remove', path }]),
+  );
+  const site = new Site(cluster.api, await cluster.namespace());
+  const manifest = { metadata: site.ref, spec: { nodeSets: [{ storage: [data()] }] } };
+  await eventually(
+    async () => !JSON.stringify((await cluster.api.dryRun.create(Nuxeo, manifest)).spec).includes('"name"'),
+  );
+  await cluster.api.create(Nuxeo, manifest);
+  expect(await site.events('Invalid')).toEqual([
+    expect.stringContaining('the CRD nuxeos.appzygy.net has dropped it'),
+  ]);
 });

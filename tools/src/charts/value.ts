@@ -31,6 +31,10 @@ export function text(about: string, value = '', limits: Schema = {}): Value {
   return { about, default: value, schema: { type: 'string', ...limits } };
 }
 
+export function integer(about: string, value: number, minimum: number, maximum?: number): Value {
+  return { about, default: value, schema: { type: 'integer', minimum, maximum } };
+}
+
 /** As the flags spell it. `range` bounds a number of seconds, by default to what Helm prints without an exponent. */
 export function duration(
   about: string,

@@ -3,10 +3,12 @@ import {
   ConflictError,
   controllerOf,
   defineKeyedController,
+  hasFinalizer,
   indexBy,
   isTerminating,
   keyOf,
   ownerKeyOf,
+  PersistentVolume,
   PersistentVolumeClaim,
   ready,
   refOf,
@@ -17,9 +19,12 @@ import {
   type Ref,
 } from '@stowage/reconcile';
 import { cachedMove, MovingVolumes } from '../migrate/journal.ts';
+import { unboundAccess } from '../unbound.ts';
 import { ClaimUsers } from '../users.ts';
 import { podsUsing } from '../in-use.ts';
 import { DELETE_WHEN_UNUSED, UNWANTED } from './marks.ts';
+import { reserveRetained, RetainedVolumes } from './retained.ts';
+import { CHECK_VOLUME, protectRetained, PROVISIONING_MS } from './shared-storage.ts';
 
 /**
  * A controller to run beside the one that calls {@link reconcileClaims}. It labels the claims whose owner is gone,
@@ -36,16 +41,27 @@ export function abandonedClaims(kind: Kind): Controller {
   return defineKeyedController({
     name: `${kind.kind.toLowerCase()}-abandoned-claims`,
     keys: [marked],
-    watches: [kind, ClaimUsers, MovingVolumes],
-    access: [can(PersistentVolumeClaim, ['patch', 'delete'])],
+    watches: [kind, ClaimUsers, MovingVolumes, ...RetainedVolumes],
+    access: [
+      can(PersistentVolumeClaim, ['patch', 'delete']),
+      can(PersistentVolume, ['get', 'patch']),
+      ...unboundAccess,
+    ],
     async reconcile(key, context) {
       const found = context.cache.get(PersistentVolumeClaim, refOf(key));
       const owner = found && ownerOf(found);
-      if (!found || !owner || isTerminating(found) || context.cache.get(kind, owner)) return ready();
+      if (!found || !owner) return ready();
+      if (isTerminating(found)) {
+        await protectRetained(context, found);
+        return ready({ afterMs: hasFinalizer(found, CHECK_VOLUME) ? PROVISIONING_MS : undefined });
+      }
+      if (context.cache.get(kind, owner)) return ready();
       if (cachedMove(context.cache, found.metadata)) return waiting('Migrating', 'Its move must end first');
+      await reserveRetained(context, found.metadata);
+      const checked = await protectRetained(context, found);
 
       const metadata = { labels: { [UNWANTED]: 'true' } };
-      const claim = await context.api.patch(PersistentVolumeClaim, found, { metadata });
+      const claim = await context.api.patch(PersistentVolumeClaim, checked.claim, { metadata });
       if (claim.metadata.annotations?.[DELETE_WHEN_UNUSED] !== 'true') return ready();
       const pods = await podsUsing(context, claim);
       if (pods) return waiting('InUse', `The claim is deleted once these are gone: ${pods}`);

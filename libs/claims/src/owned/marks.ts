@@ -11,15 +11,13 @@ import {
   type PersistentVolumeClaim,
 } from '@stowage/reconcile';
 import { FAILED } from '../migrate/journal.ts';
-import { fingerprint, sizeOf } from '../spec.ts';
+import { fingerprint, MADE_FROM, originMarks, sizeOf } from '../spec.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** Label: no entry of the owner asks for the claim, or the owner is gone. */
 export const UNWANTED = 'stowage.dev/unwanted';
 /** Annotation: the owner was deleted under the policy `Delete`. */
 export const DELETE_WHEN_UNUSED = 'stowage.dev/delete-when-unused';
-/** Annotation: the fingerprint of the spec that the claim was created from. */
-export const MADE_FROM = 'stowage.dev/made-from';
 /** Annotations: the keys that came from the owner, so that they go when the owner drops them. */
 const COPIED = { labels: 'stowage.dev/copied-labels', annotations: 'stowage.dev/copied-annotations' };
 
@@ -71,7 +69,7 @@ export function manifestFor(
       name,
       namespace: object.metadata.namespace,
       labels: { ...copied.labels, ...marks.labels },
-      annotations: { ...copied.annotations, ...marks.annotations, [MADE_FROM]: fingerprint(spec) },
+      annotations: { ...copied.annotations, ...marks.annotations, ...originMarks(spec) },
     },
     spec: { ...spec, resources: { ...spec.resources, requests: { storage: sizeOf(spec) } } },
   };

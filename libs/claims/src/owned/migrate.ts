@@ -3,9 +3,10 @@ import { progressOfMove } from '../migrate/advance.ts';
 import { openMove, planMove } from '../migrate/begin.ts';
 import { cachedMove, FAILED, HOLD, liveMove, type Move } from '../migrate/journal.ts';
 import { failureOn } from '../migrate/successor.ts';
-import { fingerprint } from '../spec.ts';
-import { kindNameOf, MADE_FROM, madeFrom, manifestFor, type MetadataPatch } from './marks.ts';
+import { fingerprint, MADE_FROM } from '../spec.ts';
+import { kindNameOf, madeFrom, manifestFor, type MetadataPatch } from './marks.ts';
 import { reportOn, type ClaimReport } from './report.ts';
+import { whyNotRetain } from './retained.ts';
 import { announce, cachedClaim, podsBeforeReplacing, type Scope } from './scope.ts';
 import type { WantedClaim } from './wanted.ts';
 
@@ -28,6 +29,8 @@ export async function migrate(
   if (!copier) return refused('this operator has been given no namespace for copies (--copy-namespace)');
   if (madeFrom(claim, wanted))
     return refused('it was made from this very spec, so the cluster would make the same of a new one');
+  const excess = whyNotRetain(scope.cache, claim, scope.maxRetainedVolumes);
+  if (excess) return refused(excess);
 
   const plan = await planMove(api, {
     claim,

@@ -1,9 +1,8 @@
 import { PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
 import { podsUsing } from '../in-use.ts';
 import { isLarger } from '../quantity.ts';
-import { classNameOf, differences, sizeOf, specOf } from '../spec.ts';
-import { isReplaceable, missingFor } from '../unbound.ts';
-import { MADE_FROM, madeFrom } from './marks.ts';
+import { classNameOf, isOutdated, sizeOf } from '../spec.ts';
+import { isUnprovisioned, missingFor } from '../unbound.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { announce, confirmOwner, type Scope } from './scope.ts';
 import type { WantedClaim } from './wanted.ts';
@@ -14,7 +13,7 @@ export async function followCorrection(
   claim: PersistentVolumeClaim,
   wanted: WantedClaim,
 ): Promise<ClaimReport | undefined> {
-  if (!isOutdated(claim, wanted) || !(await isReplaceable(scope.api, claim))) return undefined;
+  if (!isOutdated(claim, wanted.spec) || !(await isUnprovisioned(scope.api, claim))) return undefined;
   const { name, field } = wanted;
   const pods = await podsUsing(scope, claim, ({ nodeName }) => nodeName !== undefined);
   if (pods) return reportOn(claim, 'InUse', `Claim ${name} is re-created once these are gone: ${pods}`);
@@ -22,15 +21,6 @@ export async function followCorrection(
   await scope.api.delete(PersistentVolumeClaim, claim);
   announce(scope, 'Replacing', `Deleted claim ${name}, which never had a volume, to follow ${field}`);
   return replacing(claim);
-}
-
-function isOutdated(claim: PersistentVolumeClaim, wanted: WantedClaim): boolean {
-  const [own, other] = [claim.spec?.volumeAttributesClassName, wanted.spec.volumeAttributesClassName];
-  if (own && other && own !== other) return true;
-  // Only the fingerprint shows that the entry has dropped a field.
-  return claim.metadata.annotations?.[MADE_FROM]
-    ? !madeFrom(claim, wanted)
-    : differences(wanted.spec, specOf(claim)).length > 0;
 }
 
 export function replacing(claim: PersistentVolumeClaim): ClaimReport {
@@ -49,7 +39,7 @@ export async function reportPending(
   const growth = isLarger(sizeOf(spec), sizeOf(claim.spec))
     ? `; only then can it grow to ${sizeOf(spec)}`
     : '';
-  const remedy = isOutdated(claim, wanted)
+  const remedy = isOutdated(claim, wanted.spec)
     ? `. It does not follow the change of ${field}, since a volume may be on its way. If its Events show that none is, delete it`
     : '';
   return { name, state: 'Pending', message: `Claim ${name} waits for ${cause}${growth}${remedy}` };

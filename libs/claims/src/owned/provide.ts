@@ -16,8 +16,10 @@ import { followCorrection, replacing, reportPending } from './pending.ts';
 import type { ClaimPolicy } from './policy.ts';
 import { awaitRoom, makeRoom } from './recreate.ts';
 import { reportOn, type ClaimReport } from './report.ts';
+import { reserveRetained, retainedFrom, whyNotRetain } from './retained.ts';
 import { announce, cachedClaim, mark, type Scope } from './scope.ts';
-import { classNameOf, sizeOf } from '../spec.ts';
+import { CHECK_VOLUME } from './shared-storage.ts';
+import { classNameOf, isOutdated, sizeOf } from '../spec.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** Brings one wanted claim into line, as far as it can go without waiting. */
@@ -32,7 +34,10 @@ export async function provide(
   const storageClass = scope.cache.get(StorageClass, { name: classNameOf(found) });
   const changes = immutableChanges(found, wanted, storageClass);
   const recreates = changes.length > 0 && onImmutableChange === 'Recreate';
-  if (isTerminating(found)) return recreates ? awaitRoom(scope, found) : terminating(found);
+  if (isTerminating(found)) {
+    const keeps = recreates && !whyNotRetain(scope.cache, found, scope.maxRetainedVolumes);
+    return keeps ? awaitRoom(scope, found) : terminating(found);
+  }
 
   // On its own, so that a label which the server refuses cannot leave the claim to the garbage collector.
   const ours = await mark(scope, found, ownership(found, scope.owner, 'wanted'));
@@ -42,8 +47,7 @@ export async function provide(
     const corrected = await followCorrection(scope, claim, wanted);
     if (corrected) return corrected;
     // A restored claim is pending until its volume is back, which only then can be retained.
-    const awaitsOwnVolume = claim.spec?.volumeName && !wanted.spec.volumeName;
-    if (!recreates || awaitsOwnVolume) return reportPending(scope, claim, wanted);
+    if (!recreates || !isOutdated(claim, wanted.spec)) return reportPending(scope, claim, wanted);
   }
   if (recreates) return makeRoom(scope, claim, wanted);
   if (changes.length > 0 && onImmutableChange === 'Migrate') return migrate(scope, claim, wanted);
@@ -57,11 +61,18 @@ function isPending({ status }: PersistentVolumeClaim): boolean {
 }
 
 async function create(scope: Scope, wanted: WantedClaim): Promise<PersistentVolumeClaim> {
-  const claim = await scope.api.create(PersistentVolumeClaim, manifestFor(wanted, scope.owner));
+  const { metadata, spec } = manifestFor(wanted, scope.owner);
+  const finalizers = retainedFrom(scope.cache, metadata).length > 0 ? [CHECK_VOLUME] : undefined;
+  const claim = await scope.api.create(PersistentVolumeClaim, {
+    metadata: { ...metadata, finalizers },
+    spec,
+  });
   const { volumeName, selector, dataSource, dataSourceRef } = claim.spec ?? {};
-  const content = (volumeName ?? selector ?? dataSource ?? dataSourceRef) ? '' : ', which starts empty';
+  const content =
+    (volumeName ?? selector ?? dataSource ?? dataSourceRef ?? finalizers) ? '' : ', which starts empty';
   // The UID makes this a new Event when a claim of the same name is created again.
   announce(scope, 'Created', `Created claim ${wanted.name} (UID ${claim.metadata.uid})${content}`);
+  await reserveRetained(scope, metadata);
   return claim;
 }
 

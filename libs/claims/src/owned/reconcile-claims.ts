@@ -26,7 +26,9 @@ import type { ClaimPolicy } from './policy.ts';
 import { provide } from './provide.ts';
 import { release } from './release.ts';
 import { isTrouble, reportOn, type ClaimReport } from './report.ts';
+import { DEFAULT_MAX_RETAINED_VOLUMES, reserveRetained, RetainedVolumes } from './retained.ts';
 import { cachedClaim, mark, type Scope } from './scope.ts';
+import { protectRetained, reportShared } from './shared-storage.ts';
 import { mergeByName, type InvalidClaim, type WantedClaim } from './wanted.ts';
 
 /** What {@link reconcileClaims} takes. */
@@ -40,11 +42,13 @@ export interface ClaimsRequest {
   policy?: ClaimPolicy;
   /** Where `Migrate` copies. It also needs {@link claimMoves} among the controllers. */
   copier?: Copier;
+  /** How many volumes `Recreate` and `Migrate` may leave behind for one namespace. Default: 10. */
+  maxRetainedVolumes?: number;
 }
 
 /** What {@link reconcileClaims} reads and writes. Spread it into the controller's definition. */
 export const claimsNeeds: { watches: readonly Source[]; access: readonly Access[] } = {
-  watches: [PersistentVolumeClaim, StorageClass, ClaimUsers, MovingVolumes],
+  watches: [PersistentVolumeClaim, StorageClass, ClaimUsers, MovingVolumes, ...RetainedVolumes],
   access: [
     can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
     can(PersistentVolume, ['get', 'patch']),
@@ -69,9 +73,9 @@ interface Task {
  * return outcomeOfClaims(claims, { status: { claims } });
  */
 export async function reconcileClaims(context: Context, request: ClaimsRequest): Promise<ClaimReport[]> {
-  const { owner, keep = [], copier } = request;
+  const { owner, keep = [], copier, maxRetainedVolumes = DEFAULT_MAX_RETAINED_VOLUMES } = request;
   if (owner.kind.scope === 'Cluster') throw new TypeError(`A ${owner.kind.kind} has no namespace for claims`);
-  const scope: Scope = { ...context, owner, copier };
+  const scope: Scope = { ...context, owner, copier, maxRetainedVolumes };
   const { wanted, invalid } = mergeByName(isTerminating(owner.object) ? [] : request.wanted);
   const unclear = request.wanted.some(({ name }) => name === undefined);
   const policy: ClaimPolicy = { ...request.policy, ...(unclear && { unwantedClaims: 'Retain' }) };
@@ -83,7 +87,11 @@ export async function reconcileClaims(context: Context, request: ClaimsRequest):
   const unwanted = claimsOf(scope).filter(
     ({ metadata: { name } }) => !provided.has(name) && !spared.has(name),
   );
-  const task = (name: string, run: Task['run'], subject = `claim ${name}`): Task => ({ name, subject, run });
+  const task = (name: string, run: Task['run'], subject = `claim ${name}`): Task => ({
+    name,
+    subject,
+    run: () => withRetained(scope, name, run),
+  });
 
   const reports = [
     ...invalid.map(({ name, problem }): ClaimReport => ({ name, state: 'Invalid', message: problem })),
@@ -96,12 +104,21 @@ export async function reconcileClaims(context: Context, request: ClaimsRequest):
         ),
       ),
       ...[...spared].map((name) => task(name, () => spare(scope, name, keep.includes(name)))),
-      ...unwanted.map((claim) => task(claim.metadata.name, () => release(scope, claim, policy))),
+      ...unwanted.map(({ metadata: { name } }) => task(name, () => release(scope, name, policy))),
     ])),
   ];
   for (const { state: reason, message = '' } of reports.filter(isTrouble))
     context.event(owner.kind, owner.object, { type: 'Warning', reason, message });
   return reports;
+}
+
+/** Keeps the volumes that are retained under a name safe, whatever the work on the claim of that name is. */
+async function withRetained(scope: Scope, name: string, run: Task['run']): Promise<ClaimReport | undefined> {
+  await reserveRetained(scope, { namespace: scope.owner.object.metadata.namespace, name });
+  const claim = cachedClaim(scope, name);
+  const checked = claim && isOurs(claim, scope.owner) ? await protectRetained(scope, claim) : undefined;
+  const report = await run();
+  return checked?.twin && report?.state === 'Bound' ? reportShared(checked.claim, checked.twin) : report;
 }
 
 /** Only takes a claim of ours out of the garbage collector's reach. */

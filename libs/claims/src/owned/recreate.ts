@@ -5,6 +5,7 @@ import { liveMove } from '../migrate/journal.ts';
 import { madeFrom, manifestFor } from './marks.ts';
 import { replacing } from './pending.ts';
 import { reportOn, type ClaimReport } from './report.ts';
+import { whyNotRetain } from './retained.ts';
 import { announce, podsBeforeReplacing, type Scope } from './scope.ts';
 import type { WantedClaim } from './wanted.ts';
 
@@ -15,9 +16,10 @@ export async function makeRoom(
   wanted: WantedClaim,
 ): Promise<ClaimReport> {
   const { name, field } = wanted;
-  const futility = await whyFutile(scope, claim, wanted);
-  if (futility) {
-    const message = `Claim ${name} differs from ${field}, but is not re-created: ${futility}`;
+  const obstacle =
+    (await whyFutile(scope, claim, wanted)) ?? whyNotRetain(scope.cache, claim, scope.maxRetainedVolumes);
+  if (obstacle) {
+    const message = `Claim ${name} differs from ${field}, but is not re-created: ${obstacle}`;
     return reportOn(claim, 'ImmutableChange', message);
   }
   await checkSuccessor(scope, wanted);

@@ -1,6 +1,6 @@
 import { isTerminating, PersistentVolumeClaim } from '@stowage/reconcile';
 import { podsUsing } from '../in-use.ts';
-import { ownership, UNWANTED } from './marks.ts';
+import { isOurs, ownership, UNWANTED } from './marks.ts';
 import { underway } from './migrate.ts';
 import type { ClaimPolicy } from './policy.ts';
 import { reportOn, type ClaimReport } from './report.ts';
@@ -9,11 +9,12 @@ import { announce, cachedClaim, confirmOwner, mark, type Scope } from './scope.t
 /** Lets go of a claim that no entry wants. Resolves to nothing when there is nothing more to tell of it. */
 export async function release(
   scope: Scope,
-  claim: PersistentVolumeClaim,
+  name: string,
   { unwantedClaims }: ClaimPolicy,
 ): Promise<ClaimReport | undefined> {
-  if (isTerminating(scope.owner.object)) return bequeath(scope, claim, unwantedClaims === 'Delete');
-  const { name } = claim.metadata;
+  const claim = cachedClaim(scope, name);
+  if (!claim || !isOurs(claim, scope.owner)) return undefined;
+  if (isTerminating(scope.owner.object)) return recordPolicy(scope, claim, unwantedClaims === 'Delete');
   const moving = await underway(scope, name);
   if (moving) return moving;
   const deleting = reportOn(claim, 'Deleting', `Claim ${name} is no longer wanted, and is being deleted`);
@@ -35,10 +36,14 @@ export async function release(
 }
 
 /**
- * Stores a departing owner's last word on the claim, for `abandonedClaims` to carry out. The owner cannot wait for
+ * Stores the policy of an owner that is being deleted on the claim, for `abandonedClaims` to carry out. The owner cannot wait for
  * the pods: they are often its own dependents, which go only after it.
  */
-async function bequeath(scope: Scope, claim: PersistentVolumeClaim, condemned: boolean): Promise<undefined> {
+async function recordPolicy(
+  scope: Scope,
+  claim: PersistentVolumeClaim,
+  condemned: boolean,
+): Promise<undefined> {
   if (condemned) await confirmOwner(scope);
   await mark(scope, claim, ownership(claim, scope.owner, condemned ? 'condemned' : 'unwanted'));
 }

@@ -27,6 +27,7 @@ const STATES = {
   MigrationRefused: 'stalled',
   MigrationBlocked: 'stalled',
   MigrationFailed: 'stalled',
+  SharedStorage: 'stalled',
   Terminating: 'stalled',
   Lost: 'stalled',
   Refused: 'stalled',

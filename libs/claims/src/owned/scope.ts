@@ -10,6 +10,7 @@ import type { WantedClaim } from './wanted.ts';
 export interface Scope extends Pick<Context, 'api' | 'cache' | 'event'> {
   owner: ClaimOwner;
   copier: Copier | undefined;
+  maxRetainedVolumes: number;
 }
 
 /** Records on the owner what was done. */

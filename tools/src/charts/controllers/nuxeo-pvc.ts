@@ -1,11 +1,17 @@
-import { DEFAULT_COPY_IMAGE } from '@stowage/claims';
+import { DEFAULT_COPY_IMAGE, DEFAULT_MAX_RETAINED_VOLUMES } from '@stowage/claims';
 import { WATCH_NAMESPACES } from '../common-values.ts';
-import { duration, list, NAMESPACE_PATTERN, text } from '../value.ts';
+import { duration, integer, list, NAMESPACE_PATTERN, text } from '../value.ts';
 import type { ControllerChart } from './chart.ts';
 
 export const nuxeoPvc: ControllerChart = {
   values: {
     watchNamespaces: WATCH_NAMESPACES,
+    maxRetainedVolumes: integer(
+      'How many volumes `Recreate` and `Migrate` may leave behind for one namespace. No quota counts them.',
+      DEFAULT_MAX_RETAINED_VOLUMES,
+      0,
+      999_999,
+    ),
     migration: {
       about: 'The Job that copies a volume under the policy `Migrate`.',
       values: {

@@ -1,14 +1,8 @@
 import { WATCH_NAMESPACES } from '../common-values.ts';
-import { text, toggle, type Value } from '../value.ts';
+import { integer, text, toggle } from '../value.ts';
 import type { ControllerChart } from './chart.ts';
 
 const SOURCES = ['kubelet', 'apiserver', 'none'];
-
-const integer = (about: string, value: number, minimum: number, maximum?: number): Value => ({
-  about,
-  default: value,
-  schema: { type: 'integer', minimum, maximum },
-});
 
 export const volumeDecorator: ControllerChart = {
   values: {

@@ -1,0 +1,40 @@
+import { hasFinalizer, type KubeObject, type PersistentVolume, type Ref } from '@stowage/reconcile';
+import { progressOfMove } from './advance.ts';
+import { HOLD, journalOn, MIGRATING, type Journal } from './journal.ts';
+
+/** An open move, for those who only watch it. */
+export interface MoveSummary {
+  /** The claim as it was when the move began. */
+  claim: Required<Ref> & { uid: string };
+  phase: Journal['phase'];
+  oldVolume: string;
+  message: string;
+  /** A person may have to act. */
+  blocked: boolean;
+  deadlineSeconds: number;
+}
+
+/** The move whose journal is open on this volume. */
+export function moveSummaryOf(volume: PersistentVolume): MoveSummary | undefined {
+  const journal = volume.metadata.labels?.[MIGRATING] === undefined ? undefined : journalOn(volume);
+  if (!journal) return undefined;
+  const { namespace, name, uid } = journal.claim;
+  return {
+    claim: { namespace, name, uid },
+    phase: journal.phase,
+    oldVolume: volume.metadata.name,
+    message: progressOfMove(journal),
+    blocked: journal.note?.blocked ?? false,
+    deadlineSeconds: journal.copier.deadlineSeconds,
+  };
+}
+
+/** The UID of the claim that is moved, if this is the name of one of the move's temporary claims. */
+export function movedUidOf(claimName: string): string | undefined {
+  return /^stowage-move-([\da-f-]{36})-[a-z]+$/.exec(claimName)?.[1];
+}
+
+/** Whether a move has locked or made the claim. Only its journal tells whether it is still open. */
+export function isMarkedByMove(claim: KubeObject): boolean {
+  return hasFinalizer(claim, HOLD) || movedUidOf(claim.metadata.name) !== undefined;
+}
