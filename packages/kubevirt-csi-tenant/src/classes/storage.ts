@@ -1,4 +1,5 @@
-import { indexBy, StorageClass, type PersistentVolume, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { classNameOf } from '@stowage/claims';
+import { indexBy, StorageClass } from '@stowage/reconcile';
 import { DRIVER, REGION, ZONE, type StorageClassEntry } from '../api.ts';
 import { Claims, Volumes } from '../views.ts';
 import { checkChoice } from '../wording.ts';
@@ -26,15 +27,11 @@ export const storageClasses: Family<StorageClass> = {
     broken: { 'parameters.bus': '' },
     immutable: ['parameters', 'reclaimPolicy', 'volumeBindingMode'],
   },
-  users: [indexBy(Claims, classOf), indexBy(Volumes, classOf)],
+  users: [indexBy(Claims, classNameOf), indexBy(Volumes, classNameOf)],
   entriesOf: ({ spec }) => (spec?.storageClasses ?? []).map(parse),
   isOfDriver: ({ provisioner }) => provisioner === DRIVER,
   competes: () => true,
 };
-
-function classOf({ metadata, spec }: PersistentVolume | PersistentVolumeClaim): string | undefined {
-  return metadata.annotations?.['volume.beta.kubernetes.io/storage-class'] ?? spec?.storageClassName;
-}
 
 function parse(entry: StorageClassEntry, index: number): Entry<StorageClass> {
   const { infraStorageClassName, bus, reclaimPolicy, volumeBindingMode, labels } = entry;
