@@ -23,7 +23,7 @@ spec:
           annotations:
             summary: Claim {{ $claim }} is {{ $reason }}. See {{ $see }}
         - alert: ClaimIsStuck
-          expr: max by (namespace, persistentvolumeclaim, reason) (stowage_claim_finding{ {{- $job }}, reason=~"DeletionBlocked|MultiAttach|SinglePodConflict|StaleAttachment|ResizeFailed"})
+          expr: max by (namespace, persistentvolumeclaim, reason) (stowage_claim_finding{ {{- $job }}, reason=~"DeletionBlocked|MoveBlocked|ClassMissing|NodeGone|MultiAttach|SinglePodConflict|StaleAttachment|ResizeFailed"})
           for: 15m
           labels: { severity: warning }
           annotations:

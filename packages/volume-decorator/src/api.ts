@@ -54,7 +54,7 @@ const Status = Type.Object({
   statuses: Type.Array(Type.Enum(['Creating', 'Available', 'InUse', 'Expanding', 'Lost', 'Deleting'])),
   use: Type.Enum(['InUse', 'Idle', 'Leftover', 'Unreferenced'], {
     description:
-      'InUse: a pod uses the claim. Idle: only a template names it. ' +
+      'InUse: a pod or a move uses the claim. Idle: only a template names it, or an operator owns it. ' +
       'Leftover: its StatefulSet was scaled down. Unreferenced: none of these.',
   }),
   idleSince: Type.Optional(time('No pod is known to have used the claim since.')),
@@ -67,6 +67,9 @@ const Status = Type.Object({
   totals: Type.Object(
     { workloads: Type.Integer(), mountedNodes: Type.Integer(), idleAttachments: Type.Integer() },
     { description: `The lengths of the lists before they were cut to ${LIST_LIMIT} entries.` },
+  ),
+  move: Type.Optional(
+    Type.String({ description: 'Where the move stands that has the claim, or whose temporary claim it is.' }),
   ),
   usageBytes: Type.Optional(
     Type.Integer({ format: 'int64', description: 'The same as usage.usedBytes. Absent when unknown.' }),

@@ -4,6 +4,7 @@ import {
   defineKeyedController,
   hasCode,
   indexBy,
+  isTerminating,
   keyOf,
   PersistentVolumeClaim,
   ready,
@@ -14,7 +15,9 @@ import {
   type Context,
   type Controller,
   type KubeObject,
+  type Notice,
   type Outcome,
+  type OwnerReference,
   type Ref,
 } from '@stowage/reconcile';
 import { PersistentVolumeClaimRuntime as Runtime } from './api.ts';
@@ -25,11 +28,17 @@ import { DISABLED, usageOf } from './decisions/usage.ts';
 import { Claims, type Claim } from './facts/claim.ts';
 import { belongsTo, Runtimes } from './facts/runtime.ts';
 import { gauges } from './gauges.ts';
-import { confirmVolume, observe, observed, withoutGhosts } from './observe.ts';
+import { confirmVolume, observe, observed, withoutStalePods } from './observe.ts';
 import type { Readings } from './usage/readings.ts';
 
 /** While a claim has one of these finalizers, the garbage collector deletes or disowns its dependents. */
 const COLLECTING = ['foregroundDeletion', 'orphan'];
+
+const STATUS_DROPPED: Notice = {
+  type: 'Warning',
+  reason: 'StatusDropped',
+  message: `The CRD ${Runtime.plural}.${Runtime.group} drops the fields of status. Install this controller's CRD`,
+};
 
 export interface DecoratorOptions {
   nearlyFullPercent: number;
@@ -47,7 +56,7 @@ export function decorator(options: DecoratorOptions): Controller {
       usersByClaim,
     ],
     watches: observed,
-    access: [can(Runtime, ['create', 'delete']), can(Runtime, ['patch'], { subresource: 'status' })],
+    access: [can(Runtime, ['create', 'patch', 'delete']), can(Runtime, ['patch'], { subresource: 'status' })],
     triggers: options.readings ? [options.readings.trigger] : [],
     gauges,
     reconcile: (key, context) => reconcile(refOf(key), context, options),
@@ -58,7 +67,8 @@ async function reconcile(ref: Ref, context: Context, options: DecoratorOptions):
   const { cache, api } = context;
   const claim = cache.get(Claims, ref);
   const existing = cache.get(Runtimes, ref);
-  if (existing && claim && belongsTo(existing, claim)) return publish(existing, claim, context, options);
+  if (existing && claim && belongsTo(existing, claim))
+    return publish(await adopt(existing, claim, api), claim, context, options);
   if (!existing && !claim) return ready();
 
   // On a stale claim, a deletion would lose history, and the garbage collector would undo each creation.
@@ -80,7 +90,7 @@ async function publish(
 ): Promise<Outcome> {
   const previous = runtime.status;
   const seen = await confirmVolume(observe(claim, cache), api);
-  const situation = previous?.lastUsedBy ? seen : await withoutGhosts(seen, api);
+  const situation = previous?.lastUsedBy ? seen : await withoutStalePods(seen, api);
   const current = readings ? usageOf(situation, readings.of, previous?.usage) : DISABLED;
   const usage = settled(previous?.usage, current, nearlyFullPercent);
   const now = timestamp();
@@ -90,19 +100,29 @@ async function publish(
   for (const finding of status.findings) {
     if (!known.has(finding.reason)) event(PersistentVolumeClaim, claim, { type: 'Warning', ...finding });
   }
-  await api.setStatus(Runtime, runtime, status);
-  return ready({ afterMs: msUntilNextFinding(status.idleAttachments, now) });
+  const stored = await api.setStatus(Runtime, runtime, status);
+  if (!stored.status?.use) event(Runtime, runtime, STATUS_DROPPED);
+  return ready({ afterMs: msUntilNextFinding(situation, status.idleAttachments, now) });
 }
 
 /** Resolves to nothing where Kubernetes is clearing such objects away. */
-async function create({ metadata }: KubeObject, api: Api): Promise<Runtime | undefined> {
-  const { namespace, name, uid, deletionTimestamp, finalizers = [] } = metadata;
+async function create(claim: KubeObject, api: Api): Promise<Runtime | undefined> {
+  const { namespace, name, deletionTimestamp, finalizers = [] } = claim.metadata;
   if (deletionTimestamp && finalizers.some((finalizer) => COLLECTING.includes(finalizer))) return undefined;
-  const ownerReferences = [{ apiVersion: 'v1', kind: PersistentVolumeClaim.kind, name, uid }];
   try {
-    return await api.create(Runtime, { metadata: { namespace, name, ownerReferences } });
+    return await api.create(Runtime, { metadata: { namespace, name, ownerReferences: ownedBy(claim) } });
   } catch (error) {
     if (hasCode(error, 403) && error.causes.includes('NamespaceTerminating')) return undefined;
     throw error;
   }
+}
+
+/** The garbage collector would disown it again while the claim is being deleted. */
+async function adopt(runtime: Runtime, claim: Claim, api: Api): Promise<Runtime> {
+  if (runtime.metadata.ownerReferences || isTerminating(claim)) return runtime;
+  return api.patch(Runtime, runtime, { metadata: { ownerReferences: ownedBy(claim) } });
+}
+
+function ownedBy({ metadata: { name, uid } }: KubeObject): OwnerReference[] {
+  return [{ apiVersion: 'v1', kind: PersistentVolumeClaim.kind, name, uid }];
 }

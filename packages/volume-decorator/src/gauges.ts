@@ -1,7 +1,8 @@
 import type { Cache, Gauge } from '@stowage/reconcile';
 import type { Status } from './api.ts';
 import { Runtimes } from './facts/runtime.ts';
-import { Volumes } from './observe.ts';
+import { Volumes } from './facts/volume.ts';
+import { unclaimedIn } from './moves.ts';
 
 type Sample = { labels: string[]; value: number };
 
@@ -24,8 +25,8 @@ export const gauges: Gauge[] = [
     help: 'The size of a volume that has no claim, with the reason why it is kept.',
     labels: ['persistentvolume', 'storageclass', 'reason'],
     collect: (cache) =>
-      cache.list(Volumes).flatMap(({ metadata, unclaimed }) => {
-        if (unclaimed?.capacityBytes === undefined) return [];
+      unclaimedIn(Volumes, cache).flatMap(({ metadata, unclaimed }) => {
+        if (unclaimed.capacityBytes === undefined) return [];
         const { storageClass = '', reason, capacityBytes } = unclaimed;
         return { labels: [metadata.name, storageClass, reason], value: capacityBytes };
       }),

@@ -13,6 +13,7 @@ import {
   keyOf,
   PersistentVolume,
   Pod,
+  StorageClass,
   view,
   VolumeAttachment,
   type Api,
@@ -21,15 +22,18 @@ import {
   type View,
 } from '@stowage/reconcile';
 import type { Claim } from './facts/claim.ts';
+import { Kubelets } from './facts/node.ts';
 import type { Situation } from './facts/situation.ts';
-import { asAttachment, asDriver, asVolume } from './facts/volume.ts';
+import { asAttachment, asDriver, Volumes } from './facts/volume.ts';
+import { moveOf } from './moves.ts';
 
-export const Volumes = view(PersistentVolume, { project: asVolume });
+const Classes = view(StorageClass, { metadataOnly: true });
 const Drivers = view(CSIDriver, { project: asDriver });
 const Attachments = view(VolumeAttachment, { project: asAttachment });
 const workloadViews = Object.values(Workloads);
 
 const attachmentsByVolume = indexBy(Attachments, ({ volumeName }) => volumeName);
+const nodesByLabel = indexBy(Kubelets, ({ labels }) => labels);
 const setsByStem = indexBy(Workloads.StatefulSet, ({ metadata: { namespace }, claimTemplates }) =>
   claimTemplates?.stems.map((name) => keyOf({ namespace, name })),
 );
@@ -40,10 +44,18 @@ const workloadsByClaim = workloadViews.map((workloads) =>
 );
 
 /** The views that {@link observe} reads. */
-export const observed: readonly View[] = [ClaimUsers, Volumes, Drivers, Attachments, ...workloadViews];
+export const observed: readonly View[] = [
+  ClaimUsers,
+  Volumes,
+  Classes,
+  Drivers,
+  Attachments,
+  Kubelets,
+  ...workloadViews,
+];
 
-/** Gathers what surrounds a claim. */
-export function observe(claim: Claim, cache: Cache): Situation {
+/** Gathers what surrounds a claim. What the cache does not see is not taken for missing. */
+export function observe(claim: Claim, cache: Cache, sees: (view: View) => boolean = () => true): Situation {
   // A pending claim may name a volume that is another's.
   const name = claim.phase === 'Pending' ? undefined : claim.volumeName;
   const volume = name ? cache.get(Volumes, { name }) : undefined;
@@ -54,10 +66,18 @@ export function observe(claim: Claim, cache: Cache): Situation {
     ...workloadsByClaim.flatMap((index) => cache.find(index, key)),
     ...setsNaming(claim, cache),
   ];
+  const awaitedClass = claim.phase === 'Pending' && !claim.volumeName ? claim.className : undefined;
+  const move = moveOf(claim, cache);
   return {
     claim,
     volume,
     volumeIsGone: false,
+    classIsMissing:
+      awaitedClass !== undefined && sees(Classes) && !cache.get(Classes, { name: awaitedClass }),
+    nodeIsGone:
+      volume?.node !== undefined && sees(Kubelets) && cache.find(nodesByLabel, volume.node).length === 0,
+    isMoving: sees(Volumes) ? move !== undefined : claim.markedByMove,
+    move,
     driver: volume?.driver ? cache.get(Drivers, { name: volume.driver }) : undefined,
     attachments: name ? cache.find(attachmentsByVolume, name) : [],
     pods,
@@ -74,7 +94,7 @@ export async function confirmVolume(situation: Situation, api: Api): Promise<Sit
 }
 
 /** A lagging watch may still show a pod of an earlier claim of this name, which must not enter this one's history. */
-export async function withoutGhosts(situation: Situation, api: Api): Promise<Situation> {
+export async function withoutStalePods(situation: Situation, api: Api): Promise<Situation> {
   const pods: ClaimUser[] = [];
   for (const pod of situation.pods) {
     const { creationTimestamp, uid } = pod.metadata;

@@ -59,6 +59,7 @@ function entry(name: string, gibibytes: number, usage: Usage, user: string | num
 
 const reportOf = (parts: Partial<Report>): Report => ({
   ...{ time: NOW, namespace: undefined, usageSource: 'kubelet', claims: [], volumes: [], notes: [] },
+  moves: [],
   ...parts,
 });
 

@@ -1,6 +1,14 @@
-// The tests share one cluster, in which the controller is installed only by the last.
-import { afterAll, expect, test } from '@jest/globals';
-import { CronJob, Namespace, PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
+// The tests share one cluster, in which only one of them runs the controller.
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import {
+  CronJob,
+  Namespace,
+  Node,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  Pod,
+  StorageClass,
+} from '@stowage/reconcile';
 import { eventually, execute, startCluster, startProxy } from '@stowage/testing';
 import { execFile } from 'node:child_process';
 import { readFile, symlink, writeFile } from 'node:fs/promises';
@@ -252,4 +260,103 @@ test("it agrees with the controller, and uses its history, but never a namesake'
   );
   const viewer = await user('viewer', { role: `pvc,pods,${Runtime.plural}.${Runtime.group}` });
   expect((await json(viewer, '-l', 'app')).claims).toMatchObject([{ usage: { reason: 'Forbidden' } }]);
+});
+
+describe('during a move', () => {
+  const namespace = 'moving';
+  const HOLD = 'stowage.dev/migration';
+  const old = { name: 'pv-data' };
+  const release = (ref: { name: string }) =>
+    change(PersistentVolume, ref, (volume) => api.setStatus(PersistentVolume, volume, { phase: 'Released' }));
+  let journal: Record<string, unknown>;
+  const record = (fields: object) =>
+    change(PersistentVolume, old, (volume) =>
+      api.patch(PersistentVolume, volume, {
+        metadata: {
+          labels: { 'stowage.dev/migrating': 'key' },
+          annotations: { [HOLD]: JSON.stringify({ ...journal, ...fields }) },
+        },
+      }),
+    );
+
+  // The claim is locked, its volume is between two claims, and so is a new one that has yet to be lent to the copy.
+  beforeAll(async () => {
+    await api.create(Namespace, { metadata: { name: namespace } });
+    const data = await createBound(namespace, 'data');
+    journal = {
+      version: 1,
+      phase: 'Copying',
+      claim: { namespace, name: 'data', uid: data.uid, spec: claimSpec({ volumeName: old.name }) },
+      reclaimPolicy: 'Delete',
+      target: { spec: claimSpec({ storageClassName: 'fast' }), reclaimPolicy: 'Delete' },
+      copier: { namespace, image: 'copier', deadlineSeconds: 3600 },
+    };
+    await record({});
+    await release(old);
+    await change(PersistentVolumeClaim, data, (claim) =>
+      api.patch(PersistentVolumeClaim, claim, { metadata: { finalizers: [HOLD] } }),
+    );
+    await remove(PersistentVolumeClaim, data);
+    const target = await createBound(namespace, `stowage-move-${data.uid}-target`);
+    await release({ name: `pv-${target.name}` });
+  });
+
+  test('it shows the move, and offers none of its volumes or claims as waste', async () => {
+    const { stdout } = await run(admin, '-n', namespace, '--usage-source=none');
+    expect(stdout).toMatch(
+      /^data +Moving [^]*^MOVES\nmoving\/data: Copying, from volume pv-data\n {2}Claim data/m,
+    );
+    expect(stdout).toMatch(/^Unused capacity: none/m);
+    expect(stdout).not.toMatch(/FINDINGS|WITHOUT A CLAIM/);
+    expect(await json(admin, '-n', namespace, '--unused')).toMatchObject({
+      claims: [],
+      unclaimedVolumes: [],
+    });
+  });
+
+  test('one who may not list volumes sees the move by its marks', async () => {
+    const { claims } = await json(await user('claims', { clusterrole: 'pvc,pods' }), '-n', namespace);
+    const moving = { use: 'InUse', findings: [], move: 'The claim is part of a move' };
+    expect(claims).toMatchObject([moving, moving]);
+  });
+
+  test.each([
+    ['held up', { note: { text: 'the quota is full', blocked: true } }, 'the quota is full'],
+    ['overdue', { copier: { namespace, deadlineSeconds: 0 } }, 'kubectl stowage migrate data -n moving'],
+  ])('a move that is %s is a finding', async (_, fields, cause) => {
+    await record(fields);
+    expect((await json(admin, '-n', namespace)).claims).toMatchObject([
+      { findings: [{ reason: 'MoveBlocked', message: expect.stringContaining(cause) }] },
+      { findings: [] },
+    ]);
+  });
+});
+
+test('it names a class that is missing, also in the beta annotation, and a node that is gone', async () => {
+  const namespace = 'causes';
+  await api.create(Namespace, { metadata: { name: namespace } });
+  const annotations = { 'volume.beta.kubernetes.io/storage-class': 'dsik' };
+  await api.create(PersistentVolumeClaim, {
+    metadata: { namespace, name: 'beta', annotations },
+    spec: claimSpec(),
+  });
+  await createBound(namespace, 'local');
+  const matchExpressions = [{ key: 'kubernetes.io/hostname', operator: 'In', values: ['node-b'] }];
+  await change(PersistentVolume, { name: 'pv-local' }, (volume) =>
+    api.patch(PersistentVolume, volume, {
+      spec: { nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } } },
+    }),
+  );
+  const finding = (reason: string, name: string) => [{ reason, message: expect.stringContaining(name) }];
+  expect((await json(admin, '-n', namespace)).claims).toMatchObject([
+    { storageClass: 'dsik', findings: finding('ClassMissing', 'dsik') },
+    { findings: finding('NodeGone', 'node-b') },
+  ]);
+
+  const none = [{ findings: [] }, { findings: [] }];
+  const blind = await user('blind', { clusterrole: 'pvc,pods,pv' });
+  expect((await json(blind, '-n', namespace)).claims).toMatchObject(none);
+  await api.create(StorageClass, { metadata: { name: 'dsik' }, provisioner: 'example.org/none' });
+  await api.create(Node, { metadata: { name: 'b', labels: { 'kubernetes.io/hostname': 'node-b' } } });
+  expect((await json(admin, '-n', namespace)).claims).toMatchObject(none);
 });

@@ -56,6 +56,11 @@ describe('a summary', () => {
   });
 
   test.each<[string, object, Parts]>([
+    [
+      'an attached disk whose volume declares far too little',
+      { capacityBytes: 99 * Gi },
+      { attachments: [{ metadata: meta('csi-1'), volumeName: 'pv', node: 'a', detachError: undefined }] },
+    ],
     ['rounded up to a GiB', {}, { claim: claim({ spec: { resources: { requests: { storage: '10Mi' } } } }) }],
     ["as large as the node's disk", { capacityBytes: NODE_DISK.capacityBytes }, {}],
     [

@@ -137,6 +137,13 @@ test("an ephemeral volume is seen, and another operator's kind is named from its
   await shows(at('worker-scratch'), { use: 'InUse', workloads: [owner] });
 });
 
+test('a claim that a custom resource controls is Idle, though nothing names it', async () => {
+  const owner = { apiVersion: 'example.org/v1', kind: 'Database', name: 'orders', uid: 'uid-orders' };
+  const metadata = { ...at('data'), ownerReferences: [{ ...owner, controller: true }] };
+  await api.create(PersistentVolumeClaim, { metadata, spec: claimSpec() });
+  await shows(at('data'), { use: 'Idle', workloads: [owner] });
+});
+
 test('a blocked deletion names the pod, and the runtime object goes with the claim', async () => {
   await createClaim(at('data'));
   await createPod('holder', 'a');

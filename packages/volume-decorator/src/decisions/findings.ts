@@ -1,5 +1,5 @@
 import { holdersOf, type ClaimUser } from '@stowage/claims';
-import { isTerminating } from '@stowage/reconcile';
+import { isTerminating, keyOf } from '@stowage/reconcile';
 import type { Finding, IdleAttachment } from '../api.ts';
 import type { Situation } from '../facts/situation.ts';
 import { quoted, some } from './text.ts';
@@ -13,6 +13,9 @@ const PROTECTION = 'kubernetes.io/pvc-protection';
 export function findingsOf(situation: Situation, idle: readonly IdleAttachment[], now: string): Finding[] {
   return Object.entries({
     DeletionBlocked: deletionBlocked(situation),
+    MoveBlocked: moveBlocked(situation, now),
+    ClassMissing: classMissing(situation),
+    NodeGone: nodeGone(situation),
     MultiAttach: multiAttach(situation),
     SinglePodConflict: singlePodConflict(situation),
     StaleAttachment: staleAttachment(situation, idle, now),
@@ -22,11 +25,17 @@ export function findingsOf(situation: Situation, idle: readonly IdleAttachment[]
 }
 
 /** How long until time alone changes the findings, if it will. */
-export function msUntilNextFinding(idle: readonly IdleAttachment[], now: string): number | undefined {
-  return idle.map((attachment) => msUntilStale(attachment, now)).find((ms) => ms > 0);
+export function msUntilNextFinding(
+  situation: Situation,
+  idle: readonly IdleAttachment[],
+  now: string,
+): number | undefined {
+  const delays = [msUntilOverdue(situation, now), ...idle.map((attachment) => msUntilStale(attachment, now))];
+  return delays.sort((a, b) => a - b).find((ms) => ms > 0 && ms < Infinity);
 }
 
-function deletionBlocked({ claim, pods }: Situation): string | undefined {
+function deletionBlocked({ claim, pods, isMoving }: Situation): string | undefined {
+  if (isMoving) return undefined;
   const finalizers = claim.awaitedFinalizers ?? [];
   const holders = finalizers.includes(PROTECTION) ? holdersOf(claim, pods) : [];
   // The finalizers without a domain are the garbage collector's, and go by themselves.
@@ -39,6 +48,37 @@ function deletionBlocked({ claim, pods }: Situation): string | undefined {
       `Deletion waits for ${some('finalizer', others)}. Check the controller that is to remove each.`,
   ].filter(Boolean);
   return sentences.length > 0 ? sentences.join(' ') : undefined;
+}
+
+function moveBlocked(situation: Situation, now: string): string | undefined {
+  const { claim, move } = situation;
+  if (!move || keyOf(move.claim) !== keyOf(claim.metadata)) return undefined;
+  if (move.blocked) return `The move is held up: ${quoted(move.message)}.`;
+  if (msUntilOverdue(situation, now) > 0) return undefined;
+  const { namespace, name } = move.claim;
+  return `The move is past its deadline, so nothing may be driving it. Run kubectl stowage migrate ${name} -n ${namespace}.`;
+}
+
+/** A move locks its claim by deleting it, and the copy starts after that. */
+function msUntilOverdue({ claim: { metadata }, move }: Situation, now: string): number {
+  if (!move || !metadata.deletionTimestamp) return Infinity;
+  return Date.parse(metadata.deletionTimestamp) + move.deadlineSeconds * 1000 - Date.parse(now);
+}
+
+function classMissing({ claim, classIsMissing }: Situation): string | undefined {
+  if (!classIsMissing) return undefined;
+  return (
+    `There is no StorageClass ${quoted(claim.className ?? '')} to make a volume. ` +
+    'Create that class or a volume of it, or re-create the claim with another.'
+  );
+}
+
+function nodeGone({ volume, nodeIsGone }: Situation): string | undefined {
+  if (!nodeIsGone) return undefined;
+  return (
+    `Only the node with the label ${quoted(volume?.node ?? '')} can reach the volume, and there is none, so no pod can start. ` +
+    'Bring the node back, or restore the data into a new claim.'
+  );
 }
 
 function multiAttach(situation: Situation): string | undefined {

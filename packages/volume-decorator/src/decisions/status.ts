@@ -20,7 +20,8 @@ export interface Basis {
 /** All that is said about a claim. Only times and `lastUsedBy` are carried over from the previous status. */
 export function statusOf(situation: Situation, { previous, now, usage, nearlyFullPercent }: Basis): Status {
   const users = usersOf(situation);
-  const use = users[0]?.use ?? 'Unreferenced';
+  const { isMoving, move } = situation;
+  const use = isMoving ? 'InUse' : (users[0]?.use ?? 'Unreferenced');
   const statuses = statusesOf(situation, users);
   const nodes = nodesOf(activePods(situation));
   const idleAttachments = idleAttachmentsOf(situation, nodes, previous, now);
@@ -32,6 +33,8 @@ export function statusOf(situation: Situation, { previous, now, usage, nearlyFul
     statuses,
     use,
     ...historyOf(situation, users, previous, now),
+    ...(isMoving && { idleSince: undefined }),
+    move: isMoving ? (move?.message ?? 'The claim is part of a move') : undefined,
     workloads: users.slice(0, LIST_LIMIT).map((user) => entryOf(user, previous, now)),
     mountedNodes: nodes.slice(0, LIST_LIMIT),
     idleAttachments: idleAttachments.slice(0, LIST_LIMIT),
@@ -40,8 +43,7 @@ export function statusOf(situation: Situation, { previous, now, usage, nearlyFul
     usage,
     findings,
     summary: {
-      // `use` tells these two apart more finely.
-      state: statuses.map((value) => (value === 'InUse' || value === 'Available' ? use : value)).join(','),
+      state: isMoving ? 'Moving' : stateCell(statuses, use),
       workloads: cell(users.map(({ reference }) => `${reference.kind}/${reference.name}`)),
       nodes: cell(nodes),
       used: usedCell(usage),
@@ -51,12 +53,22 @@ export function statusOf(situation: Situation, { previous, now, usage, nearlyFul
 }
 
 /** A claim that any workload names is never `Available`, since that reads as "safe to delete". */
-function statusesOf({ claim, volumeIsGone }: Situation, users: readonly User[]): Status['statuses'] {
+function statusesOf(
+  { claim, volumeIsGone, isMoving }: Situation,
+  users: readonly User[],
+): Status['statuses'] {
+  // A move locks the claim by deleting it, and then takes its volume away.
+  if (isMoving) return ['InUse'];
   if (isTerminating(claim)) return ['Deleting'];
   if (claim.phase === 'Lost' || volumeIsGone) return ['Lost'];
   if (claim.phase !== 'Bound') return ['Creating'];
   const base = users.length > 0 ? 'InUse' : 'Available';
   return claim.expanding ? [base, 'Expanding'] : [base];
+}
+
+/** `use` tells `InUse` and `Available` apart more finely. */
+function stateCell(statuses: Status['statuses'], use: Status['use']): string {
+  return statuses.map((value) => (value === 'InUse' || value === 'Available' ? use : value)).join(',');
 }
 
 function usedCell(usage: Usage): string {

@@ -29,7 +29,9 @@ export function usageOf(situation: Situation, readingOf: ReadingOf, previous: Us
   if (readings.length === 0) return { ...figuresIn(previous), ...NOT_MOUNTED };
 
   const known = readings.filter((reading) => reading !== undefined);
-  const own = Math.max(claim.capacityBytes ?? 0, claim.requestedBytes ?? 0);
+  // What is attached to one node at a time is a disk of its own, whatever size its volume declares.
+  const isDisk = situation.attachments.length > 0 && claim.exclusiveTo !== undefined;
+  const own = isDisk ? Infinity : Math.max(claim.capacityBytes ?? 0, claim.requestedBytes ?? 0);
   if (known.some((reading) => isOfLargerFileSystem(reading, own))) return SHARED_FILE_SYSTEM;
   // Each pod of a shared claim reports the whole of it, so the newest counts, and never the sum.
   const newest = known.reduce<Usage | undefined>(

@@ -1,6 +1,7 @@
 import { mountOf, templateUses, type ClaimUser, type Workload } from '@stowage/claims';
 import { controllerOf, type KubeObject } from '@stowage/reconcile';
 import type { Reference, Status } from '../api.ts';
+import type { Claim } from '../facts/claim.ts';
 import type { Situation } from '../facts/situation.ts';
 
 const POD = { apiVersion: 'v1', kind: 'Pod' };
@@ -40,6 +41,7 @@ export function usersOf(situation: Situation): User[] {
     ...templates.flatMap((workload) =>
       templateUses(workload, claim).map((how) => ({ ...topLevelOf(workload, owners), ...how })),
     ),
+    ...operatorOf(claim),
   ];
   const byUid = new Map<string, User>();
   for (const user of all.sort(inOrder)) {
@@ -47,6 +49,16 @@ export function usersOf(situation: Situation): User[] {
     byUid.set(user.reference.uid, { ...first, readOnly: first.readOnly && user.readOnly });
   }
   return [...byUid.values()];
+}
+
+/** A custom resource that controls the claim still wants it, though its pods may be stopped. */
+function operatorOf(claim: Claim): User[] {
+  const owner = controllerOf(claim);
+  // The groups of the built-in workloads have no dot.
+  if (!owner?.apiVersion.includes('.')) return [];
+  const { apiVersion, kind, name, uid } = owner;
+  const reference = { apiVersion, kind, namespace: claim.metadata.namespace, name, uid };
+  return [{ reference, replicas: undefined, cutOff: false, use: 'Idle', readOnly: claim.readOnly }];
 }
 
 export function topLevelOfPod({ metadata }: ClaimUser, owners: Situation['owners']): TopLevel {

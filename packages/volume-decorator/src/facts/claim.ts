@@ -1,4 +1,4 @@
-import { bytesOf } from '@stowage/claims';
+import { bytesOf, classNameOf, isMarkedByMove } from '@stowage/claims';
 import { essentialsOf, PersistentVolumeClaim, view, type KubeObject } from '@stowage/reconcile';
 
 /** What the decisions read of a PersistentVolumeClaim. */
@@ -21,6 +21,7 @@ export interface Claim extends KubeObject {
   unusedSince: string | undefined;
   /** The finalizers that a deletion is waiting for. */
   awaitedFinalizers: string[] | undefined;
+  markedByMove: boolean;
 }
 
 export const Claims = view(PersistentVolumeClaim, { project: asClaim });
@@ -35,7 +36,7 @@ export function asClaim(claim: PersistentVolumeClaim): Claim {
     metadata: essentialsOf(claim),
     phase: status?.phase,
     volumeName: spec?.volumeName,
-    className: spec?.storageClassName,
+    className: classNameOf(claim) || undefined,
     capacityBytes: storageIn(status?.capacity),
     requestedBytes: storageIn(spec?.resources?.requests),
     rawBlock: spec?.volumeMode === 'Block',
@@ -45,6 +46,7 @@ export function asClaim(claim: PersistentVolumeClaim): Claim {
     resizeError: error?.message ?? (error || /(Infeasible|Failed)$/.test(resize) ? resize : undefined),
     unusedSince: holding('Unused')?.lastTransitionTime,
     awaitedFinalizers: metadata.deletionTimestamp ? metadata.finalizers : undefined,
+    markedByMove: isMarkedByMove(claim),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { ClaimUser, Workload } from '@stowage/claims';
+import type { ClaimUser, MoveSummary, Workload } from '@stowage/claims';
 import type { Claim } from './claim.ts';
 import type { Attachment, Driver, Volume } from './volume.ts';
 
@@ -8,6 +8,14 @@ export interface Situation {
   volume: Volume | undefined;
   /** The API server itself has said that the bound claim's volume does not exist. */
   volumeIsGone: boolean;
+  /** The claim waits for a volume of a class that does not exist. */
+  classIsMissing: boolean;
+  /** Its volume is tied to a node that does not exist. */
+  nodeIsGone: boolean;
+  /** The claim is being moved, or is one of a move's temporary claims. */
+  isMoving: boolean;
+  /** Absent if the journal may not be read. */
+  move: MoveSummary | undefined;
   driver: Driver | undefined;
   attachments: readonly Attachment[];
   /** At least the pods that name the claim. Others are ignored. */

@@ -1,4 +1,4 @@
-import { lastClaimOf } from '@stowage/claims';
+import { classNameOf, lastClaimOf } from '@stowage/claims';
 import { isTerminating, keyOf, type PersistentVolume } from '@stowage/reconcile';
 import { storageIn } from './claim.ts';
 
@@ -43,7 +43,7 @@ export function asUnclaimed(volume: PersistentVolume): Unclaimed | undefined {
     reason,
     detail,
     capacityBytes: storageIn(spec?.capacity),
-    storageClass: spec?.storageClassName,
+    storageClass: classNameOf(volume) || undefined,
     formerClaim: former && keyOf(former),
     unclaimedSince: status?.lastPhaseTransitionTime,
   };

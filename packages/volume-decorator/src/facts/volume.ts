@@ -1,10 +1,13 @@
+import { moveSummaryOf, type MoveSummary } from '@stowage/claims';
 import {
   essentialsOf,
   type CSIDriver,
   type KubeObject,
-  type PersistentVolume,
+  PersistentVolume,
+  view,
   type VolumeAttachment,
 } from '@stowage/reconcile';
+import { soleNodeOf, type NodeLabel } from './node.ts';
 import { asUnclaimed, type Unclaimed } from './unclaimed.ts';
 
 /** What the decisions read of a PersistentVolume. */
@@ -12,8 +15,14 @@ export interface Volume extends KubeObject {
   driver: string | undefined;
   /** It is of a built-in type that is mounted without being attached. */
   neverAttached: boolean;
+  /** The one node that can reach it. */
+  node: NodeLabel | undefined;
+  /** The move that is copying from it. */
+  move: MoveSummary | undefined;
   unclaimed: Unclaimed | undefined;
 }
+
+export const Volumes = view(PersistentVolume, { project: asVolume });
 
 export function asVolume(volume: PersistentVolume): Volume {
   const { csi, hostPath, local, nfs } = volume.spec ?? {};
@@ -21,6 +30,8 @@ export function asVolume(volume: PersistentVolume): Volume {
     metadata: essentialsOf(volume),
     driver: csi?.driver,
     neverAttached: (hostPath ?? local ?? nfs) !== undefined,
+    node: soleNodeOf(volume),
+    move: moveSummaryOf(volume),
     unclaimed: asUnclaimed(volume),
   };
 }

@@ -5,7 +5,8 @@ import { DISABLED, usageOf, wasUnasked, type ReadingOf } from '../decisions/usag
 import { activePods } from '../decisions/users.ts';
 import { Kubelets } from '../facts/node.ts';
 import type { Situation } from '../facts/situation.ts';
-import { confirmVolume, observe, Volumes } from '../observe.ts';
+import { Volumes } from '../facts/volume.ts';
+import { confirmVolume, observe } from '../observe.ts';
 import type { Question, Route } from '../usage/ask.ts';
 import { allowedSource, measure, type SOURCES } from './measure.ts';
 import type { ClaimEntry, Report } from './report.ts';
@@ -16,7 +17,7 @@ const NOT_ALLOWED: Usage = {
   message: 'Measuring needs get on nodes/proxy, or else get on nodes/stats and list on nodes.',
 };
 
-export interface Request extends Omit<Scope, 'withNodes'> {
+export interface Request extends Scope {
   usageSource: (typeof SOURCES)[number];
   trust: Omit<Route, 'source'>;
   nearlyFullPercent: number;
@@ -31,16 +32,19 @@ export async function gather(
   const { api } = connection;
   const { usageSource: wanted, trust, nearlyFullPercent } = request;
   const chosen = wanted === 'auto' ? await allowedSource(connection, trust) : wanted;
-  const scope = { ...request, withNodes: chosen === 'kubelet' };
-  const { namespace, cache, sees, claims, volumes, storedFor, notes } = await survey(connection, scope, show);
+  const { namespace, cache, sees, claims, volumes, moves, storedFor, notes } = await survey(
+    connection,
+    request,
+    show,
+  );
 
   const situations: Situation[] = [];
   for (const claim of claims) {
-    const situation = observe(claim, cache);
+    const situation = observe(claim, cache, sees);
     situations.push(sees(Volumes) ? await confirmVolume(situation, api) : situation);
   }
 
-  const source = chosen !== 'none' && sees(Kubelets) ? chosen : undefined;
+  const source = chosen === 'apiserver' || (chosen === 'kubelet' && sees(Kubelets)) ? chosen : undefined;
   const pods = [...new Set(situations.flatMap(activePods))];
   // The API server finds a node by its name.
   const kubeletOf = (name: string): Question['kubelet'] =>
@@ -60,5 +64,5 @@ export async function gather(
     const known = status.idleSince !== now || previous?.idleSince === now;
     return { claim: situation.claim, status: known ? status : { ...status, idleSince: undefined } };
   });
-  return { time: now, namespace, usageSource: source ?? 'none', claims: entries, volumes, notes };
+  return { time: now, namespace, usageSource: source ?? 'none', claims: entries, volumes, moves, notes };
 }

@@ -1,3 +1,4 @@
+import type { MoveSummary } from '@stowage/claims';
 import type { Status } from '../api.ts';
 import { NEARLY_FULL, NEARLY_OUT_OF_INODES, percentOfBytes } from '../decisions/fullness.ts';
 import type { Claim } from '../facts/claim.ts';
@@ -24,6 +25,7 @@ export interface Report {
   usageSource: string;
   claims: ClaimEntry[];
   volumes: VolumeEntry[];
+  moves: MoveSummary[];
   /** What the report cannot tell, and why. */
   notes: string[];
 }
@@ -52,6 +54,7 @@ export function select(report: Report, { unused, nearlyFull, sortBy }: Choice): 
   );
   return {
     ...report,
+    moves: unused || nearlyFull ? [] : report.moves,
     notes: nearlyFull ? [...report.notes, ...unmeasured(report)] : report.notes,
     claims: sorted(claims, ({ claim, status }) => ({
       size: claim.capacityBytes,

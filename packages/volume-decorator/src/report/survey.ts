@@ -1,4 +1,4 @@
-import { ClaimUsers } from '@stowage/claims';
+import { ClaimUsers, type MoveSummary } from '@stowage/claims';
 import {
   PersistentVolume,
   PersistentVolumeClaim,
@@ -11,28 +11,28 @@ import {
 } from '@stowage/reconcile';
 import type { Status } from '../api.ts';
 import { asClaim, type Claim } from '../facts/claim.ts';
-import { Kubelets } from '../facts/node.ts';
 import { belongsTo, Runtimes } from '../facts/runtime.ts';
-import { asVolume } from '../facts/volume.ts';
-import { observed, Volumes } from '../observe.ts';
+import { asVolume, Volumes } from '../facts/volume.ts';
+import { unclaimedIn } from '../moves.ts';
+import { observed } from '../observe.ts';
 import type { VolumeEntry } from './report.ts';
 
 const StoredRuntimes = { ...Runtimes, optional: true };
 
 /** What the report lacks when the caller may not list a kind. Any other is a workload. */
 const WITHOUT: Record<string, string | undefined> = {
-  PersistentVolume: 'volumes without a claim, or rollouts that will hang',
+  PersistentVolume: 'volumes without a claim, how far a move is, or rollouts that will hang',
   VolumeAttachment: 'stale attachments',
   CSIDriver: 'which drivers never attach, so a RolloutDeadlock may be false',
   PersistentVolumeClaimRuntime: "the controller's history",
-  Node: 'where the kubelets are',
+  StorageClass: 'classes that are missing',
+  Node: 'where the kubelets are, or nodes that are gone',
 };
 
 export interface Scope {
   /** Absent for all namespaces. */
   namespace: string | undefined;
   selector: LabelSelector | undefined;
-  withNodes: boolean;
 }
 
 /** The cluster, as far as the caller may see it. */
@@ -42,6 +42,7 @@ export interface Survey {
   sees: (view: View) => boolean;
   claims: Claim[];
   volumes: VolumeEntry[];
+  moves: MoveSummary[];
   /** What the controller has stored for this very claim. */
   storedFor: (claim: Claim) => Status | undefined;
   notes: string[];
@@ -56,7 +57,6 @@ export async function survey(
   const Claims = view(PersistentVolumeClaim, { labels, project: asClaim });
   const ChosenVolumes = labels ? view(PersistentVolume, { labels, project: asVolume }) : Volumes;
   const sources = [...new Set<View>([Claims, ChosenVolumes, StoredRuntimes, ...observed])];
-  if (scope.withNodes) sources.push(Kubelets);
   const { cache, forbidden } = await connection.snapshot({
     sources,
     namespaces: namespace ? [namespace] : [],
@@ -80,9 +80,16 @@ export async function survey(
   return {
     ...{ namespace, cache, sees },
     claims: cache.list(Claims),
-    volumes: cache.list(ChosenVolumes).flatMap(({ metadata: { name, creationTimestamp }, unclaimed }) => {
-      const wanted = unclaimed && (!namespace || refOf(unclaimed.formerClaim ?? '').namespace === namespace);
-      return wanted ? { name, creationTimestamp, ...unclaimed } : [];
+    volumes: unclaimedIn(ChosenVolumes, cache).flatMap(
+      ({ metadata: { name, creationTimestamp }, unclaimed }) => {
+        const wanted = !namespace || refOf(unclaimed.formerClaim ?? '').namespace === namespace;
+        return wanted ? { name, creationTimestamp, ...unclaimed } : [];
+      },
+    ),
+    // From the journals, since a move leaves its claim's name free for a moment.
+    moves: cache.list(Volumes).flatMap(({ move }) => {
+      const wanted = move && (!namespace || move.claim.namespace === namespace);
+      return wanted && (!labels || cache.get(Claims, move.claim)) ? move : [];
     }),
     storedFor: (claim) => {
       const runtime = cache.get(StoredRuntimes, claim.metadata);

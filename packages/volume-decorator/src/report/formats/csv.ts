@@ -57,7 +57,10 @@ function claimRow({ claim, status }: ClaimEntry): Row {
     lastUsedBy: status.lastUsedBy && nameOf(status.lastUsedBy),
     findings: status.findings.map(({ reason }) => reason).join(' '),
     volume: claim.volumeName,
-    detail: status.findings.map(({ message }) => message).join(' '),
+    detail: [
+      ...(status.move ? [`${status.move}.`] : []),
+      ...status.findings.map(({ message }) => message),
+    ].join(' '),
   };
 }
 

@@ -2,11 +2,12 @@ import { printableJson } from '@stowage/reconcile';
 import { unusedBytes, type ClaimEntry, type Report } from '../report.ts';
 
 export function asJson(report: Report): string {
-  const { time, namespace, usageSource, claims, volumes, notes } = report;
+  const { time, namespace, usageSource, claims, volumes, moves, notes } = report;
   return printableJson({
     ...{ formatVersion: 1, time, namespace, usageSource },
     claims: claims.map(claimFields),
     unclaimedVolumes: volumes,
+    moves,
     unusedBytes: unusedBytes(report),
     notes,
   });

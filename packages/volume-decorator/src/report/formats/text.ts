@@ -15,7 +15,7 @@ export interface TextOptions extends Page {
 }
 
 export function asText(report: Report, options: TextOptions): string {
-  return [claims, findings, volumes, total, notes]
+  return [claims, moves, findings, volumes, total, notes]
     .map((section) => section(report, options).join('\n'))
     .filter(Boolean)
     .join('\n\n');
@@ -37,6 +37,14 @@ function claims(report: Report, page: TextOptions): string[] {
       ...[...reasons].map(([reason, message = '']) => `${reason}: ${message}`),
     ]),
   ];
+}
+
+function moves(report: Report, page: TextOptions): string[] {
+  const lines = report.moves.flatMap(({ claim, phase, oldVolume, message }) => [
+    ...prose(`${keyOf(claim)}: ${phase}, from volume ${oldVolume}`, page),
+    ...prose(`${message}.`, page, undefined, '  '),
+  ]);
+  return lines.length > 0 ? [paint('MOVES', 'bold', page), ...lines] : [];
 }
 
 function findings({ claims }: Report, page: TextOptions): string[] {
