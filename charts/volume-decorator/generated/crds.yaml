@@ -86,7 +86,7 @@ spec:
                     - Idle
                     - Leftover
                     - Unreferenced
-                  description: "InUse: a pod uses the claim. Idle: only a template names it. Leftover: its StatefulSet was scaled down. Unreferenced: none of these."
+                  description: "InUse: a pod or a move uses the claim. Idle: only a template names it, or an operator owns it. Leftover: its StatefulSet was scaled down. Unreferenced: none of these."
                   type: string
                 idleSince:
                   type: string
@@ -176,6 +176,9 @@ spec:
                       type: integer
                     idleAttachments:
                       type: integer
+                move:
+                  type: string
+                  description: Where the move stands that has the claim, or whose temporary claim it is.
                 usageBytes:
                   type: integer
                   format: int64

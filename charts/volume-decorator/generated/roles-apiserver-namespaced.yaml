@@ -38,6 +38,14 @@ rules:
   - apiGroups:
       - storage.k8s.io
     resources:
+      - storageclasses
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - storage.k8s.io
+    resources:
       - volumeattachments
     verbs:
       - get
@@ -166,6 +174,7 @@ rules:
       - delete
       - get
       - list
+      - patch
       - watch
   - apiGroups:
       - storage.tkestack.io

@@ -109,6 +109,14 @@ rules:
   - apiGroups:
       - storage.k8s.io
     resources:
+      - storageclasses
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - storage.k8s.io
+    resources:
       - volumeattachments
     verbs:
       - get
@@ -123,6 +131,7 @@ rules:
       - delete
       - get
       - list
+      - patch
       - watch
   - apiGroups:
       - storage.tkestack.io
