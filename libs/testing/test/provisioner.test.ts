@@ -1,5 +1,13 @@
 import { afterAll, expect, test } from '@jest/globals';
-import { Event, Node, PersistentVolume, PersistentVolumeClaim, Pod, StorageClass } from '@stowage/reconcile';
+import {
+  Event,
+  Node,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  Pod,
+  StorageClass,
+  VolumeAttachment,
+} from '@stowage/reconcile';
 import { eventually, LOCAL_PROVISIONER, startCluster, startProvisioner } from '@stowage/testing';
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
@@ -205,6 +213,26 @@ test('growth on the node waits for a scheduled pod, and only then does the next 
   await eventually(async () => !(await data.volume()).metadata.annotations![PRE_RESIZE]);
 });
 
+test('growth that the node refuses stays refused, since the volume cannot shrink', async () => {
+  const data = await claim(await classWith({ expansion: 'node', maxNodeSize: '50Gi' }));
+  await data.volume();
+  await data.ask('60Gi');
+  await data.reaches({ allocatedResourceStatuses: { storage: 'NodeResizePending' } });
+  const { resourceVersion } = (await data.read()).metadata;
+  await data.mount('node-a');
+  const stages = [];
+  for await (const { object } of api.watch(PersistentVolumeClaim, { resourceVersion })) {
+    if (object.metadata.name !== data.name) continue;
+    if (stages.push(object.status!.allocatedResourceStatuses?.['storage']) === 2) break;
+  }
+  expect(stages).toEqual(['NodeResizeInfeasible', 'NodeResizePending']);
+  const refused = await data.reaches({ capacity: { storage: '1Gi' } });
+  expect(typesOf(refused)).toEqual(['Resizing', 'FileSystemResizePending', 'NodeResizeError']);
+  await data.ask('5Gi');
+  await caughtUp();
+  expect((await data.read()).status).toEqual(refused);
+});
+
 test("growth that waits for a node passes to the volume's next claim", async () => {
   const { storageClass, data } = await waitingForNode();
   const volumeName = (await data.volume()).metadata.name;
@@ -278,6 +306,44 @@ test("a CSI volume's handle is its folder", async () => {
   expect(readdirSync(spec!.csi!.volumeHandle)).toEqual([]);
 });
 
+test.each([
+  ['a plain volume keeps', {}, 'Delete', true],
+  ['a CSI volume loses', { csi: 'true' }, 'Delete', false],
+  ['a CSI volume that was then retained keeps', { csi: 'true' }, 'Retain', true],
+])('deleted before its claim, %s its files', async (_, parameters, policy, stays) => {
+  const data = await claim(await classWith(parameters));
+  const volume = await data.volume();
+  const { name } = volume.metadata;
+  await cluster.kubectl('delete', 'pv', name, '--wait=false');
+  await cluster.kubectl('patch', 'pv', name, '-p', `{"spec":{"persistentVolumeReclaimPolicy":"${policy}"}}`);
+  await data.remove();
+  await gone(volume);
+  expect(existsSync(volume.spec!.csi?.volumeHandle ?? volume.spec!.hostPath!.path)).toBe(stays);
+});
+
+test('a volume stays attached after its pod has gone, and is erased only once it is detached', async () => {
+  const managed = { 'volumes.kubernetes.io/controller-managed-attach-detach': 'true' };
+  await api.create(Node, { metadata: { name: 'node-c', annotations: managed } });
+  const data = await claim(await classWith({ detachSeconds: '3' }));
+  const volume = await data.volume();
+  const pod = await data.mount('node-c');
+  const attachment = async () => (await api.list(VolumeAttachment))[0];
+  await eventually(async () => (await attachment())?.status?.attached === true);
+  expect((await data.volume()).metadata.finalizers).toContain('external-attacher/local-stowage-dev');
+
+  const asked = Math.floor(Date.now() / 1000) * 1000;
+  await cluster.kubectl('delete', 'pod', pod.metadata.name, '--force');
+  await data.remove();
+  await gone(volume);
+  expect([await attachment(), existsSync(volume.spec!.csi!.volumeHandle)]).toEqual([undefined, false]);
+  expect(Date.now() - asked).toBeGreaterThanOrEqual(3000);
+});
+
+test('a claim with a selector gets no CSI volume', async () => {
+  const spec = { selector: { matchLabels: { disk: 'old' } } };
+  await (await claim(await classWith({ csi: 'true' }), { spec })).refused('a claim with a selector');
+});
+
 test('a claim waits for its data source', async () => {
   const snapshot = { apiGroup: 'snapshot.storage.k8s.io', kind: 'VolumeSnapshot', name: 'gone' };
   await (
@@ -300,6 +366,7 @@ test('the beta annotation names the class', async () => {
 test.each([
   ['minsize', '1Gi', 'is unknown'],
   ['minSize', '10GB', 'is "10GB", which is not a quantity'],
+  ['detachSeconds', '5s', 'is "5s", but must be a whole number'],
   ['topology', 'rack', 'is "rack", but must be node or zone'],
   ['folder', '../up', 'is "../up", but must be a relative path'],
   ['folder', '${pvc.uid}', 'is "${pvc.uid}", but must be'],

@@ -18,7 +18,7 @@ import { boundVolume, diskOf, replaceConditions, requestOf, type ClaimStatus } f
 
 /** The file system's size while it lags behind the volume's. Kubernetes gives it to the next claim as its capacity. */
 const PRE_RESIZE_CAPACITY = 'volume.alpha.kubernetes.io/pre-resize-capacity';
-const RESIZE_CONDITIONS = ['Resizing', 'FileSystemResizePending', 'ControllerResizeError'];
+const RESIZE_CONDITIONS = ['Resizing', 'FileSystemResizePending', 'ControllerResizeError', 'NodeResizeError'];
 
 /** The pods for which a kubelet would have a claim mounted. */
 const mountersByClaim = indexBy(Pod, ({ metadata: { namespace, name }, spec, status }) =>
@@ -49,13 +49,14 @@ export function expanding(disks: Disks): Controller {
       const volume = boundVolume(cache, claim);
       if (!volume) return ready();
       const storageClass = cache.get(StorageClass, { name: volume.spec?.storageClassName ?? '' });
+      const parameters = storageClass ? parametersOf(storageClass) : {};
       const isMounted = (): boolean => cache.find(mountersByClaim, keyOf(claim.metadata)).length > 0;
 
       let binding: Binding = { claim, volume };
       // Growth that waits for a node ends before the next begins.
-      binding = await expandOnNode(api, disks, binding, isMounted);
-      binding = await expandVolume(api, disks, binding, storageClass ? parametersOf(storageClass) : {});
-      await expandOnNode(api, disks, binding, isMounted);
+      binding = await expandOnNode(api, disks, binding, parameters, isMounted);
+      binding = await expandVolume(api, disks, binding, parameters);
+      await expandOnNode(api, disks, binding, parameters, isMounted);
       return ready();
     },
   });
@@ -111,6 +112,7 @@ async function expandOnNode(
   api: Api,
   disks: Disks,
   { claim, volume }: Binding,
+  { maxNodeSize }: Parameters,
   isMounted: () => boolean,
 ): Promise<Binding> {
   if (!volume.metadata.annotations?.[PRE_RESIZE_CAPACITY]) return { claim, volume };
@@ -118,10 +120,35 @@ async function expandOnNode(
   const lags = isLarger(storage, claim.status?.capacity?.['storage']);
   if (lags && !isMounted()) return { claim, volume };
 
+  if (lags && maxNodeSize && isLarger(storage, maxNodeSize))
+    return {
+      claim: await refuseOnNode(api, claim, `${storage} is more than the maxNodeSize, ${maxNodeSize}`),
+      volume,
+    };
+
   await disks.grow?.(diskOf(volume), bytesOf(storage) ?? 0n);
   if (lags) claim = await api.setStatus(PersistentVolumeClaim, claim, grownTo(storage, claim));
   const annotations = { [PRE_RESIZE_CAPACITY]: null };
   return { claim, volume: await api.patch(PersistentVolume, volume, { metadata: { annotations } }) };
+}
+
+/** The kubelet's verdict lasts a moment: external-resizer hands the growth back to it, and only the condition stays. */
+async function refuseOnNode(
+  api: Api,
+  claim: PersistentVolumeClaim,
+  why: string,
+): Promise<PersistentVolumeClaim> {
+  const type = 'NodeResizeError';
+  if (!claim.status?.conditions?.some((condition) => condition.type === type)) {
+    const message = `failed to expand pvc with rpc error: code = OutOfRange desc = ${why}`;
+    claim = await api.setStatus(PersistentVolumeClaim, claim, {
+      allocatedResourceStatuses: { storage: 'NodeResizeInfeasible' },
+      conditions: replaceConditions(claim, [type], [{ type, message }]),
+    });
+  }
+  return api.setStatus(PersistentVolumeClaim, claim, {
+    allocatedResourceStatuses: { storage: 'NodeResizePending' },
+  });
 }
 
 function sizeOf(volume: PersistentVolume): string {

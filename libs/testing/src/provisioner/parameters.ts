@@ -6,8 +6,10 @@ export interface Parameters {
   folder?: string;
   furnished?: 'true' | 'false';
   csi?: 'true' | 'false';
+  detachSeconds?: string;
   minSize?: string;
   maxSize?: string;
+  maxNodeSize?: string;
   expansion?: 'controller' | 'node';
   topology?: 'node' | 'zone';
 }
@@ -29,13 +31,20 @@ const folderProblem: Check = (template) =>
     ? undefined
     : `is ${JSON.stringify(template)}, but must be a relative path of plain names, \${pvc.namespace} and \${pvc.name}`;
 
+const secondsProblem: Check = (value) =>
+  /^\d{1,6}$/.test(value)
+    ? undefined
+    : `is ${JSON.stringify(value)}, but must be a whole number below a million`;
+
 const CHECKS = new Map<string, Check>(
   Object.entries({
     folder: folderProblem,
     furnished: oneOf('true', 'false'),
     csi: oneOf('true', 'false'),
+    detachSeconds: secondsProblem,
     minSize: sizeProblem,
     maxSize: sizeProblem,
+    maxNodeSize: sizeProblem,
     expansion: oneOf('controller', 'node'),
     topology: oneOf('node', 'zone'),
   } satisfies Record<keyof Parameters, Check>),

@@ -20,7 +20,7 @@ import { furnish, type Disks } from './disks.ts';
 import { attributesClasses } from './modify.ts';
 import { folderFor, parametersOf, type Parameters } from './parameters.ts';
 import { nodeAffinityFor } from './topology.ts';
-import { FOLDER, LOCAL_PROVISIONER, PROVISIONED_BY, requestOf } from './volumes.ts';
+import { DELETION_FINALIZER, FOLDER, LOCAL_PROVISIONER, PROVISIONED_BY, requestOf } from './volumes.ts';
 
 type VolumeSpec = PersistentVolume['spec'];
 
@@ -58,7 +58,10 @@ export function provisioning(disks: Disks): Controller {
 
       const parameters = parametersOf(storageClass);
       const refusal =
-        sizeRefusal(claim, parameters) ?? sourceRefusal(cache, claim) ?? attributesRefusal(cache, claim);
+        selectorRefusal(claim, parameters) ??
+        sizeRefusal(claim, parameters) ??
+        sourceRefusal(cache, claim) ??
+        attributesRefusal(cache, claim);
       if (refusal) throw new TerminalError('ProvisioningFailed', refusal);
       const { topology, minSize = '0' } = parameters;
       const tie = topology && {
@@ -69,12 +72,12 @@ export function provisioning(disks: Disks): Controller {
       const place = await createDisk(disks, folder ?? name, storage, parameters);
 
       const { accessModes, volumeMode, volumeAttributesClassName } = claim.spec ?? {};
-      // Kubernetes allows a class of attributes on CSI volumes alone.
-      const isCsi = parameters.csi === 'true' || Boolean(volumeAttributesClassName);
+      const csi = isCsi(claim, parameters);
       await api.create(PersistentVolume, {
         metadata: {
           name,
           annotations: { [PROVISIONED_BY]: LOCAL_PROVISIONER, ...(folder && { [FOLDER]: folder }) },
+          finalizers: csi && storageClass.reclaimPolicy === 'Delete' ? [DELETION_FINALIZER] : [],
         },
         spec: {
           capacity: { storage },
@@ -84,7 +87,7 @@ export function provisioning(disks: Disks): Controller {
           storageClassName: className,
           persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
           claimRef: { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace, name: claimName, uid },
-          ...(isCsi ? asCsi(place, name) : place),
+          ...(csi ? asCsi(place, name, parameters) : place),
           ...tie,
         },
       });
@@ -109,9 +112,24 @@ async function createDisk(
   return place;
 }
 
-function asCsi(place: VolumeSpec, name: string): VolumeSpec {
+/** Kubernetes attaches, and allows a class of attributes on, CSI volumes alone. */
+function isCsi({ spec }: PersistentVolumeClaim, { csi, detachSeconds }: Parameters): boolean {
+  return csi === 'true' || Boolean(detachSeconds ?? spec?.volumeAttributesClassName);
+}
+
+function asCsi(place: VolumeSpec, name: string, { detachSeconds }: Parameters): VolumeSpec {
   const { hostPath, local, ...rest } = place ?? {};
-  return { csi: { driver: CSI_DRIVER, volumeHandle: (hostPath ?? local)?.path ?? name }, ...rest };
+  const volumeHandle = (hostPath ?? local)?.path ?? name;
+  return {
+    csi: { driver: CSI_DRIVER, volumeHandle, ...(detachSeconds && { volumeAttributes: { detachSeconds } }) },
+    ...rest,
+  };
+}
+
+function selectorRefusal(claim: PersistentVolumeClaim, parameters: Parameters): string | undefined {
+  return claim.spec?.selector && isCsi(claim, parameters)
+    ? 'No CSI volume is made for a claim with a selector'
+    : undefined;
 }
 
 function sizeRefusal(claim: PersistentVolumeClaim, { maxSize }: Parameters): string | undefined {

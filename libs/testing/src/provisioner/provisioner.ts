@@ -1,6 +1,7 @@
 import { StorageClass, type Manager } from '@stowage/reconcile';
 import { join } from 'node:path';
 import type { Cluster } from '../control-plane/cluster.ts';
+import { attaching } from './attach.ts';
 import { folders, oneAtATime, type Disks } from './disks.ts';
 import { expanding } from './expand.ts';
 import { modifying } from './modify.ts';
@@ -25,6 +26,6 @@ export async function startProvisioner(
   const storage = oneAtATime(disks);
   return cluster.run({
     name: 'local-provisioner',
-    controllers: [provisioning(storage), expanding(storage), modifying(), reclaiming(storage)],
+    controllers: [provisioning(storage), expanding(storage), modifying(), attaching(), reclaiming(storage)],
   });
 }

@@ -1,25 +1,57 @@
-import { can, defineController, PersistentVolume, ready, type Controller } from '@stowage/reconcile';
+import {
+  addFinalizer,
+  can,
+  defineKeyedController,
+  hasFinalizer,
+  indexBy,
+  isTerminating,
+  PersistentVolume,
+  ready,
+  removeFinalizer,
+  VolumeAttachment,
+  type Controller,
+} from '@stowage/reconcile';
 import type { Disks } from './disks.ts';
-import { diskOf, isOurs } from './volumes.ts';
+import { attachmentsByVolume, DELETION_FINALIZER, diskOf, isOurs } from './volumes.ts';
 
-/** Erases a released volume's whole disk under `Delete`, whoever else has files there. */
+const ourVolumes = indexBy(PersistentVolume, (volume) => (isOurs(volume) ? [volume.metadata.name] : []));
+
+/**
+ * Erases a released volume's whole disk under `Delete`, whoever else has files there. As with external-provisioner,
+ * a CSI volume is not erased while it is attached, and is erased even if its object was deleted before its claim.
+ */
 export function reclaiming(disks: Disks): Controller {
-  return defineController({
+  return defineKeyedController({
     name: 'reclaim',
-    for: PersistentVolume,
-    access: [can(PersistentVolume, ['get', 'delete'])],
-    async reconcile(cached, { api }) {
-      const volume = isDoomed(cached) && (await api.get(PersistentVolume, cached.metadata));
+    keys: [ourVolumes],
+    watches: [VolumeAttachment],
+    access: [can(PersistentVolume, ['get', 'patch', 'delete'])],
+    async reconcile(name, { api, cache }) {
+      const cached = cache.get(PersistentVolume, { name });
+      if (!cached || !isOurs(cached)) return ready();
+      if (cached.spec?.csi) {
+        if (!isErasable(cached)) await removeFinalizer(api, PersistentVolume, cached, DELETION_FINALIZER);
+        else if (cached.status?.phase === 'Bound' && !isTerminating(cached))
+          await addFinalizer(api, PersistentVolume, cached, DELETION_FINALIZER);
+        if (cache.find(attachmentsByVolume, name).length > 0) return ready();
+      }
+
+      const volume = isDoomed(cached) && (await api.get(PersistentVolume, { name }));
       if (volume && isDoomed(volume)) {
         await disks.remove?.(diskOf(volume));
-        await api.delete(PersistentVolume, volume);
+        const erased = await removeFinalizer(api, PersistentVolume, volume, DELETION_FINALIZER);
+        if (!isTerminating(erased)) await api.delete(PersistentVolume, erased);
       }
       return ready();
     },
   });
 }
 
+function isErasable(volume: PersistentVolume): boolean {
+  return volume.spec?.persistentVolumeReclaimPolicy === 'Delete';
+}
+
 function isDoomed(volume: PersistentVolume): boolean {
-  const { spec, status } = volume;
-  return isOurs(volume) && status?.phase === 'Released' && spec?.persistentVolumeReclaimPolicy === 'Delete';
+  const isAbandoned = isTerminating(volume) && !hasFinalizer(volume, DELETION_FINALIZER);
+  return isOurs(volume) && isErasable(volume) && volume.status?.phase === 'Released' && !isAbandoned;
 }

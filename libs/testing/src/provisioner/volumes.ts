@@ -1,7 +1,8 @@
 import {
-  isTerminating,
+  indexBy,
   PersistentVolume,
   timestamp,
+  VolumeAttachment,
   type Cache,
   type PersistentVolumeClaim,
 } from '@stowage/reconcile';
@@ -9,15 +10,18 @@ import {
 /** The `provisioner` of a StorageClass whose volumes {@link startProvisioner} should make. */
 export const LOCAL_PROVISIONER = 'stowage.dev/local';
 
+export const DELETION_FINALIZER = 'external-provisioner.volume.kubernetes.io/finalizer';
 export const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
 /** On a volume whose disk is not named after it. */
 export const FOLDER = 'local.stowage.dev/folder';
+
+export const attachmentsByVolume = indexBy(VolumeAttachment, ({ spec }) => spec.source.persistentVolumeName);
 
 export type ClaimStatus = NonNullable<PersistentVolumeClaim['status']>;
 type ClaimCondition = NonNullable<ClaimStatus['conditions']>[number];
 
 export function isOurs(volume: PersistentVolume): boolean {
-  return volume.metadata.annotations?.[PROVISIONED_BY] === LOCAL_PROVISIONER && !isTerminating(volume);
+  return volume.metadata.annotations?.[PROVISIONED_BY] === LOCAL_PROVISIONER;
 }
 
 export function diskOf({ metadata }: PersistentVolume): string {
