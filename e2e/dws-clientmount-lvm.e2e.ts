@@ -86,3 +86,10 @@ test('deleting leaves no mount, active volume, lock or record', async () => {
     ['start', 'start', 'stop', 'stop'].map((step) => `--lock-${step} a1-b2_0_1`),
   );
 });
+
+test('a volume that is withdrawn while active leaves no device behind', async () => {
+  await objects.mounted('job', [entry('none', 2)], NNF_LABELS);
+  await machine.sh('dd if=/dev/zero of="$(losetup -nO NAME -j /run/a1-b2_0)" bs=1M count=1 conv=fsync');
+  await objects.deleted('job');
+  expect(await activeVolumes()).toEqual([]);
+});
