@@ -8,6 +8,7 @@ const TICKS_PER_SECOND = 100;
 export interface Settings {
   runs: number;
   sizes: number[];
+  users: number[];
   minutes: number;
   peer: string[];
   crds?: string;

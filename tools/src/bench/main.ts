@@ -5,6 +5,7 @@ import { decorating } from './decorating.ts';
 import type { Settings } from './figures.ts';
 import { repairing } from './repairing.ts';
 import { returning } from './returning.ts';
+import { rushing } from './rushing.ts';
 import { soaking } from './soak/soaking.ts';
 import { waiting } from './waiting.ts';
 
@@ -14,6 +15,7 @@ const BENCHMARKS = {
   homes: returning,
   repair: repairing,
   rest: waiting,
+  rush: rushing,
   soak: soaking,
 };
 type Name = keyof typeof BENCHMARKS;
@@ -25,6 +27,7 @@ const command = new Command('npm run bench --')
   .addArgument(new Argument('[benchmarks...]', 'default: all').choices(Object.keys(BENCHMARKS)))
   .option('--runs <number>', 'of each measurement', count, 3)
   .option('--sizes <list>', 'numbers of objects', (list) => list.split(',').map(count), [1000, 10_000])
+  .option('--users <list>', 'numbers of users in a rush', (list) => list.split(',').map(count), [100, 1000])
   .option('--minutes <number>', 'of the soak', count, 10)
   .option(
     '--peer <command>',

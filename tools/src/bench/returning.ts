@@ -1,4 +1,4 @@
-import { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
+import { ConflictError, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import type { Cluster } from '@stowage/testing';
 import { createHash } from 'node:crypto';
 import { commandOf } from '../bins.ts';
@@ -53,7 +53,10 @@ export async function park({ api }: Cluster, size: number): Promise<void> {
       'stowage.dev/last-used': '2026-01-01T00:00:00Z',
     };
     const volume = await api.create(PersistentVolume, { metadata: { ...metadata, annotations }, spec });
-    await api.setStatus(PersistentVolume, volume, { phase: 'Released' });
+    await api.setStatus(PersistentVolume, volume, { phase: 'Released' }).catch((error: unknown) => {
+      // Where a binder runs, it may come first.
+      if (!(error instanceof ConflictError)) throw error;
+    });
     const name = createHash('sha256').update(`homes/user-${i}`).digest('hex').slice(0, 32);
     await api.create(Receipt, {
       metadata: { name },
