@@ -25,6 +25,12 @@ const release = ['homes', 'userdata-volumes', '--namespace=default', `--kubeconf
 await helm(['dependency', 'build', 'userdata-volumes']);
 await helm(['install', ...release]);
 
+await startProvisioner(cluster);
+await eventually(() =>
+  cluster.kubectl('apply', '--filename', `${ROOT}packages/userdata-volumes/examples/1-pool.yaml`),
+);
+await kubectl('label namespace default example.org/homes=allowed');
+
 const render = async (values) =>
   parseAllDocuments(await helm(['template', ...release], values)).flatMap(
     (document) => document.toJS() ?? [],
@@ -238,10 +244,7 @@ describe('the policy on claims', () => {
   });
 
   test("lets the chart's own account give a home, and take it back", async () => {
-    await startProvisioner(cluster);
     const controller = await startController();
-    await cluster.kubectl('apply', '--filename', `${ROOT}packages/userdata-volumes/examples/1-pool.yaml`);
-    await kubectl('label namespace default example.org/homes=allowed');
     await tenant.create(Request, request(SELF));
     await kubectl('wait uservolumerequest/home --for=condition=Ready --timeout=2m');
     const home = (await tenant.get(PersistentVolumeClaim, request(SELF).metadata))!.spec!.volumeName;

@@ -210,10 +210,7 @@ describe('adopt', () => {
     };
     for (const [dependent, metadata] of Object.entries(claims)) {
       await oldClaim(here, 'hub', metadata);
-      await fails(
-        ['adopt', pool, 'alpha', '--claim', `${here}/${metadata.name}`, '--yes'],
-        `needed by ${dependent}`,
-      );
+      await fails(['adopt', pool, 'alpha', '--claim', `${here}/${metadata.name}`], `needed by ${dependent}`);
     }
     expect(await volumesOf(alpha)).toEqual([]);
   });
@@ -308,34 +305,35 @@ describe('purge', () => {
     expect([await volumesOf(alpha), isTerminating(await claim(request))]).toEqual([[name], false]);
   });
 
-  test.concurrent('erases no volume that was made by hand, or that holds the files of another', async () => {
-    const { here, pool, alpha, beta } = await setUp();
-    const home = await volume(await parkedHome(here, beta));
-    const byHand = async (name: string, source: object) => {
-      const spec = {
-        storageClassName: name,
-        accessModes: ['ReadWriteOnce'],
-        capacity: { storage: '1Gi' },
-        ...source,
-      };
-      await api.create(PersistentVolume, { metadata: { name }, spec });
-      return name;
-    };
-    const disk = await byHand(`${here}-disk`, { csi: { driver: 'example.org', volumeHandle: here } });
-    const inner = await byHand(`${here}-inner`, { hostPath: { path: `${home.spec!.hostPath!.path}/inner` } });
-    await fails(
-      ['adopt', pool, 'alpha', '--volume', inner],
-      `shares its storage with volume ${home.metadata.name}`,
-    );
-    await succeeds('adopt', pool, 'alpha', '--volume', disk);
-    await fails(['purge', pool, 'alpha', '--yes', '--timeout=1'], 'was made by hand');
-    await fails(['purge', pool, 'beta', '--yes'], `shares its storage with volume ${inner}`);
-    await Promise.all([parked(disk), parked(home.metadata.name)]);
+  async function byHand(name: string, source: object) {
+    const spec = { storageClassName: name, accessModes: ['ReadWriteOnce'], capacity: { storage: '1Gi' } };
+    await api.create(PersistentVolume, { metadata: { name }, spec: { ...spec, ...source } });
+    return name;
+  }
 
-    await remove(PersistentVolume, { name: disk });
-    await gone(PersistentVolume, { name: disk });
+  test.concurrent('erases no CSI volume that was made by hand', async () => {
+    const { here, pool, alpha } = await setUp();
+    const name = await byHand(here, { csi: { driver: 'example.org', volumeHandle: here } });
+    await succeeds('adopt', pool, 'alpha', '--volume', name);
+    const { stderr } = await run(['purge', pool, 'alpha', '--yes', '--timeout=1']);
+    expect((await volume(name)).spec?.persistentVolumeReclaimPolicy).toBe('Retain');
+    expect(stderr).toContain('was made by hand');
+
+    await remove(PersistentVolume, { name });
+    await gone(PersistentVolume, { name });
     expect(await succeeds('purge', pool, 'alpha', '--yes')).toContain('Forgot');
     expect(await receiptOf(alpha)).toBeUndefined();
+  });
+
+  test.concurrent("erases no volume that holds another's files, which adopt refuses too", async () => {
+    const { here, pool, beta } = await setUp();
+    const home = await parkedHome(here, beta);
+    const inner = await byHand(here, {
+      hostPath: { path: `${(await volume(home)).spec!.hostPath!.path}/inner` },
+    });
+    await fails(['adopt', pool, 'alpha', '--volume', inner], `shares its storage with volume ${home}`);
+    await fails(['purge', pool, 'beta', '--yes'], `shares its storage with volume ${inner}`);
+    await parked(home);
   });
 
   test.concurrent('asks on a terminal, and looks again once it has the answer', async () => {

@@ -12,7 +12,7 @@ const { ask, claim, parked, provision, remove, scenario, served, told } = await 
 const request = { namespace: 'here', name: 'home' };
 
 const restore: Scenario['restore'] = {
-  at: (write) => !write.includes('uservolumerequests'),
+  at: (write) => !/uservolume|patch persistentvolumeclaims/.test(write),
   // A claim that has yet to get its volume holds nothing, and is made again when its request is back.
   mayDelete: (object) =>
     object.kind === 'PersistentVolumeClaim' &&

@@ -46,4 +46,3 @@ function goesBefore(twin: PersistentVolume, volume: PersistentVolume): boolean {
     twin.metadata.creationTimestamp <= volume.metadata.creationTimestamp
   );
 }
-

@@ -9,14 +9,7 @@ import {
 } from '@stowage/reconcile';
 import { asksFor, type Asker } from './facts.ts';
 import { misboundClaim, surplusClaim } from './giving-up.ts';
-import {
-  isFirstClaim,
-  isGuarded,
-  isReplaceable,
-  keepersOf,
-  volumeBehind,
-  type Home,
-} from './home.ts';
+import { isFirstClaim, isGuarded, isReplaceable, keepersOf, volumeBehind, type Home } from './home.ts';
 import { marksDue, type ClaimMarks } from './marking.ts';
 import {
   ADOPTED_CLAIM,
@@ -29,14 +22,7 @@ import {
   marksFor,
   ownerAt,
 } from './marks.ts';
-import {
-  hasNotes,
-  isInUse,
-  notesOn,
-  returningClaimSpec,
-  unfinishedGrowth,
-  type Notes,
-} from './notes.ts';
+import { hasNotes, isInUse, notesOn, returningClaimSpec, unfinishedGrowth, type Notes } from './notes.ts';
 import { defaultSize, firstClaimSpec, type Pool } from './pool.ts';
 import { protectVolume, recordVolume } from './protecting.ts';
 
