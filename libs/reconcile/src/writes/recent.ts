@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 const CAPACITY = 50_000;
 
 /** A short, stable name for any JSON value. */
 export function digest(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 24);
+  return hash('sha256', JSON.stringify(value)).slice(0, 24);
 }
 
 /** A bounded memory of digests. It only saves requests, so forgetting is always safe. */
