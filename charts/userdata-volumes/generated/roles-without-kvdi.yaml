@@ -93,6 +93,12 @@ rules:
       - create
       - get
   - apiGroups:
+      - snapshot.storage.k8s.io
+    resources:
+      - volumesnapshots
+    verbs:
+      - get
+  - apiGroups:
       - storage.k8s.io
     resources:
       - storageclasses
@@ -100,6 +106,12 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - storage.k8s.io
+    resources:
+      - volumeattributesclasses
+    verbs:
+      - get
   - apiGroups:
       - stowage.dev
     resources:

@@ -236,15 +236,19 @@ describe('a home', () => {
 
 describe('a first claim that waits for its pod', () => {
   test.concurrent(
-    'is offered before it binds, and survives the request that made it and a new template',
+    'is offered before it binds, follows a new template, and survives the request that made it',
     async () => {
       const { here, pool, alpha } = await setUp({
         claimTemplate: { ...late.claimTemplate, selector: { matchLabels: { disk: 'old' } } },
       });
       const first = await ask(here, alpha);
-      const { claimName, claimUID } = await told(first, 'Binding');
+      const { claimName } = await told(first, 'Binding');
       expect(claimName).toBe('home');
       await edit(UserVolumePool, pool, { spec: { claimTemplate: { selector: null } } });
+      const claimUID = await eventually(async () => {
+        const { metadata, spec } = await claim(first);
+        return spec!.selector === undefined && metadata.uid;
+      });
       const second = await ask(here, { ...alpha, claimName }, 'second');
       await told(second, 'Binding');
       await remove(UserVolumeRequest, first);

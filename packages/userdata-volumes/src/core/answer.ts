@@ -1,4 +1,4 @@
-import { pointsAt } from '@stowage/claims';
+import { pointsAt, resizeRefusalOf } from '@stowage/claims';
 import {
   isTerminating,
   keyOf,
@@ -50,6 +50,7 @@ function claimAnswer(home: Home, asker: Asker): Outcome<never> {
       'ClaimEnding',
       `${name} will be made anew once it is gone${listed(podNames(home, claim))}`,
     );
+  if (home.missing) return waiting('Binding', `${name} is not bound, and there is no ${home.missing}`);
   if (!claim || !volume || !pointsAt(volume, claim) || claim.status?.phase !== 'Bound')
     return waiting('Binding', `${name} is not bound yet. Its class may wait for a pod that mounts it`);
   return sizeAnswer(home, claim, asker);
@@ -60,6 +61,8 @@ function sizeAnswer(home: Home, claim: PersistentVolumeClaim, { size = '0' }: As
   const growth = growthTo(home, claim, size);
   if (growth === 'enough') return ready();
   const gap = `The home has ${String(claim.status?.capacity?.['storage'])} and spec.size is ${size}`;
+  const refusal = resizeRefusalOf(claim);
+  if (refusal) return stalled('CannotGrow', `${gap}, which the storage refuses: ${refusal}`);
   return growth === 'fixed'
     ? stalled('CannotGrow', `${gap}, but the volume's class does not allow expansion`)
     : waiting('Growing', `${gap}. Growth may need a pod that mounts the claim`);

@@ -58,6 +58,10 @@ export interface Facts extends Demand {
   classes: StorageClass[];
   /** The workloads and pods that need an adopted claim, if it was about to go and there are any. */
   dependents?: string[];
+  /** The claim was about to be corrected, but a volume may be on its way to it. */
+  provisioning?: boolean;
+  /** What an unbound claim names that does not exist. */
+  missing?: string;
 }
 
 /** The volume that the user is known to have had, whether or not it still exists. */

@@ -1,4 +1,4 @@
-import { Workloads } from '@stowage/claims';
+import { missingFor, unboundAccess, Workloads } from '@stowage/claims';
 import {
   can,
   ConflictError,
@@ -40,6 +40,7 @@ export function homes(platforms: Platform[]): Controller {
     access: [
       can(PersistentVolume, ['patch']),
       can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
+      ...unboundAccess,
       can(UserVolumeReceipt, ['create', 'patch']),
       ...Object.values(Workloads).map(({ of }) => can(of, ['list'])),
       ...platforms.flatMap(({ access }) => access),
@@ -72,6 +73,8 @@ async function reconcile(
       if (!change) return waiting('Changed', 'The home must be read again', { afterMs: 0 });
       home = homeOf({ ...home, ...change });
     }
+    if (home.claim && !home.claim.spec?.volumeName)
+      home = { ...home, missing: await missingFor(api, home.claim) };
   } catch (error) {
     if (error instanceof ConflictError) throw error;
     failure = failed('Error', messageOf(error));

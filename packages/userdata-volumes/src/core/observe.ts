@@ -1,4 +1,4 @@
-import { ClaimUsers, lastClaimOf, usersByClaim } from '@stowage/claims';
+import { ClaimUsers, classNameOf, lastClaimOf, usersByClaim } from '@stowage/claims';
 import {
   indexBy,
   keyOf,
@@ -62,9 +62,7 @@ export async function observe(key: string, platform: Platform, reader: Reader): 
     ),
     // Too many to list at each pass. They are confirmed before a claim is given up.
     pods: claims.flatMap(({ metadata }) => cache.find(usersByClaim, keyOf(metadata))),
-    classes: claims.flatMap(
-      ({ spec }) => cache.get(StorageClass, { name: spec?.storageClassName ?? '' }) ?? [],
-    ),
+    classes: claims.flatMap((claim) => cache.get(StorageClass, { name: classNameOf(claim) }) ?? []),
   };
 }
 

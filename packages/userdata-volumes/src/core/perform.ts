@@ -1,4 +1,4 @@
-import { growClaim, handOver, isParked, parkVolume, retainVolume } from '@stowage/claims';
+import { growClaim, handOver, isParked, isUnprovisioned, parkVolume, retainVolume } from '@stowage/claims';
 import {
   addFinalizer,
   PersistentVolume,
@@ -85,6 +85,10 @@ export async function perform(
       return withClaim(await growClaim(api, step.claim, step.size));
     case 'giveUpClaim':
       return giveUp(api, facts, step.claim, podLists);
+    case 'correctClaim':
+      if (!(await isUnprovisioned(api, step.claim))) return { provisioning: true };
+      await api.delete(PersistentVolumeClaim, step.claim);
+      return undefined;
     case 'deleteMisboundClaim':
       await api.delete(PersistentVolumeClaim, step.claim);
       return undefined;

@@ -1,4 +1,12 @@
-import { growthOf, isLarger, pointsAt, type Growth } from '@stowage/claims';
+import {
+  classNameOf,
+  growthOf,
+  isLarger,
+  isOutdated,
+  originMarks,
+  pointsAt,
+  type Growth,
+} from '@stowage/claims';
 import {
   hasFinalizer,
   isTerminating,
@@ -31,7 +39,10 @@ export type Step =
   | { action: 'recordVolume' | 'retainVolume' | 'noteOnVolume'; volume: PersistentVolume; notes: Notes }
   | { action: 'parkVolume' | 'writeReceipt'; volume: PersistentVolume }
   | { action: 'guardAsker' | 'unguardAsker'; asker: Asker }
-  | { action: 'unguardClaim' | 'giveUpClaim' | 'deleteMisboundClaim'; claim: PersistentVolumeClaim }
+  | {
+      action: 'unguardClaim' | 'giveUpClaim' | 'correctClaim' | 'deleteMisboundClaim';
+      claim: PersistentVolumeClaim;
+    }
   | { action: 'createClaim'; asker: Asker; manifest: Manifest<PersistentVolumeClaim> }
   | { action: 'handOver'; volume: PersistentVolume; claim: PersistentVolumeClaim; notes: Notes }
   | { action: 'markClaim'; claim: PersistentVolumeClaim; metadata: ClaimMarks }
@@ -50,6 +61,7 @@ export function nextStep(home: Home): Step | undefined {
     mark(home) ??
     noteClaim(home) ??
     giveUp(home) ??
+    correctClaim(home) ??
     handOver(home) ??
     createClaim(home) ??
     noteUse(home) ??
@@ -119,6 +131,15 @@ function giveUp(home: Home): Step | undefined {
   return claim && { action: 'giveUpClaim', claim };
 }
 
+/** A first claim that has no volume follows a change of the pool's template, or of the size that is asked for. */
+function correctClaim(home: Home): Step | undefined {
+  const { pool, claim, queue, provisioning } = home;
+  if (!pool || !claim || provisioning || isTerminating(claim) || !isFirstClaim(home, claim)) return undefined;
+  if (!queue.some((asker) => asksFor(asker, claim.metadata))) return undefined;
+  const spec = firstClaimSpec(pool, sizeFor(home, pool, claim.metadata));
+  return isOutdated(claim, spec) ? { action: 'correctClaim', claim } : undefined;
+}
+
 /** To a claim that is asked for, or to the restored one that the volume came with. */
 function handOver(home: Home): Step | undefined {
   const { key, volume, claim, queue, obstacle, contested } = home;
@@ -137,12 +158,20 @@ function createClaim(home: Home): Step | undefined {
   if (!pool || !asker || claim || obstacle) return undefined;
   const size = sizeFor(home, pool, asker.claim);
   const metadata = { ...asker.claim, labels: home.offerLabel, annotations: marksFor(ownerAt(key)) };
+  const spec = firstClaimSpec(pool, size);
   const manifest = volume
     ? {
         metadata: { ...metadata, annotations: { ...metadata.annotations, [AWAITS_VOLUME]: 'true' } },
         spec: returningClaimSpec(volume, size),
       }
-    : { metadata: { ...metadata, finalizers: [FIRST_VOLUME] }, spec: firstClaimSpec(pool, size) };
+    : {
+        metadata: {
+          ...metadata,
+          annotations: { ...metadata.annotations, ...originMarks(spec) },
+          finalizers: [FIRST_VOLUME],
+        },
+        spec,
+      };
   return { action: 'createClaim', asker, manifest };
 }
 
@@ -163,7 +192,7 @@ function grow(home: Home): Step | undefined {
 }
 
 export function growthTo({ classes }: Home, claim: PersistentVolumeClaim, size: string): Growth {
-  const storageClass = classes.find(({ metadata }) => metadata.name === claim.spec?.storageClassName);
+  const storageClass = classes.find(({ metadata }) => metadata.name === classNameOf(claim));
   return growthOf(claim, size, storageClass);
 }
 
