@@ -105,9 +105,9 @@ test('homes that the first release parked reach no newcomer who asks before the 
   proxy.close();
 
   await start();
-  expect((await Promise.all(newcomers.map(served))).filter((name) => homes.includes(name))).toEqual([]);
-  const former = SEATS.map(async (seat) => served(await ask(here, user(`former-${seat}`), `back-${seat}`)));
-  expect(await Promise.all(former)).toEqual(homes);
+  for (const request of newcomers) expect(homes).not.toContain(await served(request));
+  const former = await Promise.all(SEATS.map((seat) => ask(here, user(`former-${seat}`), `back-${seat}`)));
+  for (const [i, request] of former.entries()) expect(await served(request)).toBe(homes[i]);
 });
 
 test('a home is safe in a backup once this release has seen it, with no controller to help', async () => {

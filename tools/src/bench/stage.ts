@@ -1,4 +1,4 @@
-import { defineKind, Type, type Kind, type KubeObject } from '@stowage/reconcile';
+import { defineKind, Type, type Condition, type Kind, type KubeObject } from '@stowage/reconcile';
 import { execute, startCluster, type Cluster, type ClusterSetup } from '@stowage/testing';
 import { binOf, type ControllerName } from '../workspace.ts';
 
@@ -31,7 +31,7 @@ export const Runtime = custom<{ use?: string }>(
   'persistentvolumeclaimruntimes',
 );
 export const Pool = custom('stowage.dev/v1alpha1', 'UserVolumePool', 'uservolumepools', 'Cluster');
-export const Request = custom<{ volumeName?: string }>(
+export const Request = custom<{ volumeName?: string; conditions?: Condition[] }>(
   'stowage.dev/v1alpha1',
   'UserVolumeRequest',
   'uservolumerequests',
