@@ -9,6 +9,7 @@ import {
   type KubeObject,
   type Ref,
 } from '@stowage/reconcile';
+import { pointsAt } from '../volumes.ts';
 import { HOLD, liveMove } from './journal.ts';
 import { nextRemoval, withVolume, type Removal } from './removal.ts';
 import { COPYING, FOR_CLAIM } from './temporary.ts';
@@ -43,7 +44,11 @@ export async function nextLeftover(
   ]);
   // Last, so that a move which has just begun is not taken for an ended one.
   if (await liveMove(api, ref)) return undefined;
-  if (claim && hasFinalizer(claim, HOLD)) return { name: 'removeFinalizer', claim };
+  if (claim && hasFinalizer(claim, HOLD)) {
+    // A claim without its volume has lost the journal in mid-move. Its name must not go to an empty claim.
+    const { volume } = await withVolume(api, claim);
+    return volume && pointsAt(volume, claim) ? { name: 'removeFinalizer', claim } : undefined;
+  }
 
   const isLeftover = (object: KubeObject): boolean => movedClaimOf(object) === keyOf(ref);
   const temporary = await Promise.all(
