@@ -69,6 +69,18 @@ test.concurrent(
   },
 );
 
+test.concurrent(
+  "a volume that the driver refuses for good ends the move early, with the driver's words",
+  async () => {
+    await addClass('small', { maxSize: '5Gi' });
+    const { run, now } = await stage();
+    expect(await run('--to-class=small', '--size=6Gi', '--copy-deadline=1h', '--yes')).toEqual(
+      result(1, /back on its old volume.*the driver refuses.*6Gi is more than the maxSize/),
+    );
+    await now();
+  },
+);
+
 describe('protection', () => {
   test.concurrent(
     'holds if someone sets the old volume back to Delete, and the move is aborted',

@@ -22,7 +22,7 @@ import { warningsFor } from './warnings.ts';
 
 /** Without a copier they move nothing, and need no rights to. */
 export function controllersFor(copier?: Copier, maxRetainedVolumes?: number): Controller[] {
-  const moves = copier ? [claimMoves(Nuxeo, { copier, requestFor })] : [];
+  const moves = copier ? [claimMoves(Nuxeo, { copier, maxRetainedVolumes, requestFor })] : [];
   return [nuxeos({ copier, maxRetainedVolumes }), abandonedClaims(Nuxeo), ...moves];
 }
 

@@ -382,6 +382,31 @@ test.concurrent('without a namespace for copies, a move is refused', async () =>
   await site.expectRefusal(/--copy-namespace/);
 });
 
+it('forged leftovers get no more volumes retained than the limit', async (site) => {
+  const { namespace } = site.ref;
+  for (let n = 0; n < 12; n++) {
+    const name = `stowage-move-${n}-new`;
+    await site.makeClaim(name);
+    await site.bound(name);
+  }
+  for (let n = 0; n < 12; n++)
+    await site.editClaim(`stowage-move-${n}-new`, {
+      metadata: {
+        labels: { 'stowage.dev/copying': String(n) },
+        annotations: { 'stowage.dev/for-claim': `${namespace}/x` },
+      },
+    });
+  const retained = async () =>
+    (await api.list(PersistentVolume)).filter(
+      ({ spec }) =>
+        spec!.claimRef?.namespace === namespace && spec!.persistentVolumeReclaimPolicy === 'Retain',
+    );
+  await patiently(async () => (await site.claims()).length === 3);
+  await site.ask(into('fast'), MIGRATE);
+  await site.expectRefusal(/has 10 retained volumes/);
+  expect([(await retained()).length, (await site.claims()).length]).toEqual([10, 3]);
+});
+
 it('before it touches the claim, a move is refused with the reason', async (site) => {
   const refused = async (spec: object, reason: RegExp, size = '1Gi') => {
     await site.ask([data(size, { storageClassName: 'fast', ...spec })], MIGRATE);

@@ -5,6 +5,7 @@ import { CHECK, fills } from './copy-job.ts';
 import { EXIT_NOT_EMPTY } from './copy-script.ts';
 import type { Journal } from './journal.ts';
 import type { MoveState } from './observe.ts';
+import { isFinal } from './provisioning-failure.ts';
 import { isReservedFor, SELECTED_NODE } from './temporary.ts';
 
 const REASON_BYTES = 400;
@@ -16,7 +17,7 @@ type ContainerStatus = NonNullable<NonNullable<Pod['status']>['containerStatuses
  * reason: it stays until the move ends, and then the copy is all that is left.
  */
 export function whyCopyFailed(state: MoveState): string | undefined {
-  const { volume, journal, source, target, newVolume, job, nodes, sharesWith } = state;
+  const { volume, journal, source, target, newVolume, job, nodes, sharesWith, provisioningFailure } = state;
   if (![journal.claim.uid, source?.metadata.uid].includes(volume.spec?.claimRef?.uid ?? ''))
     return isReservedFor('source', journal, volume)
       ? 'the temporary claim of the old volume was deleted or restored'
@@ -24,6 +25,8 @@ export function whyCopyFailed(state: MoveState): string | undefined {
   if ([source, target, newVolume].some((part) => part && isTerminating(part)))
     return 'someone deleted a temporary claim or the new volume';
   if (wasNewVolumeTaken(state)) return 'the new volume was taken from the move';
+  if (provisioningFailure && isFinal(provisioningFailure))
+    return `the driver refuses the new volume: ${provisioningFailure}`;
   if (sharesWith) return `the new volume and volume ${sharesWith} are one folder`;
   if (newVolume && nodes && !meet(nodes, reachOfVolume(volume), reachOfVolume(newVolume)))
     return 'no node reaches both the old volume and the new one';

@@ -51,7 +51,7 @@ export function copy(state: MoveState): Step {
     return { name: 'lend', volume: newVolume, claim: target };
   // If someone deleted the Job, its pod may still be writing.
   if (!job) return copyPods.some(isLive) ? awaitPods(copyPods.filter(isLive)) : { name: 'startCopy', target };
-  if (!newVolume) return wait(missingClass(state) ?? holdUpOf(copyPods));
+  if (!newVolume) return wait(whyNoVolume(state) ?? holdUpOf(copyPods));
   return isVerified(state) ? { name: 'commit', volume: newVolume } : wait(holdUpOf(copyPods));
 }
 
@@ -69,10 +69,11 @@ function provision(state: MoveState): Step | undefined {
         wait())
     );
   if (!provisioning) return { name: 'createTemporary', claim: targetClaimFor('new', journal) };
-  return wait(missingClass(state) ?? `it waits for a volume from ${String(storageClass?.provisioner)}`);
+  return wait(whyNoVolume(state) ?? `it waits for a volume from ${String(storageClass?.provisioner)}`);
 }
 
-function missingClass({ journal, storageClass }: MoveState): string | undefined {
+function whyNoVolume({ journal, storageClass, provisioningFailure }: MoveState): string | undefined {
   const name = journal.target.spec.storageClassName;
-  return name && !storageClass ? `it waits for a volume, and there is no StorageClass ${name}` : undefined;
+  if (name && !storageClass) return `it waits for a volume, and there is no StorageClass ${name}`;
+  return provisioningFailure && `it waits for a volume: ${provisioningFailure}`;
 }

@@ -19,8 +19,9 @@ export const TEMPORARY = { matchExpressions: [{ key: COPYING, operator: 'Exists'
 
 /** The `namespace/name` of the claim for whose move the object was created, or is held. */
 export function movedClaimOf(object: KubeObject): string | undefined {
-  const { labels, annotations } = object.metadata;
-  if (labels?.[COPYING]) return annotations?.[FOR_CLAIM];
+  const { name, labels, annotations } = object.metadata;
+  // A copy of such an object, under a name of a person's choice, is theirs.
+  if (labels?.[COPYING] && name.includes(labels[COPYING])) return annotations?.[FOR_CLAIM];
   return hasFinalizer(object, HOLD) ? keyOf(object.metadata) : undefined;
 }
 

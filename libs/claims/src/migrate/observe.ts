@@ -14,6 +14,7 @@ import { sharesStorage, storageKeyOf } from '../storage.ts';
 import { asClaimUser, mountOf } from '../users.ts';
 import { nodesHolding } from './attachments.ts';
 import type { Journal, Move } from './journal.ts';
+import { provisioningFailureOf } from './provisioning-failure.ts';
 import { withVolume, type TemporaryClaim } from './removal.ts';
 import { COPYING, refTo } from './temporary.ts';
 
@@ -47,6 +48,7 @@ interface Surroundings {
   sharesWith?: string;
   /** While the new volume is awaited. */
   storageClass?: StorageClass;
+  provisioningFailure?: string;
 }
 
 /** All that decides a move's next step. `volume` is the old one. */
@@ -117,10 +119,13 @@ async function observeSurroundings(api: Api, state: MoveState): Promise<Surround
     const [nodes, attachments] = await Promise.all([api.list(Node), api.list(VolumeAttachment)]);
     return { heldBy: nodesHolding(volume, nodes, attachments) };
   }
-  if (!newVolume)
+  if (!newVolume) {
+    const asking = state.provisioning ?? state.target;
     return {
       storageClass: await api.get(StorageClass, { name: journal.target.spec.storageClassName ?? '' }),
+      provisioningFailure: asking && (await provisioningFailureOf(api, asking)),
     };
+  }
   const decisive = !journal.target.volume || job?.status?.completionTime;
   return {
     nodes: copyPods.some(({ spec }) => !spec?.nodeName) ? await api.list(Node) : undefined,

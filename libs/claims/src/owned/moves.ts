@@ -33,10 +33,12 @@ import type { Copier } from '../migrate/copier.ts';
 import { cachedMove, journalOn, MovingVolumes, type Journal, type Move } from '../migrate/journal.ts';
 import { movedClaimOf, nextLeftover, TEMPORARY } from '../migrate/leftovers.ts';
 import type { Rollback } from '../migrate/observe.ts';
+import { CoreEvent } from '../migrate/provisioning-failure.ts';
 import { performRemoval } from '../migrate/removal.ts';
 import { fingerprint } from '../spec.ts';
 import { kindNameOf } from './marks.ts';
 import type { ClaimsRequest } from './reconcile-claims.ts';
+import { DEFAULT_MAX_RETAINED_VOLUMES, RetainedVolumes, whyNotRetain } from './retained.ts';
 import { mergeByName } from './wanted.ts';
 
 // For the pods, nodes and namespaces that a move reads and does not watch.
@@ -46,6 +48,8 @@ const LOOK_AGAIN_MS = 10_000;
 interface ClaimMovesOptions<T extends KubeObject> {
   /** The same that {@link reconcileClaims} is given. */
   copier: Copier;
+  /** Likewise. */
+  maxRetainedVolumes?: number;
   /** What an owner wants now. It is asked up to the commit, so that a move can be called off. */
   requestFor: (owner: T) => Pick<ClaimsRequest, 'wanted' | 'policy'>;
 }
@@ -56,7 +60,7 @@ interface ClaimMovesOptions<T extends KubeObject> {
  */
 export function claimMoves<T extends KubeObject>(
   kind: Kind<T>,
-  { copier, requestFor }: ClaimMovesOptions<T>,
+  { copier, maxRetainedVolumes = DEFAULT_MAX_RETAINED_VOLUMES, requestFor }: ClaimMovesOptions<T>,
 ): Controller {
   const ours = indexBy(MovingVolumes, (volume) => {
     const journal = journalOn(volume);
@@ -77,14 +81,14 @@ export function claimMoves<T extends KubeObject>(
       indexBy(view(PersistentVolumeClaim, temporary), movedClaimOf),
       indexBy(view(Job, temporary), movedClaimOf),
     ],
-    watches: [kind],
+    watches: [kind, ...RetainedVolumes],
     access: accessFor(copier),
     // A workload is waiting.
     maxBackoffMs: LOOK_AGAIN_MS,
     async reconcile(key, context) {
       const { namespace = '', name } = refOf(key);
       const move = cachedMove(context.cache, { namespace, name });
-      if (!move) return removeLeftover(context, { namespace, name }, copier);
+      if (!move) return removeLeftover(context, { namespace, name }, copier, maxRetainedVolumes);
       const isOurs = move.journal.owner?.kind === kindNameOf(kind) && (await mayDrive(context, move, copier));
       return isOurs ? drive(context, move, { kind, requestFor }) : ready();
     },
@@ -123,9 +127,20 @@ async function drive<T extends KubeObject>(
   return ready();
 }
 
-async function removeLeftover({ api, log }: Context, claim: Required<Ref>, copier: Copier): Promise<Outcome> {
+async function removeLeftover(
+  { api, cache, log }: Context,
+  claim: Required<Ref>,
+  copier: Copier,
+  maxRetainedVolumes: number,
+): Promise<Outcome> {
   const step = await nextLeftover(api, claim, copier.namespace);
   if (!step) return ready();
+  // A tenant can forge a leftover, to have its volume retained outside the quota.
+  const excess =
+    step !== 'wait' &&
+    step.name === 'spareVolume' &&
+    whyNotRetain(cache, { metadata: claim }, maxRetainedVolumes);
+  if (excess) return waiting('TooManyRetained', `A move's leftover claim stays, since ${excess}`);
   if (step !== 'wait') {
     await performRemoval(api, step);
     log.info('Took a step against the leftovers of a move', { step: step.name, claim: keyOf(claim) });
@@ -161,11 +176,13 @@ function accessFor({ namespace }: Copier): Access[] {
     can(PersistentVolume, ['patch']),
     can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
     ...[Namespace, StorageClass, VolumeAttributesClass].map((kind) => can(kind, ['get'])),
-    ...[Node, VolumeAttachment, Pod, StatefulSet, ResourceQuota].map((kind) => can(kind, ['list'])),
+    ...[Node, VolumeAttachment, Pod, StatefulSet, ResourceQuota, CoreEvent].map((kind) =>
+      can(kind, ['list']),
+    ),
     can(PersistentVolumeClaim, ['create', 'delete'], there),
     can(Job, ['create', 'delete'], there),
     // Pods are created only as a dry run.
     can(Pod, ['create', 'list'], there),
-    can(ResourceQuota, ['list'], there),
+    ...[ResourceQuota, CoreEvent].map((kind) => can(kind, ['list'], there)),
   ];
 }

@@ -7,6 +7,7 @@ import {
   view,
   type Cache,
   type Context,
+  type Manifest,
   type Ref,
 } from '@stowage/reconcile';
 import { cachedMove, journalOn, MIGRATED_FROM, MovingVolumes } from '../migrate/journal.ts';
@@ -37,7 +38,11 @@ export function retainedFrom(cache: Cache, claim: Ref): PersistentVolume[] {
 }
 
 /** Why the claim's volume may not be retained too. No quota counts a volume without a claim, so we must. */
-export function whyNotRetain(cache: Cache, claim: PersistentVolumeClaim, limit: number): string | undefined {
+export function whyNotRetain(
+  cache: Cache,
+  claim: Pick<Manifest<PersistentVolumeClaim>, 'metadata' | 'spec'>,
+  limit: number,
+): string | undefined {
   const { namespace = '' } = claim.metadata;
   const volumes = [...byFormerClaim, movingByNamespace].flatMap((index) => cache.find(index, namespace));
   const others = new Set(volumes.map(({ metadata }) => metadata.name));

@@ -134,7 +134,7 @@ function selectorRefusal(claim: PersistentVolumeClaim, parameters: Parameters): 
 
 function sizeRefusal(claim: PersistentVolumeClaim, { maxSize }: Parameters): string | undefined {
   return maxSize && isLarger(requestOf(claim), maxSize)
-    ? `${requestOf(claim)} is more than the maxSize, ${maxSize}`
+    ? `rpc error: code = OutOfRange desc = ${requestOf(claim)} is more than the maxSize, ${maxSize}`
     : undefined;
 }
 
