@@ -56,6 +56,12 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - events
+    verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
       - persistentvolumeclaims
     verbs:
       - create
@@ -136,6 +142,12 @@ metadata:
   name: stowage-nuxeo-pvc
   namespace: watched-namespace
 rules:
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - list
   - apiGroups:
       - ""
     resources:

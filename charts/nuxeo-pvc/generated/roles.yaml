@@ -8,6 +8,12 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - events
+    verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
       - namespaces
     verbs:
       - get
@@ -112,6 +118,12 @@ metadata:
   name: stowage-nuxeo-pvc
   namespace: copy-namespace
 rules:
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - list
   - apiGroups:
       - ""
     resources:
