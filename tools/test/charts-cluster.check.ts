@@ -84,7 +84,7 @@ test.each(CONTROLLER_NAMES)(
     await writeFile(KUBECONFIG, JSON.stringify(kubeconfig));
     const addresses = ['--metrics-bind-address=127.0.0.1:0', '--health-probe-bind-address=127.0.0.1:0'];
     const bin = cluster.spawn([process.execPath, binOf(name), ...spec.containers[0].args, ...addresses], {
-      KUBECONFIG,
+      env: { KUBECONFIG },
     });
 
     const metrics = await eventually(async () => {

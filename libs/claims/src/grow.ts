@@ -1,4 +1,5 @@
 import { PersistentVolumeClaim, type Api, type StorageClass } from '@stowage/reconcile';
+import { isFinal } from './driver-errors.ts';
 import { bytesOf, isLarger } from './quantity.ts';
 import { sizeOf } from './spec.ts';
 
@@ -39,8 +40,12 @@ export async function growClaim(
 export function resizeRefusalOf(claim: PersistentVolumeClaim): string | undefined {
   const { allocatedResourceStatuses, conditions } = claim.status ?? {};
   const stage = allocatedResourceStatuses?.['storage'];
+  // external-resizer soon hands a node's refusal back to the kubelet, so that only the condition lasts.
+  const onNode = conditions?.some(({ type, message }) => type === 'NodeResizeError' && isFinal(message));
   const refused =
-    stage === 'NodeResizeInfeasible' || (stage === 'ControllerResizeInfeasible' && hasTriedRequest(claim));
+    onNode === true ||
+    stage === 'NodeResizeInfeasible' ||
+    (stage === 'ControllerResizeInfeasible' && hasTriedRequest(claim));
   return refused
     ? (conditions?.find(({ type }) => type.endsWith('ResizeError'))?.message ?? stage)
     : undefined;

@@ -15,7 +15,8 @@ export {
 export { splitOrdinal, templateUses, workloadsNaming } from './workloads/uses.ts';
 export { Workloads, type Workload } from './workloads/workload.ts';
 export { copierFlags, copierFrom, DEFAULT_COPY_IMAGE, type Copier } from './migrate/copier.ts';
-export { isMarkedByMove, movedUidOf, moveSummaryOf, type MoveSummary } from './migrate/summary.ts';
+export { isMarkedByMove, moveSummaryOf, type MoveSummary } from './migrate/summary.ts';
+export { movedUidOf } from './migrate/temporary.ts';
 export { abandonedClaims } from './owned/abandoned.ts';
 export { claimMoves } from './owned/moves.ts';
 export { claimPolicyOf, type ClaimPolicy } from './owned/policy.ts';

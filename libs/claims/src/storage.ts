@@ -25,6 +25,11 @@ export function storageKeyOf(volume: PersistentVolume): string {
   return `${system} ${path}`;
 }
 
+/** The volume's folder on its server or node, or `''` if its source names none. */
+export function folderOf(volume: PersistentVolume): string {
+  return locationOf(volume).path;
+}
+
 function locationOf({ metadata, spec = {} }: PersistentVolume): Location {
   const { csi, nfs, hostPath, local } = spec;
   const onNode = hostPath ?? local;

@@ -1,30 +1,39 @@
 import {
   builtin,
   can,
+  defineKind,
   keyOf,
   NotServedError,
   PersistentVolume,
   PersistentVolumeClaim,
   StorageClass,
+  Type,
   type Access,
   type Api,
   type Kind,
   type KubeObject,
   type Manifest,
+  type ObjectOf,
 } from '@stowage/reconcile';
 import { classNameOf } from './spec.ts';
 
 /** Annotation by which Kubernetes asks a provisioner for the claim's volume. */
 const PROVISIONER = 'volume.kubernetes.io/storage-provisioner';
-const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
+/** Annotation by which the scheduler tells a provisioner where a volume is needed. */
+export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
+/** No API calls a provisioner off, so a deleted claim may get its volume yet. */
+export const PROVISIONING_MS = 30_000;
 
 const VolumeSnapshot = builtin<KubeObject>('snapshot.storage.k8s.io/v1', 'VolumeSnapshot', 'volumesnapshots');
-const VolumeAttributesClass = builtin<KubeObject>(
-  'storage.k8s.io/v1',
-  'VolumeAttributesClass',
-  'volumeattributesclasses',
-  'Cluster',
-);
+export const VolumeAttributesClass = defineKind({
+  group: 'storage.k8s.io',
+  version: ['v1', 'v1beta1'],
+  kind: 'VolumeAttributesClass',
+  plural: 'volumeattributesclasses',
+  scope: 'Cluster',
+  schema: Type.Object({ driverName: Type.String() }),
+});
+export type VolumeAttributesClass = ObjectOf<typeof VolumeAttributesClass>;
 /** Any other kind is a volume populator's, which we may not read. */
 const DATA_SOURCES: readonly Kind[] = [PersistentVolumeClaim, VolumeSnapshot];
 
@@ -43,8 +52,6 @@ export async function missingFor(
     const namespace = kind.scope === 'Cluster' ? undefined : claim.metadata.namespace;
     const found = await api.get(kind, { namespace, name }).catch((error: unknown) => {
       if (!(error instanceof NotServedError)) throw error;
-      // Before Kubernetes 1.34, these classes are served under another version.
-      return kind === VolumeAttributesClass;
     });
     if (!found) return `${kind.kind} ${name}`;
   }
@@ -75,6 +82,13 @@ export async function isUnprovisioned(api: Api, claim: PersistentVolumeClaim): P
   if (claim.spec?.volumeName || (await mayBeProvisioning(api, claim))) return false;
   // Kubernetes binds the volume first, and the claim after it.
   return !(await api.list(PersistentVolume)).some((volume) => isReservedFor(volume, claim));
+}
+
+/** Whether a deleted claim is past getting a volume, which its reclaim policy would erase with all in its folder. */
+export async function getsNoVolume(api: Api, claim: PersistentVolumeClaim): Promise<boolean> {
+  const { deletionTimestamp } = claim.metadata;
+  if (!deletionTimestamp) return false;
+  return Date.now() - Date.parse(deletionTimestamp) >= PROVISIONING_MS || isUnprovisioned(api, claim);
 }
 
 async function mayBeProvisioning(api: Api, claim: PersistentVolumeClaim): Promise<boolean> {

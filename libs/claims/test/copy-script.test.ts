@@ -128,6 +128,19 @@ test.each([
   expect([readdirSync(at('new')), readFileSync(at('new/file'), 'utf8')]).toEqual([['file'], 'theirs\n']);
 });
 
+test('snapshots that both volumes show are named before the copy', async () => {
+  shell('mkdir -p {old,new}/.snapshot/hourly; touch old/.snapshot/hourly/file');
+  expect((await copy(`touch ${at('copied')}`).ended).lastWords).toMatch(
+    /both volumes have a folder .snapshot/,
+  );
+  expect(existsSync(at('copied'))).toBe(false);
+});
+
+test("a snapshot of an earlier try is nobody's data", async () => {
+  shell('mkdir -p new/.snapshot/hourly/.move-copy; touch new/.snapshot/hourly/.move-copy/file');
+  expect(await copy().ended).toEqual({ code: 0, lastWords: '' });
+});
+
 test('a second try starts from an emptied staging folder', async () => {
   shell('mkdir new/.move-copy; touch new/.move-copy/leftover');
   expect((await copy('', { task: 'check' }).ended).code).toBe(0);

@@ -1,9 +1,15 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { patiently } from './kubelet.ts';
 import { CLAIM_SPEC, result, startMoves } from './stage.ts';
 
-const { cluster, stage, addClass } = await startMoves();
+const { cluster, stage, addClass } = await startMoves({
+  'kube-apiserver': {
+    'feature-gates': 'MutatingAdmissionPolicy=true',
+    'runtime-config': 'admissionregistration.k8s.io/v1beta1=true',
+  },
+});
 afterAll(() => cluster.stop());
 await addClass('fast');
 
@@ -35,4 +41,29 @@ test.concurrent.each([
   await apply(ref.namespace, 'fast', { version: '2' });
   const { claim, volume } = await now();
   expect([claim.metadata.labels, volume.spec!.storageClassName]).toEqual([{ version: '2' }, 'fast']);
+});
+
+test.concurrent('a policy that gives pods an fsGroup is found out before any write', async () => {
+  const { ref, run } = await stage();
+  const header = { apiVersion: 'admissionregistration.k8s.io/v1beta1', metadata: { name: 'fs-group' } };
+  const expression = 'Object{spec: Object.spec{securityContext: Object.spec.securityContext{fsGroup: 2000}}}';
+  const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': ref.namespace } };
+  const resourceRules = [
+    { apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] },
+  ];
+  await cluster.apply([
+    {
+      ...header,
+      kind: 'MutatingAdmissionPolicy',
+      spec: {
+        matchConstraints: { namespaceSelector, resourceRules },
+        reinvocationPolicy: 'Never',
+        mutations: [{ patchType: 'ApplyConfiguration', applyConfiguration: { expression } }],
+      },
+    },
+    { ...header, kind: 'MutatingAdmissionPolicyBinding', spec: { policyName: 'fs-group' } },
+  ]);
+  await patiently(async () =>
+    expect(await run('--to-class=fast', '--dry-run')).toEqual(result(1, /an fsGroup.*--copy-namespace/)),
+  );
 });

@@ -104,6 +104,10 @@ describe('the next step', () => {
     volume: volumeOf('old', 'next'),
     newVolume: copyOn(),
   };
+  const held = {
+    now: Date.parse('2026-01-02T00:02:00Z'),
+    temporary: [{ claim: claimOf('target', 'new', { ...GONE, finalizers: ['example.org/backup'] }) }],
+  };
   const erasing = { persistentVolumeReclaimPolicy: 'Delete' };
   const back = (reason: string, failed = true) => ({
     name: 'rollBack',
@@ -259,19 +263,29 @@ describe('the next step', () => {
       { name: 'close' },
     ],
     [
-      'a provisioner may be at work for a temporary claim',
+      'its folder is not named for it',
+      { ...returned, newVolume: copyOn({ hostPath: { path: '/exports/all' } }) },
+      { name: 'parkCopy' },
+    ],
+    [
+      'a provisioner may be at work for a deleted temporary claim',
       {
         ...returned,
-        now: Date.parse('2026-01-01T00:00:05Z'),
         temporary: [
-          {
-            claim: claimOf('target', undefined, {
-              annotations: { 'volume.kubernetes.io/storage-provisioner': 'x' },
-            }),
-          },
+          { claim: claimOf('target', undefined, { ...GONE, finalizers: [HOLD] }), awaitsVolume: true },
         ],
       },
       { name: 'wait' },
+    ],
+    [
+      "a stranger's finalizer holds the new volume's claim",
+      { ...returned, ...held },
+      noting('example.org/backup'),
+    ],
+    [
+      'it does so while the workload waits',
+      { ...returned, ...held, claim: undefined },
+      { name: 'createClaim' },
     ],
     [
       'someone has deleted the old volume, which may make the copy the only one',

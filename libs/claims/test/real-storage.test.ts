@@ -3,7 +3,7 @@ import { Node, PersistentVolume, PersistentVolumeClaim, VolumeAttachment } from 
 import { LOCAL_PROVISIONER } from '@stowage/testing';
 import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { VolumeAttributesClass } from '../src/migrate/checks/driver.ts';
+import { VolumeAttributesClass } from '../src/unbound.ts';
 import { folderOf, patiently } from './kubelet.ts';
 import { CLAIM_SPEC, result, startMoves } from './stage.ts';
 
@@ -40,6 +40,37 @@ describe('a class with one folder for all', () => {
       expect(await readFile(join(theirs, 'ledger'), 'utf8')).toBe('theirs');
     },
   );
+
+  test.concurrent('erases nothing if its volume comes only after an abort', async () => {
+    await addClass('tardy', {}, { provisioner: 'example.org/tardy' });
+    const { ref, start, ended, now } = await stage();
+    const asking = (deleted: boolean) =>
+      patiently(async () => {
+        const claims = await api.list(PersistentVolumeClaim, { namespace: ref.namespace });
+        const claim = claims.find(({ spec }) => spec!.storageClassName === 'tardy')!;
+        const isAsked = 'volume.kubernetes.io/storage-provisioner' in claim.metadata.annotations!;
+        return isAsked && 'deletionTimestamp' in claim.metadata === deleted && claim;
+      });
+    const first = start('--to-class=tardy', '--yes');
+    await asking(false);
+    await first.stop('SIGINT');
+    const abort = start('--abort');
+    const { namespace, name, uid } = (await asking(true)).metadata;
+    // The workload does not wait for the provisioner.
+    await patiently(now);
+    await api.create(PersistentVolume, {
+      metadata: { name: 'tardy', annotations: { 'pv.kubernetes.io/provisioned-by': 'example.org/tardy' } },
+      spec: {
+        accessModes: ['ReadWriteOnce'],
+        capacity: { storage: '1Gi' },
+        storageClassName: 'tardy',
+        nfs: { server: 'filer.example.org', path: '/exports' },
+        claimRef: { namespace, name, uid },
+        ...policy('Delete').spec,
+      },
+    });
+    expect(await ended(abort)).toEqual(result(0, /The new volume tardy is retained/));
+  });
 
   test.concurrent('is not moved onto itself', async () => {
     await addClass('one', { folder: 'one' });

@@ -13,8 +13,8 @@ export const CLAIM_SPEC = { accessModes: ['ReadWriteOnce'], resources: { request
 export const result = (status: number, output: RegExp) => ({ status, output: expect.stringMatching(output) });
 
 /** A cluster in which the real bin can move claims. */
-export async function startMoves() {
-  const cluster = await startCluster(WITHOUT_JOB_CONTROLLER);
+export async function startMoves(flags = {}) {
+  const cluster = await startCluster({ flags: { ...WITHOUT_JOB_CONTROLLER.flags, ...flags } });
   const { api } = cluster;
   await startProvisioner(cluster);
   await startKubelet(cluster);

@@ -70,6 +70,23 @@ describe('a size that the storage refuses for good', () => {
     await says(site, 'Infeasible', /cannot grow to 20Ti: .*more than the maxSize, 1Ti$/);
   });
 
+  it('stalls it too if the node refuses, though Kubernetes goes on trying', async (site) => {
+    await createClass('on-node', { parameters: { expansion: 'node', maxNodeSize: '5Gi' } });
+    await site.ask([data('1Gi', { storageClassName: 'on-node' })]);
+    await site.bound('data');
+    await site.startPod('nuxeo', 'data');
+    await site.ask([data('6Gi', { storageClassName: 'on-node' })]);
+    await site.bound(
+      'data',
+      ({ status }) =>
+        status!.allocatedResourceStatuses?.['storage'] === 'NodeResizePending' &&
+        status!.conditions!.some(({ type }) => type === 'NodeResizeError'),
+    );
+    // A new generation, so that the status is from after that.
+    await site.askFor([{ replicas: 1, storage: [data('6144Mi', { storageClassName: 'on-node' })] }]);
+    await says(site, 'Infeasible', /more than the maxNodeSize/);
+  });
+
   it('comes down with the entry', async (site) => {
     const claim = await askForTooMuch(site);
     await site.ask(small('20Gi'));

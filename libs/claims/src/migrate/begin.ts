@@ -8,9 +8,9 @@ import {
   type Api,
 } from '@stowage/reconcile';
 import { classNameOf, specOf, type ClaimSpec } from '../spec.ts';
+import { VolumeAttributesClass } from '../unbound.ts';
 import { pointsAt } from '../volumes.ts';
 import { admissionProblem } from './checks/admission.ts';
-import { VolumeAttributesClass } from './checks/driver.ts';
 import { bindsLate, obstacleTo, provisions, type MovePlan } from './checks/obstacles.ts';
 import { ResourceQuota } from './checks/quota.ts';
 import type { Refusal } from './checks/refusal.ts';

@@ -24,7 +24,7 @@ fail() { echo "$1" >&2; exit ${EXIT_FAILED}; }
 require_empty() {
   snapshots=
   [ ! -d "$staging" ] || snapshots=./.snapshot
-  found=$(find . \( -path "./$staging" -o -path "$snapshots" \) -prune -o ! -type d -printf %P -quit)
+  found=$(find . \( -path "./$staging" -o -path "./.snapshot/*/$staging" -o -path "$snapshots" \) -prune -o ! -type d -printf %P -quit)
   [ -z "$found" ] || { printf 'the new volume is not empty: it holds %q\n' "$found" >&2; exit ${EXIT_NOT_EMPTY}; }
 }
 
@@ -123,6 +123,10 @@ copy() {
   for name; do set -- "$@" "--xattrs-exclude=$name"; shift; done
   require_empty
   rm -rf "$staging"
+  for name in */; do
+    [ -z "$(find "./$name" -mindepth 1 -print -quit)" ] || [ -z "$(find "$source/$name" -mindepth 1 -print -quit 2>/dev/null)" ] ||
+      fail "both volumes have a folder $name that is not empty. If it shows snapshots, hide it on the old volume"
+  done
   entries "$source" "$@" >"$lists/old"
   index_attributes <"$lists/old"
   try_attributes

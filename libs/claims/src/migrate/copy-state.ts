@@ -1,12 +1,13 @@
 import { clipped, durationText, isTerminating, type Job, type Pod } from '@stowage/reconcile';
+import { isFinal } from '../driver-errors.ts';
+import { SELECTED_NODE } from '../unbound.ts';
 import { pointsAt } from '../volumes.ts';
 import { meet, reachOfVolume } from './checks/topology.ts';
 import { CHECK, fills } from './copy-job.ts';
 import { EXIT_NOT_EMPTY } from './copy-script.ts';
 import type { Journal } from './journal.ts';
 import type { MoveState } from './observe.ts';
-import { isFinal } from './provisioning-failure.ts';
-import { isReservedFor, SELECTED_NODE } from './temporary.ts';
+import { isReservedFor } from './temporary.ts';
 
 const REASON_BYTES = 400;
 

@@ -7,7 +7,7 @@ import { HOLD } from './journal.ts';
 import { originalIn } from './name.ts';
 import type { MoveState } from './observe.ts';
 import { nextRemoval } from './removal.ts';
-import { awaitPods, wait, type Step } from './steps.ts';
+import { awaitPods, awaitRemoval, wait, type Step } from './steps.ts';
 import { sourceClaimFor, targetClaimFor } from './temporary.ts';
 
 /** Deleted but held by our finalizer, the claim keeps its name. Once Kubernetes has let go, no kubelet mounts it. */
@@ -57,17 +57,9 @@ export function copy(state: MoveState): Step {
 
 /** Has the volume made in the claim's namespace. That claim is gone, with any pod on it, before the Job gets the volume. */
 function provision(state: MoveState): Step | undefined {
-  const { journal, provisioning, temporary, storageClass, now } = state;
-  if (journal.target.volume)
-    return (
-      provisioning &&
-      (nextRemoval(
-        [],
-        temporary.filter(({ claim }) => claim === provisioning),
-        now,
-      ) ??
-        wait())
-    );
+  const { journal, provisioning, temporary, storageClass } = state;
+  const its = temporary.filter(({ claim }) => claim === provisioning);
+  if (journal.target.volume) return nextRemoval([], its) ?? awaitRemoval(its, state);
   if (!provisioning) return { name: 'createTemporary', claim: targetClaimFor('new', journal) };
   return wait(whyNoVolume(state) ?? `it waits for a volume from ${String(storageClass?.provisioner)}`);
 }

@@ -59,5 +59,5 @@ export async function nextLeftover(
       .map((each) => withVolume(api, each)),
   );
   const unfinished = temporary.some(({ claim }) => !isTerminating(claim) || hasFinalizer(claim, HOLD));
-  return nextRemoval(jobs.filter(isLeftover), temporary, Date.now()) ?? (unfinished ? 'wait' : undefined);
+  return nextRemoval(jobs.filter(isLeftover), temporary) ?? (unfinished ? 'wait' : undefined);
 }

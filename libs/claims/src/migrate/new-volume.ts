@@ -1,5 +1,6 @@
 import { isTerminating, type PersistentVolume } from '@stowage/reconcile';
 import { isDeepStrictEqual } from 'node:util';
+import { folderOf } from '../storage.ts';
 import { pointsAt } from '../volumes.ts';
 import { foundEmpty } from './copy-state.ts';
 import type { Journal } from './journal.ts';
@@ -49,7 +50,19 @@ export function disposeOfCopy({ journal, newVolume: volume, sharesWith }: MoveSt
   if (!volume || isTerminating(volume)) return undefined;
   if (!isReservedFor('target', journal, volume) && !isReservedFor('new', journal, volume)) return undefined;
   const { uid, empty } = journal.target.volume ?? {};
-  if (uid === volume.metadata.uid && empty && wasProvisioned(volume) && !sharesWith)
+  if (
+    uid === volume.metadata.uid &&
+    empty &&
+    wasProvisioned(volume) &&
+    isPrivate(volume, journal) &&
+    !sharesWith
+  )
     return isRetained(volume) ? { name: 'discardCopy', volume } : undefined;
   return { name: 'parkCopy', volume };
+}
+
+/** A folder that is not named for this volume or its claim may have got others' files since the copier looked. */
+function isPrivate(volume: PersistentVolume, { claim }: Journal): boolean {
+  const folder = folderOf(volume);
+  return folder === '' || folder.includes(volume.metadata.name) || folder.includes(claim.uid);
 }

@@ -1,12 +1,12 @@
 import { isTerminating, type PersistentVolume } from '@stowage/reconcile';
 import { RETAINED_BY } from '../volumes.ts';
-import { isLive, whyCopyFailed } from './copy-state.ts';
+import { whyCopyFailed } from './copy-state.ts';
 import { copy, lock } from './copying.ts';
 import { closeReturned, isInService, originalIn, passName } from './name.ts';
 import { disposeOfCopy, finalPolicyOf, recordNewVolume } from './new-volume.ts';
 import type { MoveState } from './observe.ts';
 import { isRetained, nextRemoval } from './removal.ts';
-import { awaitPods, blocked, type Step } from './steps.ts';
+import { awaitRemoval, blocked, type Step } from './steps.ts';
 
 /** What a move does next. It depends on nothing but the state, so any process can take over after any write. */
 export function nextStep(state: MoveState): Step {
@@ -15,7 +15,8 @@ export function nextStep(state: MoveState): Step {
 }
 
 function stepOfPhase(state: MoveState): Step {
-  const { journal, volume, newVolume } = state;
+  const { journal, volume, newVolume, job, source, temporary } = state;
+  const removal = nextRemoval(job ? [job] : [], temporary);
   switch (journal.phase) {
     case 'Copying':
       return (
@@ -29,15 +30,23 @@ function stepOfPhase(state: MoveState): Step {
       if (!newVolume || isTerminating(newVolume)) return withoutNewVolume(state, journal.newVolume);
       return (
         (isInService(state, newVolume) ? undefined : retain(newVolume)) ??
-        removeTemporary(state) ??
+        removal ??
+        // They go only with the last copying pod, so nothing of ours has the volume mounted afterwards.
+        awaitRemoval(temporary, state) ??
         passName(state, newVolume) ??
         settle(state, newVolume)
       );
     case 'Returning':
       return (
         recordNewVolume(state) ??
-        removeTemporary(state) ??
+        removal ??
+        // The workload waits for nothing that concerns only the new volume.
+        awaitRemoval(
+          temporary.filter(({ claim }) => claim === source),
+          state,
+        ) ??
         passName(state, volume) ??
+        awaitRemoval(temporary, state) ??
         disposeOfCopy(state) ??
         closeReturned(state)
       );
@@ -67,12 +76,6 @@ function withoutNewVolume(state: MoveState, name: string): Step {
   return blocked(
     `${reason}. The data from before the move is on volume ${state.volume.metadata.name}: to go back to it, call the move off`,
   );
-}
-
-/** The temporary claims go only with the last copying pod, so nothing of ours has either volume mounted afterwards. */
-function removeTemporary({ job, temporary, copyPods, now }: MoveState): Step | undefined {
-  const waiting = temporary.length > 0 ? awaitPods(copyPods.filter(isLive)) : undefined;
-  return nextRemoval(job ? [job] : [], temporary, now) ?? waiting;
 }
 
 /** The new volume gets its reclaim policy, unless that would now destroy it. */

@@ -76,10 +76,11 @@ export async function observe(api: Api, move: Move, wantsRollback: RollbackCheck
     observeCopy(api, journal),
   ]);
   // After the Job, so that nothing which happened before its end is missed.
-  const named = 'newVolume' in journal ? journal.newVolume : journal.target.volume?.name;
+  const made = copy.temporary.find(({ claim }) => claim === (copy.provisioning ?? copy.target))?.volume;
+  const name = 'newVolume' in journal ? journal.newVolume : (journal.target.volume ?? made?.metadata)?.name;
   const [pods, newVolume, rollback] = await Promise.all([
     api.list(Pod, { namespace: journal.claim.namespace }),
-    api.get(PersistentVolume, { name: named ?? (copy.provisioning ?? copy.target)?.spec?.volumeName ?? '' }),
+    api.get(PersistentVolume, { name: name ?? '' }),
     wantsRollback(journal),
   ]);
   const original = { metadata: { ...journal.claim, resourceVersion: '', creationTimestamp: '' } };
@@ -133,7 +134,7 @@ async function observeSurroundings(api: Api, state: MoveState): Promise<Surround
   };
 }
 
-/** A volume of a whole share, as for backups, contains every folder, and loses nothing by one more. */
+/** In the same folder or inside it. A volume of a whole share, as for backups, loses nothing by one more folder. */
 async function otherVolumeOn(
   api: Api,
   volume: PersistentVolume,
@@ -142,7 +143,7 @@ async function otherVolumeOn(
   const { name } = volume.metadata;
   const key = storageKeyOf(volume);
   const same = (await api.list(PersistentVolume)).filter(
-    (other) => other.metadata.name !== name && storageKeyOf(other) === key,
+    (other) => other.metadata.name !== name && storageKeyOf(other).startsWith(key),
   );
   return [old, ...same].find((other) => sharesStorage(other, volume))?.metadata.name;
 }

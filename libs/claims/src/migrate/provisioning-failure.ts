@@ -19,8 +19,3 @@ export async function provisioningFailureOf(
   const message = (await api.list(CoreEvent, { namespace: metadata.namespace, fields })).at(-1)?.message;
   return message && clipped(message, MESSAGE_BYTES);
 }
-
-/** By these codes a CSI driver says that the request itself must change. */
-export function isFinal(failure: string): boolean {
-  return /\bcode = (InvalidArgument|OutOfRange)\b/.test(failure);
-}

@@ -7,17 +7,16 @@ import {
   removeFinalizer,
   type Api,
 } from '@stowage/reconcile';
+import { getsNoVolume } from '../unbound.ts';
 import { pointsAt, RETAINED_BY, retainVolume } from '../volumes.ts';
 import { HOLD } from './journal.ts';
 
-const ASKED_OF = 'volume.kubernetes.io/storage-provisioner';
-/** No API calls a provisioner off. A volume that it makes for a deleted claim is reclaimed, with all in its folder. */
-const PROVISIONING_MS = 15_000;
-
-/** A temporary claim, and the volume that it names. */
+/** A temporary claim, and its volume. */
 export interface TemporaryClaim {
   claim: PersistentVolumeClaim;
   volume?: PersistentVolume;
+  /** It is deleted, but a provisioner may be at work for it. */
+  awaitsVolume?: boolean;
 }
 
 /** One write towards removing a move's Job and temporary claims. */
@@ -27,23 +26,16 @@ export type Removal =
   | { name: 'deleteClaim' | 'removeFinalizer'; claim: PersistentVolumeClaim };
 
 /** `undefined` if what is left must be waited for. No claim goes while that could erase its volume. */
-export function nextRemoval(
-  jobs: readonly Job[],
-  claims: readonly TemporaryClaim[],
-  now: number,
-): Removal | undefined {
+export function nextRemoval(jobs: readonly Job[], claims: readonly TemporaryClaim[]): Removal | undefined {
   const job = jobs.find((candidate) => !isTerminating(candidate));
   if (job) return { name: 'deleteJob', job };
-  return claims.map((claim) => removalOf(claim, now)).find(Boolean);
+  return claims.map(removalOf).find(Boolean);
 }
 
-function removalOf({ claim, volume }: TemporaryClaim, now: number): Removal | undefined {
+function removalOf({ claim, volume, awaitsVolume }: TemporaryClaim): Removal | undefined {
   if (volume && pointsAt(volume, claim) && !isRetained(volume)) return { name: 'spareVolume', volume };
-  const { annotations, creationTimestamp } = claim.metadata;
-  const young = Math.abs(now - Date.parse(creationTimestamp)) < PROVISIONING_MS;
-  if (!claim.spec?.volumeName && annotations?.[ASKED_OF] && young) return undefined;
   if (!isTerminating(claim)) return { name: 'deleteClaim', claim };
-  return hasFinalizer(claim, HOLD) ? { name: 'removeFinalizer', claim } : undefined;
+  return hasFinalizer(claim, HOLD) && !awaitsVolume ? { name: 'removeFinalizer', claim } : undefined;
 }
 
 export function isRetained({ spec }: PersistentVolume): boolean {
@@ -51,7 +43,12 @@ export function isRetained({ spec }: PersistentVolume): boolean {
 }
 
 export async function withVolume(api: Api, claim: PersistentVolumeClaim): Promise<TemporaryClaim> {
-  return { claim, volume: await api.get(PersistentVolume, { name: claim.spec?.volumeName ?? '' }) };
+  const name = claim.spec?.volumeName ?? '';
+  if (name || !isTerminating(claim)) return { claim, volume: await api.get(PersistentVolume, { name }) };
+  const isOver = await getsNoVolume(api, claim);
+  // Kubernetes binds the volume first, and the claim after it.
+  const volume = (await api.list(PersistentVolume)).find((candidate) => pointsAt(candidate, claim));
+  return { claim, volume, awaitsVolume: !volume && !isOver };
 }
 
 export function performRemoval(api: Api, step: Removal): Promise<unknown> {

@@ -1,9 +1,16 @@
-import type { Manifest, PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
+import {
+  keyOf,
+  type Manifest,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  type Pod,
+} from '@stowage/reconcile';
 import { namesOf } from '../in-use.ts';
 import { asClaimUser } from '../users.ts';
+import { isLive } from './copy-state.ts';
 import type { NewVolume, Note } from './journal.ts';
-import type { Rollback } from './observe.ts';
-import type { Removal } from './removal.ts';
+import type { MoveState, Rollback } from './observe.ts';
+import type { Removal, TemporaryClaim } from './removal.ts';
 
 /** One write, or a wait. They are listed in the order of a move. */
 export type Step =
@@ -45,4 +52,23 @@ export function awaitPods(pods: readonly Pod[]): Step {
   return wait(
     pods.length > 0 ? `it waits until these are gone: ${namesOf(pods.map(asClaimUser))}` : undefined,
   );
+}
+
+/** Longer than a provisioner is waited for. */
+const PATIENCE_MS = 60_000;
+
+/** Waits for deleted temporary claims to go. Others' pods and finalizers can hold one, since it has the real claim's labels. */
+export function awaitRemoval(
+  claims: readonly TemporaryClaim[],
+  { copyPods, now }: MoveState,
+): Step | undefined {
+  const pods = copyPods.filter(isLive);
+  const held = claims.find(
+    ({ claim }) => now - Date.parse(claim.metadata.deletionTimestamp ?? '') > PATIENCE_MS,
+  )?.claim;
+  if (held && pods.length === 0)
+    return blocked(
+      `the temporary claim ${keyOf(held.metadata)} is held by ${String(held.metadata.finalizers?.join(', '))}`,
+    );
+  return claims.length > 0 ? awaitPods(pods) : undefined;
 }

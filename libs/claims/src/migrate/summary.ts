@@ -1,6 +1,7 @@
 import { hasFinalizer, type KubeObject, type PersistentVolume, type Ref } from '@stowage/reconcile';
 import { progressOfMove } from './advance.ts';
 import { HOLD, journalOn, MIGRATING, type Journal } from './journal.ts';
+import { movedUidOf } from './temporary.ts';
 
 /** An open move, for those who only watch it. */
 export interface MoveSummary {
@@ -27,11 +28,6 @@ export function moveSummaryOf(volume: PersistentVolume): MoveSummary | undefined
     blocked: journal.note?.blocked ?? false,
     deadlineSeconds: journal.copier.deadlineSeconds,
   };
-}
-
-/** The UID of the claim that is moved, if this is the name of one of the move's temporary claims. */
-export function movedUidOf(claimName: string): string | undefined {
-  return /^stowage-move-([\da-f-]{36})-[a-z]+$/.exec(claimName)?.[1];
 }
 
 /** Whether a move has locked or made the claim. Only its journal tells whether it is still open. */

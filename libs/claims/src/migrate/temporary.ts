@@ -1,5 +1,6 @@
 import type { KubeObject, Manifest, PersistentVolume, PersistentVolumeClaim, Ref } from '@stowage/reconcile';
 import type { ClaimSpec } from '../spec.ts';
+import { SELECTED_NODE } from '../unbound.ts';
 import { HOLD, type Journal } from './journal.ts';
 import { withClassOf } from './successor.ts';
 
@@ -7,8 +8,6 @@ import { withClassOf } from './successor.ts';
 export const COPYING = 'stowage.dev/copying';
 /** Annotation on the Job and the temporary claims: the `namespace/name` of the claim that is moved. */
 export const FOR_CLAIM = 'stowage.dev/for-claim';
-/** Annotation by which the scheduler tells a provisioner where a volume is needed. */
-export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 
 // With these, an operator or `kubectl apply --prune` would take a temporary claim for one of its own.
 const OF_AN_OWNER = /^(stowage\.dev|kubectl\.kubernetes\.io)\//;
@@ -21,6 +20,11 @@ export function refTo(part: Part, { claim, copier }: Journal): Required<Ref> {
   const suffix = part === 'job' ? '' : `-${part}`;
   const { namespace } = part === 'new' ? claim : copier;
   return { namespace, name: `stowage-move-${claim.uid}${suffix}` };
+}
+
+/** The UID of the claim that is moved, if this is the name of one of the move's temporary claims. */
+export function movedUidOf(claimName: string): string | undefined {
+  return /^stowage-move-([\da-f-]{36})-[a-z]+$/.exec(claimName)?.[1];
 }
 
 /** With no owner reference: the journal alone decides when these go. */

@@ -20,11 +20,12 @@ import {
 } from '@stowage/reconcile';
 import { cachedMove, MovingVolumes } from '../migrate/journal.ts';
 import { unboundAccess } from '../unbound.ts';
+import { PROVISIONING_MS } from '../unbound.ts';
 import { ClaimUsers } from '../users.ts';
 import { podsUsing } from '../in-use.ts';
 import { DELETE_WHEN_UNUSED, UNWANTED } from './marks.ts';
 import { reserveRetained, RetainedVolumes } from './retained.ts';
-import { CHECK_VOLUME, protectRetained, PROVISIONING_MS } from './shared-storage.ts';
+import { CHECK_VOLUME, protectRetained } from './shared-storage.ts';
 
 /**
  * A controller to run beside the one that calls {@link reconcileClaims}. It labels the claims whose owner is gone,

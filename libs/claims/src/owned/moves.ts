@@ -14,7 +14,6 @@ import {
   ready,
   refOf,
   StatefulSet,
-  StorageClass,
   view,
   VolumeAttachment,
   waiting,
@@ -27,7 +26,6 @@ import {
   type Ref,
 } from '@stowage/reconcile';
 import { advance, progressOfMove } from '../migrate/advance.ts';
-import { VolumeAttributesClass } from '../migrate/checks/driver.ts';
 import { ResourceQuota } from '../migrate/checks/quota.ts';
 import type { Copier } from '../migrate/copier.ts';
 import { cachedMove, journalOn, MovingVolumes, type Journal, type Move } from '../migrate/journal.ts';
@@ -36,6 +34,7 @@ import type { Rollback } from '../migrate/observe.ts';
 import { CoreEvent } from '../migrate/provisioning-failure.ts';
 import { performRemoval } from '../migrate/removal.ts';
 import { fingerprint } from '../spec.ts';
+import { unboundAccess } from '../unbound.ts';
 import { kindNameOf } from './marks.ts';
 import type { ClaimsRequest } from './reconcile-claims.ts';
 import { DEFAULT_MAX_RETAINED_VOLUMES, RetainedVolumes, whyNotRetain } from './retained.ts';
@@ -175,7 +174,8 @@ function accessFor({ namespace }: Copier): Access[] {
   return [
     can(PersistentVolume, ['patch']),
     can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
-    ...[Namespace, StorageClass, VolumeAttributesClass].map((kind) => can(kind, ['get'])),
+    ...unboundAccess,
+    can(Namespace, ['get']),
     ...[Node, VolumeAttachment, Pod, StatefulSet, ResourceQuota, CoreEvent].map((kind) =>
       can(kind, ['list']),
     ),

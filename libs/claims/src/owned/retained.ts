@@ -48,9 +48,7 @@ export function whyNotRetain(
   const others = new Set(volumes.map(({ metadata }) => metadata.name));
   others.delete(claim.spec?.volumeName ?? '');
   if (others.size < limit) return undefined;
-  const [first] = others;
-  const remedy = first ? `. An administrator must delete one, such as ${first}` : '';
-  return `namespace ${namespace} has ${others.size} retained volumes, and the limit is ${limit}${remedy}`;
+  return `namespace ${namespace} has ${others.size} retained volumes, and the limit is ${limit}. An administrator must delete one that is no longer needed`;
 }
 
 /**

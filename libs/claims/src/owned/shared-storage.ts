@@ -3,20 +3,17 @@ import {
   PersistentVolume,
   PersistentVolumeClaim,
   removeFinalizer,
-  type Api,
   type Context,
 } from '@stowage/reconcile';
 import { cachedMove } from '../migrate/journal.ts';
 import { sharesStorage } from '../storage.ts';
-import { isUnprovisioned } from '../unbound.ts';
+import { getsNoVolume } from '../unbound.ts';
 import { retainVolume } from '../volumes.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { retainedFrom } from './retained.ts';
 
 /** Finalizer on a new claim whose name has retained volumes, until its own volume is known not to endanger them. */
 export const CHECK_VOLUME = 'stowage.dev/check-volume';
-/** No API calls a provisioner off, so a deleted claim may get its volume yet. */
-export const PROVISIONING_MS = 30_000;
 
 /**
  * A class that names folders after claims gives a new claim the folder of its retained predecessor, which `Delete`
@@ -46,10 +43,4 @@ export function reportShared(claim: PersistentVolumeClaim, twin: PersistentVolum
     'Both have the policy Retain, as Delete on either would erase both. ' +
     `Choose another name or class, or accept the files: kubectl delete pv ${twin.metadata.name} erases nothing`;
   return reportOn(claim, 'SharedStorage', message);
-}
-
-async function getsNoVolume(api: Api, claim: PersistentVolumeClaim): Promise<boolean> {
-  const { deletionTimestamp } = claim.metadata;
-  if (!deletionTimestamp) return false;
-  return Date.now() - Date.parse(deletionTimestamp) >= PROVISIONING_MS || isUnprovisioned(api, claim);
 }

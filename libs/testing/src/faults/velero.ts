@@ -51,7 +51,7 @@ export function asRestored(object: KubeObject): Manifest<KubeObject> {
   const { namespace, name, labels, annotations, finalizers } = object.metadata;
   const metadata = { namespace, name, labels, annotations, finalizers };
   const manifest = structuredClone({ ...object, metadata, status: undefined });
-  switch (object.kind) {
+  switch (object.kind ?? '') {
     case 'PersistentVolume':
       remove(manifest.metadata.annotations, BINDING);
       remove((manifest as Manifest<PersistentVolume>).spec?.claimRef, ['uid', 'resourceVersion']);

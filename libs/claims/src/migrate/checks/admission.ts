@@ -21,9 +21,13 @@ export function isRefusal(error: unknown): error is ApiError {
 /** Has the server check all that the move would create, whichever way it ends. Resolves to its first objection. */
 export async function admissionProblem({ dryRun }: Api, journal: Journal): Promise<Refusal | undefined> {
   const returning: Journal = { ...journal, phase: 'Returning', reason: '', failed: false };
-  const claim = (manifest: Manifest<PersistentVolumeClaim>) => (): Promise<unknown> =>
-    dryRun.create(PersistentVolumeClaim, manifest).catch(allowTakenRoom);
-  const trials: [what: string, trial: (() => Promise<unknown>) | undefined, remedy?: Refusal['remedy']][] = [
+  const claim = (manifest: Manifest<PersistentVolumeClaim>) => (): Promise<undefined> =>
+    dryRun.create(PersistentVolumeClaim, manifest).then(() => undefined, allowTakenRoom);
+  const trials: [
+    what: string,
+    trial: (() => Promise<string | undefined>) | undefined,
+    remedy?: Refusal['remedy'],
+  ][] = [
     ['the new claim', claim(successorFor(journal, 'new-volume'))],
     ['the claim on its way back', claim(successorFor(returning, journal.claim.spec.volumeName ?? ''))],
     [
@@ -32,14 +36,19 @@ export async function admissionProblem({ dryRun }: Api, journal: Journal): Promi
     ],
     ['a temporary claim for the old volume', claim(sourceClaimFor(journal))],
     ['a temporary claim for the new volume', claim(targetClaimFor('target', journal))],
-    ['the copying Job', () => dryRun.create(Job, jobFor(journal, '')), 'copyNamespace'],
+    [
+      'the copying Job',
+      async () => inPod((await dryRun.create(Job, jobFor(journal, ''))).spec?.template),
+      'copyNamespace',
+    ],
     // Pod Security accepts a Job, and then silently never makes its pod.
-    ['the copying pod', () => dryRun.create(Pod, copyPodFor(journal)), 'copyNamespace'],
+    ['the copying pod', async () => inPod(await dryRun.create(Pod, copyPodFor(journal))), 'copyNamespace'],
   ];
 
   for (const [what, trial, remedy] of trials) {
     try {
-      await trial?.();
+      const text = await trial?.();
+      if (text) return { text, remedy };
     } catch (error) {
       if (!isRefusal(error)) throw error;
       return { text: `the server would refuse ${what}: ${error.message}`, remedy };
@@ -48,8 +57,15 @@ export async function admissionProblem({ dryRun }: Api, journal: Journal): Promi
   return undefined;
 }
 
+/** A kubelet applies an `fsGroup` to the old volume too, though the containers mount that read-only. */
+function inPod(pod: Pick<Pod, 'spec'> | undefined): string | undefined {
+  return pod?.spec?.securityContext?.fsGroup === undefined
+    ? undefined
+    : "an admission policy gives the copying pod an fsGroup, which would change the old files' group and mode";
+}
+
 /** The claim will give up its name and its share of the quota. The server looks at these two last. */
-function allowTakenRoom(error: unknown): void {
+function allowTakenRoom(error: unknown): undefined {
   if (!(error instanceof ConflictError || (isRefusal(error) && error.message.includes('exceeded quota:'))))
     throw error;
 }

@@ -1,17 +1,8 @@
-import { defineKind, Type, type ObjectOf, type StorageClass } from '@stowage/reconcile';
+import type { StorageClass } from '@stowage/reconcile';
 import type { ClaimSpec } from '../../spec.ts';
+import type { VolumeAttributesClass } from '../../unbound.ts';
 
 export const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
-
-export const VolumeAttributesClass = defineKind({
-  group: 'storage.k8s.io',
-  version: ['v1', 'v1beta1'],
-  kind: 'VolumeAttributesClass',
-  plural: 'volumeattributesclasses',
-  scope: 'Cluster',
-  schema: Type.Object({ driverName: Type.String() }),
-});
-export type VolumeAttributesClass = ObjectOf<typeof VolumeAttributesClass>;
 
 export function attributesProblem(
   { volumeAttributesClassName: name }: ClaimSpec,

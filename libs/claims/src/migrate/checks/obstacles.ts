@@ -10,11 +10,12 @@ import {
 } from '@stowage/reconcile';
 import { isLarger } from '../../quantity.ts';
 import { differences, sizeOf, type ClaimSpec } from '../../spec.ts';
+import type { VolumeAttributesClass } from '../../unbound.ts';
 import { PROTECTION } from '../../users.ts';
 import { splitOrdinal } from '../../workloads/uses.ts';
 import { HOLD, type Journal } from '../journal.ts';
 import { volumeSpecOf } from '../temporary.ts';
-import { attributesProblem, NO_PROVISIONER, secretProblem, type VolumeAttributesClass } from './driver.ts';
+import { attributesProblem, NO_PROVISIONER, secretProblem } from './driver.ts';
 import { quotaProblem, type ResourceQuota } from './quota.ts';
 import { refusal, type Refusal } from './refusal.ts';
 import { differsByNode, meet, reachOfClass, reachOfVolume, takesPod, whyOutOfReach } from './topology.ts';

@@ -1,4 +1,5 @@
-import { afterAll, expect, test } from '@jest/globals';
+// A cluster and a scenario for exploring moves. Each exploration has a file of its own, so that they run side by side.
+import { afterAll } from '@jest/globals';
 import {
   Job,
   Node,
@@ -7,12 +8,11 @@ import {
   PersistentVolumeClaim,
   StorageClass,
 } from '@stowage/reconcile';
-import { eventually, explore, LOCAL_PROVISIONER, startCluster, type Invariant } from '@stowage/testing';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { eventually, LOCAL_PROVISIONER, startCluster, type Invariant } from '@stowage/testing';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   CONTENT,
-  folderOf,
   startKubelet,
   withData,
   WITHOUT_JOB_CONTROLLER,
@@ -25,7 +25,7 @@ const manager = {
   ...WITHOUT_JOB_CONTROLLER.flags['kube-controller-manager'],
   'pvclaimbinder-sync-period': '100ms',
 };
-const cluster = await startCluster({ crds: [Nuxeo], flags: { 'kube-controller-manager': manager } });
+export const cluster = await startCluster({ crds: [Nuxeo], flags: { 'kube-controller-manager': manager } });
 afterAll(() => cluster.stop());
 await provideStorage(cluster);
 await startKubelet(cluster);
@@ -47,7 +47,7 @@ for (const [name, parameters, volumeBindingMode] of [
   const manifest = { metadata: { name }, provisioner: LOCAL_PROVISIONER, parameters, volumeBindingMode };
   await cluster.api.create(StorageClass, manifest);
 }
-const neighbour = join(cluster.folder, 'volumes/shared/neighbour');
+export const neighbour = join(cluster.folder, 'volumes/shared/neighbour');
 mkdirSync(neighbour, { recursive: true });
 writeFileSync(join(neighbour, 'ledger'), 'theirs');
 
@@ -78,16 +78,19 @@ const invariants: Record<string, Invariant> = {
       .filter(({ metadata }) => metadata.name === 'data')
       .every(({ spec }) => holdsData(world.get(PersistentVolume, { name: spec!.volumeName ?? '' }))),
 
-  'no kubelet would mount the claim while a Job or a temporary claim exists': (world) => {
+  'no kubelet would mount the claim while a Job exists, or another claim names its volume': (world) => {
     const claims = world.list(PersistentVolumeClaim);
     const claim = claims.find(({ metadata }) => metadata.name === 'data');
     const mountable = claim?.metadata.finalizers?.includes('kubernetes.io/pvc-protection');
-    return !mountable || claims.length + world.list(Job).length === 1;
+    const rivals = claims.filter(
+      (other) => other !== claim && other.spec!.volumeName === claim?.spec!.volumeName,
+    );
+    return !mountable || rivals.length + world.list(Job).length === 0;
   },
 };
 
 /** Moves a claim with data, and waits for its last state and number of volumes. */
-async function moveInto(storageClassName: string, state: string, volumes: number) {
+export async function moveInto(storageClassName: string, state: string, volumes: number) {
   const site = new Site(cluster.api, await cluster.namespace());
   // As an earlier Nuxeo would have left it, so that few writes come before the move's.
   const { labels, annotations } = ownerMarks(Nuxeo, site.ref);
@@ -106,38 +109,3 @@ async function moveInto(storageClassName: string, state: string, volumes: number
     },
   };
 }
-
-test.each([
-  ['a move ends on a volume that is named, furnished, rounded up and tied to a node', 'awkward', 'Bound', 2],
-  ['a move whose copy fails ends on the old volume', 'cramped', 'MigrationFailed', 1],
-])('%s, through a fault at every write', async (_, storageClassName, state, volumes) => {
-  const { passed, writes } = await explore(cluster, await moveInto(storageClassName, state, volumes));
-  const nameIsFree = writes.findLastIndex((write) => write.startsWith('create persistentvolumeclaims'));
-  expect(passed).toEqual(expect.arrayContaining([`crash:${nameIsFree}`, `lag:${nameIsFree}`]));
-});
-
-test("a move into a neighbour's folder erases nothing, through a crash at every write", async () => {
-  await explore(cluster, { ...(await moveInto('shared', 'MigrationFailed', 2)), faults: ['crash'] });
-  expect(readFileSync(join(neighbour, 'ledger'), 'utf8')).toBe('theirs');
-});
-
-test('a move that is restored from a backup ends with the data under the name, and no volume deleted', async () => {
-  const { site, ...scenario } = await moveInto('fast', 'Bound', 2);
-  const { passed } = await explore(cluster, {
-    ...scenario,
-    // A restore itself makes each volume Available.
-    invariants: {},
-    faults: [],
-    restore: {
-      at: (write) => /^(create|delete) /.test(write),
-      mayDelete: ({ kind }) => kind !== 'PersistentVolume',
-      async afterwards({ until }) {
-        site.until = until;
-        await site.reports({ data: 'Bound' });
-        const volume = await site.volumeOf(await site.bound('data'));
-        expect(readFileSync(join(folderOf(volume!), 'ledger'), 'utf8')).toBe('ours');
-      },
-    },
-  });
-  expect(passed.filter((run) => run.startsWith('restore:')).length).toBeGreaterThan(5);
-});
