@@ -163,6 +163,18 @@ describe('the policy on Sessions', () => {
   });
 });
 
+test.each([
+  ['request', Request, request('victim')],
+  ['Session', Session, session('victim')],
+])('a tenant may edit an unchecked %s, but not lift its mark', async (_, kind, { metadata, spec }) => {
+  await cluster.install(Session);
+  const annotations = { 'stowage.dev/unchecked': 'policy' };
+  const marked = await cluster.api.create(kind, { metadata: { ...metadata, annotations }, spec });
+  const lifted = { metadata: { annotations: { 'stowage.dev/unchecked': null } } };
+  await refused(() => tenant.dryRun.patch(kind, marked, lifted), 'your own user name');
+  await tenant.delete(kind, await tenant.patch(kind, marked, { metadata: { labels: { a: 'b' } } }));
+});
+
 describe('the policy on volumes', () => {
   test("keeps Kubernetes from binding a restored home to its claim's namesake", async () => {
     const { metadata, spec } = claim({ name: 'namesake' });

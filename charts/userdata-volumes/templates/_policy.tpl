@@ -22,3 +22,8 @@ metadata:
   name: {{ quote $name }}
   labels: {{- include "stowage-library.labels" $root | nindent 4 }}
 {{- end }}
+
+{{/* CEL: whether an update removes the mark of an object that no policy checked. */}}
+{{- define "userdata-volumes.unbars" -}}
+([oldObject, object].map(o, 'stowage.dev/unchecked' in o.metadata.?annotations.orValue({})) == [true, false])
+{{- end }}

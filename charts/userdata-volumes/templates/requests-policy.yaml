@@ -4,11 +4,15 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      # The CRD keeps the spec from changing later.
       - apiGroups: [stowage.dev]
         apiVersions: ['*']
         resources: [uservolumerequests]
-        operations: [CREATE]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    # The CRD keeps the spec from changing later.
+    - name: is-new-or-unbarred
+      expression: >-
+        oldObject == null || {{ include "userdata-volumes.unbars" . }}
   validations:
     # Checked without a namespace, or the owner of any namespace could grant it to themselves.
     - expression: >-

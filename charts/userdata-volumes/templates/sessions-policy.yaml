@@ -14,7 +14,8 @@ spec:
     - name: unchanged
       expression: >-
         oldObject != null && oldObject.?spec.?user.orValue('') == variables.user &&
-        oldObject.?spec.?vdiCluster.orValue('') == variables.cluster
+        oldObject.?spec.?vdiCluster.orValue('') == variables.cluster &&
+        !{{ include "userdata-volumes.unbars" . }}
   validations:
     # Whoever may write Templates, as kvdi's own accounts may, already chooses what runs on every home.
     - expression: >-

@@ -2,7 +2,7 @@ export { growClaim, growthOf, resizeRefusalOf, type Growth } from './grow.ts';
 export { bytesOf, isLarger, sizeProblem } from './quantity.ts';
 export { isUnprovisioned, missingFor, unboundAccess } from './unbound.ts';
 export { asClaimUser, ClaimUsers, holdersOf, mountOf, usersByClaim, type ClaimUser } from './users.ts';
-export { sharesStorage, storageKeyOf } from './storage.ts';
+export { isProvisioned, sharesStorage, storageKeyOf } from './storage.ts';
 export {
   claimSpecFor,
   handOver,

@@ -8,6 +8,14 @@ interface Location {
 }
 
 const NODE = 'node';
+const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
+const CSI_PROVISIONER = 'storage.kubernetes.io/csiProvisionerIdentity';
+
+/** Whether a provisioner made the storage. Drivers' examples of static volumes have the annotation too. */
+export function isProvisioned({ metadata, spec }: PersistentVolume): boolean {
+  const isSigned = !spec?.csi || CSI_PROVISIONER in (spec.csi.volumeAttributes ?? {});
+  return isSigned && PROVISIONED_BY in (metadata.annotations ?? {});
+}
 
 /**
  * Whether two volumes are one folder, or one lies inside the other, as far as their sources tell. A class that names

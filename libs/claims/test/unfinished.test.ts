@@ -36,15 +36,18 @@ test.concurrent('the next run removes what a stalled process creates after the e
   await now();
 });
 
-test.concurrent('it leaves the name locked if the old volume was removed by force, with the journal', async () => {
-  const { ref, run, interrupted, oldVolume } = await stage();
-  await interrupted();
-  await cluster.kubectl('delete', 'pv', oldVolume.metadata.name, '--wait=false');
-  await edit(PersistentVolume, oldVolume, { metadata: { finalizers: null } });
-  expect(await run('--abort')).toEqual(result(1, /no unfinished move/));
-  expect((await api.get(PersistentVolumeClaim, ref))!.metadata.finalizers).toEqual([HOLD]);
-  expect(await api.list(Job, { namespace: ref.namespace })).toHaveLength(1);
-});
+test.concurrent(
+  'it leaves the name locked if the old volume was removed by force, with the journal',
+  async () => {
+    const { ref, run, interrupted, oldVolume } = await stage();
+    await interrupted();
+    await cluster.kubectl('delete', 'pv', oldVolume.metadata.name, '--wait=false');
+    await edit(PersistentVolume, oldVolume, { metadata: { finalizers: null } });
+    expect(await run('--abort')).toEqual(result(1, /no unfinished move/));
+    expect((await api.get(PersistentVolumeClaim, ref))!.metadata.finalizers).toEqual([HOLD]);
+    expect(await api.list(Job, { namespace: ref.namespace })).toHaveLength(1);
+  },
+);
 
 test.concurrent('the next run ends a move whose copy namespace was deleted', async () => {
   const { ref, run, now, interrupted, oldVolume } = await stage();

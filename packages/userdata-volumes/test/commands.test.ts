@@ -314,6 +314,8 @@ describe('purge', () => {
   test.concurrent('erases no CSI volume that was made by hand', async () => {
     const { here, pool, alpha } = await setUp();
     const name = await byHand(here, { csi: { driver: 'example.org', volumeHandle: here } });
+    const annotations = { 'pv.kubernetes.io/provisioned-by': 'example.org' };
+    await edit(PersistentVolume, { name }, { metadata: { annotations } });
     await succeeds('adopt', pool, 'alpha', '--volume', name);
     const { stderr } = await run(['purge', pool, 'alpha', '--yes', '--timeout=1']);
     expect((await volume(name)).spec?.persistentVolumeReclaimPolicy).toBe('Retain');
@@ -323,6 +325,16 @@ describe('purge', () => {
     await gone(PersistentVolume, { name });
     expect(await succeeds('purge', pool, 'alpha', '--yes')).toContain('Forgot');
     expect(await receiptOf(alpha)).toBeUndefined();
+  });
+
+  test.concurrent('has a CSI volume erased that its provisioner has signed', async () => {
+    const { here, pool } = await setUp();
+    const volumeAttributes = { 'storage.kubernetes.io/csiProvisionerIdentity': '1-example.org' };
+    const name = await byHand(here, { csi: { driver: 'example.org', volumeHandle: here, volumeAttributes } });
+    const annotations = { 'pv.kubernetes.io/provisioned-by': 'example.org' };
+    await edit(PersistentVolume, { name }, { metadata: { annotations } });
+    await succeeds('adopt', pool, 'alpha', '--volume', name);
+    await fails(['purge', pool, 'alpha', '--yes', '--timeout=1'], 'The storage has not deleted');
   });
 
   test.concurrent("erases no volume that holds another's files, which adopt refuses too", async () => {

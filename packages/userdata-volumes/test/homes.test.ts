@@ -382,6 +382,21 @@ describe('a class that gives two claims one folder', () => {
     expect(await served(await ask(here, alpha))).toBe(home);
   });
 
+  test.concurrent('is not one whose share merely has a volume of its own', async () => {
+    const { claimTemplate } = await classWith({ 'csi.storage.k8s.io/share': '/export' });
+    const { here, alpha } = await setUp({ claimTemplate });
+    await api.create(PersistentVolume, {
+      metadata: { name: here },
+      spec: {
+        storageClassName: claimTemplate.storageClassName,
+        accessModes: ['ReadOnlyMany'],
+        capacity: { storage: '1Gi' },
+        hostPath: { path: `${cluster.folder}/export` },
+      },
+    });
+    expect(await served(await ask(here, alpha))).not.toBe(here);
+  });
+
   test.concurrent('unforeseeably: the claim goes at once, and the files and their user stay', async () => {
     const { here, there, pool, alpha, beta } = await setUp(await classWith({ folder: 'one-for-all' }));
     const home = await parkedHome(here, alpha);

@@ -490,6 +490,7 @@ describe('after a restart', () => {
   });
 
   test('a disputed entry is counted until it is settled, with access to the named maps alone', async () => {
+    for (const { metadata } of await api.list(VDICluster)) await remove(VDICluster, metadata);
     const [kvdi, other] = [await kvdiOn(cluster), await setUp()];
     const { here, name, mapRef, create, oldMap, oldVolume } = kvdi;
     const shared = await oldVolume('shared');
@@ -510,7 +511,12 @@ describe('after a restart', () => {
       );
     await counts(2);
     await edit(ConfigMap, mapRef, { data: { beta: null } });
-    await counts(0);
+    await eventually(async () =>
+      expect(await cluster.kubectl('get', 'events')).toContain(
+        `may also be in the volume map of VDICluster ${other.name}`,
+      ),
+    );
+    await counts(1);
     await fresh.start(fresh.here, 'alpha');
     await fresh.mapIs({ alpha: (await fresh.mounted(fresh.here, 'alpha')).volumeName });
     await eventually(async () =>
@@ -519,6 +525,9 @@ describe('after a restart', () => {
       ),
     );
     expect(await claimsIn(here)).toEqual([]);
+    expect(markedKey(await volume(shared))).toBeUndefined();
+    await remove(VDICluster, other.ref);
+    await counts(0);
     await manager.stop();
   });
 

@@ -1,5 +1,6 @@
 import { afterAll, afterEach, expect, test } from '@jest/globals';
 import {
+  builtin,
   isTerminating,
   PersistentVolume,
   PersistentVolumeClaim,
@@ -19,7 +20,7 @@ import {
 import { setTimeout as sleep } from 'node:timers/promises';
 import { crds, UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
 import { keyFor, marksFor, receiptName, type Owner } from '../src/core/marks.ts';
-import { actorsOn, operator, template } from './fixtures.ts';
+import { actorsOn, operator, operatorWith, template } from './fixtures.ts';
 
 const cluster = await startCluster({ crds });
 afterAll(() => cluster.stop());
@@ -27,7 +28,7 @@ await startProvisioner(cluster);
 const { kubeconfig, token } = await cluster.accountFor(operator);
 
 const { api } = cluster;
-const { ask, claim, createPool, gone, parked, remove, served, told, volume } = actorsOn(api);
+const { ask, claim, createPool, edit, gone, parked, remove, served, told, volume } = actorsOn(api);
 
 let manager: Manager | undefined;
 const start = async (config = kubeconfig) =>
@@ -185,17 +186,92 @@ test('a claim of the first release is given up when its request ends', async () 
   expect((await volume(used.volumeName)).metadata.annotations?.['stowage.dev/last-used']).toMatch(/^\d{4}-/);
 });
 
-test("the first release's oversized volume fits its user's quota, and of its two in one folder the older is served", async () => {
+test("the first release's oversized volume fits its user's quota, and of its two in one folder a person chooses", async () => {
   const { here, user, storedParked } = await setUp();
   const hostPath = { path: `${cluster.folder}/shared` };
   const home = await storedParked(user('beta'), 'home', { hostPath, capacity: { storage: '50Gi' } });
-  await sleep(1000);
-  await storedParked(user('alpha'), 'home', { hostPath });
+  const twin = await storedParked(user('alpha'), 'home', { hostPath });
   await start();
   const second = await ask(here, user('alpha'), 'second');
   await told(second, 'StorageShared', home);
   await gone(PersistentVolumeClaim, second);
   const first = await ask(here, user('beta'));
+  await told(first, 'StorageShared', twin);
+  const annotations = { 'stowage.dev/shares-storage-with': home };
+  await edit(PersistentVolume, { name: twin }, { metadata: { annotations } });
   expect(await served(first)).toBe(home);
   expect((await claim(first)).spec?.resources).toEqual(template.resources);
+});
+
+test("a home whose adopted claim is long gone does not go to that claim's namesake", async () => {
+  const { here, user, stored, restored } = await setUp();
+  const metadata = { namespace: here, name: 'adopted' };
+  const home = await stored(
+    user('alpha'),
+    { ...metadata, uid: 'gone' },
+    { 'stowage.dev/adopted-claim': 'old' },
+  );
+  await restored(PersistentVolume);
+  await start();
+  await parked(home);
+  const spec = { ...template, storageClassName: here, volumeName: home };
+  await api.create(PersistentVolumeClaim, { metadata, spec });
+  await told(await ask(here, { ...user('alpha'), size: '10GB' }, 'seen'), 'InvalidSize');
+  await parked(home);
+});
+
+test('a newcomer is told how to free the name of a restored claim whose request is not back', async () => {
+  const { here, user, storedWithClaim, restored } = await setUp();
+  const seat = await storedWithClaim(user('alpha'), 'seat', () => ({}));
+  await restored(PersistentVolume, PersistentVolumeClaim);
+  await start();
+  await told(await ask(here, user('beta'), 'seat'), 'ClaimNameTaken', 'delete it');
+  await remove(PersistentVolumeClaim, seat);
+  expect(await served(seat)).not.toBe(seat.volumeName);
+  expect(await served(await ask(here, user('alpha')))).toBe(seat.volumeName);
+});
+
+/** Installs a policy's binding, which is then younger than all that exists, and starts a controller that heeds it. */
+async function startUnderPolicy(name: string) {
+  const Binding = builtin(
+    'admissionregistration.k8s.io/v1',
+    'ValidatingAdmissionPolicyBinding',
+    'validatingadmissionpolicybindings',
+    'Cluster',
+  );
+  await api.create(Binding, { metadata: { name }, spec: { policyName: name, validationActions: ['Deny'] } });
+  await sleep(1000);
+  manager = await cluster.run(operatorWith({ requestsPolicy: name }));
+}
+
+test('an unchecked request stays so through a restore, and does not hold a home that comes its way', async () => {
+  const { here, user, storedParked, restored } = await setUp();
+  const home = await storedParked(user('victim'), 'old');
+  const between = await ask(here, user('victim'));
+  await startUnderPolicy(`${here}-policy`);
+  await told(between, 'Unchecked');
+  await restored(UserVolumeRequest);
+  await told(between, 'Unchecked');
+
+  const own = await ask(here, { ...user('victim'), claimName: between.name }, 'own');
+  expect(await served(own)).toBe(home);
+  await remove(UserVolumeRequest, own);
+  await parked(home);
+});
+
+test('the volume of a first claim whose request turns out unchecked outlasts that claim', async () => {
+  const { here, user } = await setUp();
+  const metadata = { namespace: here, name: 'home', finalizers: ['stowage.dev/first-volume'] };
+  await api.create(UserVolumeRequest, { metadata, spec: user('alpha') });
+  await api.create(PersistentVolumeClaim, {
+    metadata: { ...metadata, annotations: marksFor(user('alpha')) },
+    spec: { ...template, storageClassName: here },
+  });
+  await bound(metadata);
+  const name = (await claim(metadata)).spec!.volumeName!;
+  await startUnderPolicy(`${here}-policy`);
+  await told(metadata, 'Unchecked');
+  await remove(PersistentVolumeClaim, metadata);
+  await gone(PersistentVolumeClaim, metadata);
+  expect((await volume(name))?.spec?.persistentVolumeReclaimPolicy).toBe('Retain');
 });

@@ -80,7 +80,7 @@ const because = (reason: string, words: string) => ({
 test.each([
   ['kubelet', ['nodes', 'nodes/stats']],
   ['apiserver', ['nodes', 'nodes/proxy']],
-  ['none', []],
+  ['none', ['nodes']],
 ] as const)('the source %s may read %j, and no more of nodes', (usageSource, expected) => {
   const [{ rules }] = rbacFor(operatorWith({ usageSource })) as [{ rules: { resources: string[] }[] }];
   expect(rules.flatMap(({ resources }) => resources).filter((name) => name.startsWith('nodes'))).toEqual(

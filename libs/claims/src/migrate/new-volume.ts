@@ -1,6 +1,6 @@
 import { isTerminating, type PersistentVolume } from '@stowage/reconcile';
 import { isDeepStrictEqual } from 'node:util';
-import { folderOf } from '../storage.ts';
+import { folderOf, isProvisioned } from '../storage.ts';
 import { pointsAt } from '../volumes.ts';
 import { foundEmpty } from './copy-state.ts';
 import type { Journal } from './journal.ts';
@@ -9,12 +9,11 @@ import { isRetained } from './removal.ts';
 import type { Step } from './steps.ts';
 import { isReservedFor } from './temporary.ts';
 
-const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
 const BOUND_BY_CONTROLLER = 'pv.kubernetes.io/bound-by-controller';
 
 /** A provisioner makes a volume reserved for its claim. One that Kubernetes had to choose was there before. */
-function wasProvisioned({ metadata: { annotations = {} } }: PersistentVolume): boolean {
-  return PROVISIONED_BY in annotations && !(BOUND_BY_CONTROLLER in annotations);
+function wasProvisioned(volume: PersistentVolume): boolean {
+  return isProvisioned(volume) && !(BOUND_BY_CONTROLLER in (volume.metadata.annotations ?? {}));
 }
 
 /** The new volume's reclaim policy after the move: its class's or its own, but never weaker than the old volume's. */

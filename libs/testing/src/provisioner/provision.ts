@@ -120,10 +120,11 @@ function isCsi({ spec }: PersistentVolumeClaim, { csi, detachSeconds }: Paramete
 function asCsi(place: VolumeSpec, name: string, { detachSeconds }: Parameters): VolumeSpec {
   const { hostPath, local, ...rest } = place ?? {};
   const volumeHandle = (hostPath ?? local)?.path ?? name;
-  return {
-    csi: { driver: CSI_DRIVER, volumeHandle, ...(detachSeconds && { volumeAttributes: { detachSeconds } }) },
-    ...rest,
+  const volumeAttributes = {
+    'storage.kubernetes.io/csiProvisionerIdentity': CSI_DRIVER,
+    ...(detachSeconds && { detachSeconds }),
   };
+  return { csi: { driver: CSI_DRIVER, volumeHandle, volumeAttributes }, ...rest };
 }
 
 function selectorRefusal(claim: PersistentVolumeClaim, parameters: Parameters): string | undefined {

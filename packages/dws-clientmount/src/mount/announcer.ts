@@ -32,7 +32,7 @@ export function announcer(here: View<ClientMount>, host: () => Host): Controller
         return ready();
       } catch (error) {
         if (!hasCode(error, 404)) throw error;
-        return waiting('NamespaceMissing', `Namespace ${namespace} does not exist`, { afterMs: 60_000 });
+        return waiting('NamespaceMissing', `Namespace ${namespace} does not exist`, { afterMs: 5000 });
       }
     },
   });

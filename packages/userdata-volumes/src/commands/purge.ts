@@ -1,4 +1,4 @@
-import { isParked, parkVolume, pointsAt, sharesStorage, storageKeyOf } from '@stowage/claims';
+import { isParked, isProvisioned, parkVolume, pointsAt, sharesStorage, storageKeyOf } from '@stowage/claims';
 import {
   ConflictError,
   defineCommand,
@@ -20,7 +20,6 @@ import type { Reader } from '../core/reader.ts';
 import { checkOwner, describe, homeAt, liveHome, OWNER_ARGUMENTS, platformOf } from './survey.ts';
 
 const POLL_MS = 250;
-const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
 
 export const purge = defineCommand({
   description: "delete a departed user's volume and its files for good, or forget a volume that is lost",
@@ -100,7 +99,7 @@ function erasureProblem(volume: PersistentVolume, all: PersistentVolume[]): stri
       ?.metadata.name;
   if (twin !== undefined)
     return `shares its storage with volume ${twin}, so it is not erased. To let go of it`;
-  return PROVISIONED_BY in annotations ? undefined : 'was made by hand, so it is not erased. Erase its disk';
+  return isProvisioned(volume) ? undefined : 'was made by hand, so it is not erased. Erase its disk';
 }
 
 /** Takes the next step, and resolves to what must happen before another. The receipt goes last, so a rerun goes on. */

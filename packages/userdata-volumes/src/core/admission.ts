@@ -1,4 +1,5 @@
 import { builtin, view, type KubeObject } from '@stowage/reconcile';
+import { UNCHECKED } from './marks.ts';
 import type { Platform } from './platform.ts';
 
 const PolicyBinding = builtin<KubeObject>(
@@ -17,9 +18,14 @@ export function checkedBy(name: string | undefined, platform: Platform): Platfor
     watches: [...platform.watches, PolicyBindings],
     async demandOf(owner, reader) {
       const demand = await platform.demandOf(owner, reader);
+      if (demand.askers.length === 0) return demand;
+      // A refusal lasts, so it must not rest on a cache that has yet to see the binding.
+      const binding =
+        reader.cache.get(PolicyBindings, { name }) ?? (await reader.get(PolicyBindings, { name }));
+      const since = binding?.metadata.creationTimestamp;
       const askers = demand.askers.map((asker) => {
-        const since = reader.cache.get(PolicyBindings, { name })?.metadata.creationTimestamp;
-        const checked = since !== undefined && asker.object.metadata.creationTimestamp > since;
+        const { creationTimestamp, annotations = {} } = asker.object.metadata;
+        const checked = since !== undefined && creationTimestamp > since && !(UNCHECKED in annotations);
         return checked ? asker : { ...asker, uncheckedBy: name };
       });
       return { ...demand, askers };

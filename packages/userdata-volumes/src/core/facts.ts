@@ -11,6 +11,7 @@ import {
   type StorageClass,
 } from '@stowage/reconcile';
 import type { UserVolumeReceipt } from '../api.ts';
+import { UNCHECKED } from './marks.ts';
 import type { Pool } from './pool.ts';
 
 /** An object, of any kind, that asks for a user's home as a claim in its own namespace. */
@@ -67,6 +68,11 @@ export interface Facts extends Demand {
 /** The volume that the user is known to have had, whether or not it still exists. */
 export function knownVolumeName({ receipt, inherited }: Facts): string | undefined {
   return receipt?.spec.volumeName ?? inherited;
+}
+
+/** Whether it has been refused as unchecked. It then stays so, even if the home comes to its claim's name. */
+export function isBarred({ uncheckedBy, object }: Asker): boolean {
+  return uncheckedBy !== undefined && UNCHECKED in (object.metadata.annotations ?? {});
 }
 
 export function asksFor(asker: Asker, claim: Ref): boolean {

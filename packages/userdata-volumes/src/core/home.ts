@@ -1,4 +1,4 @@
-import { holdersOf, pointsAt, type ClaimUser } from '@stowage/claims';
+import { holdersOf, pointsAt, sharesStorage, type ClaimUser } from '@stowage/claims';
 import {
   hasFinalizer,
   isTerminating,
@@ -11,7 +11,7 @@ import {
   type PersistentVolumeClaim,
   type Ref,
 } from '@stowage/reconcile';
-import { asksFor, knownVolumeName, type Asker, type Facts } from './facts.ts';
+import { asksFor, isBarred, knownVolumeName, type Asker, type Facts } from './facts.ts';
 import { cameWith, FIRST_VOLUME, markedKey, SHARES_STORAGE_WITH } from './marks.ts';
 import { bringsItsOwn, sizeProblemIn } from './pool.ts';
 
@@ -69,18 +69,21 @@ export function isOurs(facts: Facts, claim: PersistentVolumeClaim): boolean {
 
 /** Whether we made this claim to get the user a volume, and have yet to record one. */
 export function isFirstClaim(facts: Facts, claim: PersistentVolumeClaim): boolean {
+  return firstAskersOf(facts, claim).some(({ uncheckedBy }) => !uncheckedBy);
+}
+
+/** The askers for which the claim seems to have been made, while its volume has no record. */
+export function firstAskersOf(facts: Facts, claim: PersistentVolumeClaim): Asker[] {
   const volume = volumeBehind(facts, claim);
-  if (markedKey(claim) !== facts.key || !hasFinalizer(claim, FIRST_VOLUME)) return false;
-  if (volume && markedKey(volume) !== undefined) return false;
+  if (markedKey(claim) !== facts.key || !hasFinalizer(claim, FIRST_VOLUME)) return [];
+  if (volume && markedKey(volume) !== undefined) return [];
   // A crash may have come between making the claim and noting its UID, and a restore changes that.
   const plausible = !bringsItsOwn(claim, volume, facts.pool);
-  return facts.askers
-    .filter(({ uncheckedBy }) => !uncheckedBy)
-    .some(
-      (asker) =>
-        asker.claimUID === claim.metadata.uid ||
-        (plausible && isGuarded(asker) && asksFor(asker, claim.metadata)),
-    );
+  return facts.askers.filter(
+    (asker) =>
+      asker.claimUID === claim.metadata.uid ||
+      (plausible && isGuarded(asker) && asksFor(asker, claim.metadata)),
+  );
 }
 
 /** Whether the claim can never hold the home: the user has another volume, or has lost this one and may start again. */
@@ -93,7 +96,9 @@ export function isReplaceable(home: Home, claim: PersistentVolumeClaim): boolean
 /** The askers for which a claim stays. */
 export function keepersOf(facts: Facts, claim: Ref): Asker[] {
   if (!mayEnter(facts, claim)) return [];
-  return facts.askers.filter((asker) => asksFor(asker, claim) && !isTerminating(asker.object));
+  return facts.askers.filter(
+    (asker) => asksFor(asker, claim) && !isTerminating(asker.object) && !isBarred(asker),
+  );
 }
 
 /** The pods for which a claim stays. No pod can have mounted a claim that never had a volume. */
@@ -112,23 +117,29 @@ export function mayEnter({ pool, refusal, namespaces }: Facts, claim: Ref): bool
 export function refusalOf(facts: Facts, asker: Asker): Outcome<never> | undefined {
   const { pool, refusal, claims } = facts;
   if (!pool || refusal) return refusal;
-  if (!mayEnter(facts, asker.claim))
-    return stalled('NamespaceNotAllowed', `This namespace is not admitted by ${pool.namespacesField}`);
   const [volume] = recordedVolumes(facts);
   const claim = claims.find(({ metadata }) => asksFor(asker, metadata));
   // A home that is already there is within the asker's reach anyway.
-  if (asker.uncheckedBy && !(volume && claim && pointsAt(volume, claim))) {
+  const hasIt = volume && claim && pointsAt(volume, claim) && !isBarred(asker);
+  if (asker.uncheckedBy && !hasIt) {
     const cause = `The admission policy ${asker.uncheckedBy} was not in force when this was created`;
     return stalled('Unchecked', `${cause}, so nothing vouches for its user. Create it anew`);
   }
+  if (!mayEnter(facts, asker.claim))
+    return stalled('NamespaceNotAllowed', `This namespace is not admitted by ${pool.namespacesField}`);
   const problem =
     asker.size === undefined
       ? undefined
       : sizeProblemIn(pool, 'spec.size', asker.size, volume?.spec?.capacity?.['storage']);
   if (problem) return stalled('InvalidSize', problem);
-  if (claim && !isOurs(facts, claim))
-    return stalled('ClaimNameTaken', `Claim ${keyOf(asker.claim)} exists and is not this user's home`);
+  if (claim && !isOurs(facts, claim)) return nameTakenBy(claim, facts);
   return (volume ?? claim) ? undefined : asker.hazard;
+}
+
+function nameTakenBy({ metadata, spec }: PersistentVolumeClaim, { volumes }: Facts): Outcome<never> {
+  const isAHome = volumes.some((volume) => volume.metadata.name === spec?.volumeName && markedKey(volume));
+  const remedy = isAHome ? ". It is another's: if nothing uses it, delete it, and that home is parked" : '';
+  return stalled('ClaimNameTaken', `Claim ${keyOf(metadata)} exists and is not this user's home${remedy}`);
 }
 
 function obstacleOf(facts: Facts): Outcome<never> | undefined {
@@ -144,14 +155,28 @@ function obstacleOf(facts: Facts): Outcome<never> | undefined {
   const holder = facts.claims.find((claim) => pointsAt(volume, claim));
   if (holder && !isOurs(facts, holder))
     return stalled('VolumeTaken', `Volume ${name} is bound to a foreign claim, ${keyOf(holder.metadata)}`);
-  const twin = volume.metadata.annotations?.[SHARES_STORAGE_WITH];
-  if (twin !== undefined) {
-    const remedy = 'Delete the PersistentVolume, which keeps the files, and purge this user';
-    return stalled('StorageShared', `Volume ${name} is the same storage as volume ${twin}. ${remedy}`);
-  }
   if (!holder && isTerminating(volume))
     return waiting('VolumeTerminating', `Volume ${name} is being deleted`);
-  return undefined;
+  return sharingOf(volume, facts);
+}
+
+/** Of two homes in one folder, nothing that outlasts a restore tells whose the files are. */
+function sharingOf(volume: PersistentVolume, { key, twins }: Facts): Outcome<never> | undefined {
+  const gaveWayTo = ({ metadata }: PersistentVolume): string | undefined =>
+    metadata.annotations?.[SHARES_STORAGE_WITH];
+  const rival = twins.find(
+    (twin) =>
+      (markedKey(twin) ?? key) !== key && gaveWayTo(twin) === undefined && sharesStorage(volume, twin),
+  );
+  const twin = gaveWayTo(volume) ?? rival?.metadata.name;
+  if (twin === undefined) return undefined;
+  const remedy = gaveWayTo(volume)
+    ? 'Delete the PersistentVolume, which keeps the files, and purge this user'
+    : `Annotate the one that must give way with ${SHARES_STORAGE_WITH}=THE-OTHER`;
+  return stalled(
+    'StorageShared',
+    `Volume ${volume.metadata.name} is the same storage as volume ${twin}. ${remedy}`,
+  );
 }
 
 function lossOf(facts: Facts): Outcome<never> | undefined {

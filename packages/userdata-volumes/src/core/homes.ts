@@ -3,9 +3,8 @@ import {
   can,
   ConflictError,
   defineKeyedController,
-  failed,
   isTerminating,
-  messageOf,
+  outcomeOfError,
   PersistentVolume,
   PersistentVolumeClaim,
   ready,
@@ -77,7 +76,7 @@ async function reconcile(
       home = { ...home, missing: await missingFor(api, home.claim) };
   } catch (error) {
     if (error instanceof ConflictError) throw error;
-    failure = failed('Error', messageOf(error));
+    failure = outcomeOfError(error);
   }
 
   for (const claim of impostors(home).filter((claim) => !isTerminating(claim))) {

@@ -38,6 +38,9 @@ export const IN_USE = 'now';
 /** On a returning user's claim, until the volume points at it. */
 export const AWAITS_VOLUME = 'stowage.dev/awaits-volume';
 
+/** On an asker that no policy checked: that policy. A restore renews its age, but keeps this. */
+export const UNCHECKED = 'stowage.dev/unchecked';
+
 /** How the labels begin by which a platform finds a user's claim. */
 export const OFFER_PREFIX = 'userdata.stowage.dev/';
 
@@ -80,7 +83,7 @@ export function wasMatched({ metadata }: KubeObject): boolean {
   return metadata.annotations?.['pv.kubernetes.io/bound-by-controller'] !== undefined;
 }
 
-/** Whether the volume was adopted for this user with this claim. After a restore, each only names the other. */
+/** Whether the volume was adopted for this user with this claim. After a restore, only our marks tell it from a namesake. */
 export function cameWith(
   key: string,
   volume: PersistentVolume | undefined,
@@ -91,7 +94,7 @@ export function cameWith(
   if (adopted === claim.metadata.uid) return true;
   const last = lastClaimOf(volume);
   const namesIt = claim.spec?.volumeName === volume.metadata.name && !wasMatched(claim);
-  return namesIt && last !== undefined && keyOf(last) === keyOf(claim.metadata);
+  return namesIt && markedKey(claim) === key && last !== undefined && keyOf(last) === keyOf(claim.metadata);
 }
 
 export function receiptName(key: string): string {

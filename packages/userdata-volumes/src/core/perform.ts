@@ -21,6 +21,7 @@ import {
   LAST_USED,
   ownerAt,
   receiptName,
+  UNCHECKED,
 } from './marks.ts';
 import type { Notes } from './notes.ts';
 import type { Step } from './steps.ts';
@@ -66,6 +67,11 @@ export async function perform(
       return withAsker(step.asker, {
         object: await edit(api, step.asker.kind, step.asker.object, FIRST_VOLUME),
       });
+    }
+    case 'barAsker': {
+      const { kind, object, uncheckedBy } = step.asker;
+      const metadata = { annotations: { [UNCHECKED]: uncheckedBy } };
+      return withAsker(step.asker, { object: await api.patch(kind, object, { metadata }) });
     }
     case 'createClaim': {
       const { asker, manifest } = step;

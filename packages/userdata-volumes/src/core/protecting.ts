@@ -1,8 +1,7 @@
 // The steps that keep a volume from being erased, and from anyone but its user.
 import { isParked, pointsAt, sharesStorage } from '@stowage/claims';
-import type { PersistentVolume } from '@stowage/reconcile';
-import { isFirstClaim, recordedVolumes, volumeBehind, type Home } from './home.ts';
-import { markedKey, marksFor, ownerAt, SHARES_STORAGE_WITH } from './marks.ts';
+import { firstAskersOf, isFirstClaim, recordedVolumes, volumeBehind, type Home } from './home.ts';
+import { marksFor, ownerAt, SHARES_STORAGE_WITH } from './marks.ts';
 import { givenTo, notesOn } from './notes.ts';
 import type { Step } from './steps.ts';
 
@@ -22,27 +21,19 @@ export function recordVolume(home: Home): Step | undefined {
   return undefined;
 }
 
-/** A home is retained, and is either held by a claim or parked. Of two that are one folder, the older is served. */
+/** A home is retained, and is either held by a claim or parked. */
 export function protectVolume(home: Home): Step | undefined {
-  for (const volume of recordedVolumes(home)) {
-    const held = home.claims.some((claim) => pointsAt(volume, claim));
-    if (!held && !home.contested && !isParked(volume)) return { action: 'parkVolume', volume };
-    if (volume.spec?.persistentVolumeReclaimPolicy !== 'Retain')
-      return { action: 'retainVolume', volume, notes: {} };
-    const older = home.twins.find((twin) => goesBefore(twin, volume));
-    if (older)
-      return { action: 'noteOnVolume', volume, notes: { [SHARES_STORAGE_WITH]: older.metadata.name } };
-  }
-  return undefined;
-}
-
-function goesBefore(twin: PersistentVolume, volume: PersistentVolume): boolean {
-  const isServed = (home: PersistentVolume): boolean =>
-    markedKey(home) !== undefined && home.metadata.annotations?.[SHARES_STORAGE_WITH] === undefined;
-  const areRivals = isServed(twin) && isServed(volume) && markedKey(twin) !== markedKey(volume);
-  return (
-    areRivals &&
-    sharesStorage(twin, volume) &&
-    twin.metadata.creationTimestamp <= volume.metadata.creationTimestamp
+  const recorded = recordedVolumes(home);
+  const free = recorded.find(
+    (volume) => !isParked(volume) && !home.claims.some((claim) => pointsAt(volume, claim)),
   );
+  if (free && !home.contested) return { action: 'parkVolume', volume: free };
+  // An unchecked asker vouches for no record, but its pods may have written files.
+  const unrecorded = home.claims
+    .filter((claim) => firstAskersOf(home, claim).length > 0)
+    .flatMap((claim) => volumeBehind(home, claim) ?? []);
+  const volume = [...recorded, ...unrecorded].find(
+    ({ spec }) => spec?.persistentVolumeReclaimPolicy !== 'Retain',
+  );
+  return volume && { action: 'retainVolume', volume, notes: {} };
 }

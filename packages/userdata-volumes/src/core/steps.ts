@@ -15,9 +15,17 @@ import {
   type PersistentVolumeClaim,
   type Ref,
 } from '@stowage/reconcile';
-import { asksFor, type Asker } from './facts.ts';
+import { asksFor, isBarred, type Asker } from './facts.ts';
 import { misboundClaim, surplusClaim } from './giving-up.ts';
-import { isFirstClaim, isGuarded, isReplaceable, keepersOf, volumeBehind, type Home } from './home.ts';
+import {
+  isFirstClaim,
+  isGuarded,
+  isReplaceable,
+  keepersOf,
+  refusalOf,
+  volumeBehind,
+  type Home,
+} from './home.ts';
 import { marksDue, type ClaimMarks } from './marking.ts';
 import {
   ADOPTED_CLAIM,
@@ -38,7 +46,7 @@ import { protectVolume, recordVolume } from './protecting.ts';
 export type Step =
   | { action: 'recordVolume' | 'retainVolume' | 'noteOnVolume'; volume: PersistentVolume; notes: Notes }
   | { action: 'parkVolume' | 'writeReceipt'; volume: PersistentVolume }
-  | { action: 'guardAsker' | 'unguardAsker'; asker: Asker }
+  | { action: 'guardAsker' | 'unguardAsker' | 'barAsker'; asker: Asker }
   | {
       action: 'unguardClaim' | 'giveUpClaim' | 'correctClaim' | 'deleteMisboundClaim';
       claim: PersistentVolumeClaim;
@@ -56,6 +64,7 @@ export function nextStep(home: Home): Step | undefined {
     protectVolume(home) ??
     deleteMisbound(home) ??
     writeReceipt(home) ??
+    barAsker(home) ??
     guardAskers(home) ??
     unguard(home) ??
     mark(home) ??
@@ -78,6 +87,13 @@ function writeReceipt({ volume, receipt }: Home): Step | undefined {
   return volume && volume.metadata.name !== receipt?.spec.volumeName
     ? { action: 'writeReceipt', volume }
     : undefined;
+}
+
+function barAsker(home: Home): Step | undefined {
+  const asker = home.askers.find(
+    (asker) => !isBarred(asker) && refusalOf(home, asker)?.reason === 'Unchecked',
+  );
+  return asker && { action: 'barAsker', asker };
 }
 
 /** If a first claim's askers all vanished with their namespace, nothing trustworthy would say whose it was. */

@@ -1,5 +1,5 @@
 // Whether a new claim would get storage that is already somebody's, and whether a volume has.
-import { sharesStorage, storageKeyOf } from '@stowage/claims';
+import { isProvisioned, sharesStorage, storageKeyOf } from '@stowage/claims';
 import {
   indexBy,
   keyOf,
@@ -53,9 +53,15 @@ export function hazardOf(claim: Ref, pool: Pool, cache: Cache): Outcome<never> |
 
   // No driver's parameters need be known: one that spells the end of a volume's path is the one that chose it.
   const [occupant] = classes.flatMap(({ metadata, parameters = {} }) =>
-    Object.values(parameters).flatMap((template) =>
-      cache.find(volumesByFolder, [metadata.name, ...namesIn(filledIn(template, claim))].join('/')),
-    ),
+    Object.values(parameters).flatMap((template) => {
+      const path = filledIn(template, claim);
+      return (
+        cache
+          .find(volumesByFolder, [metadata.name, ...namesIn(path)].join('/'))
+          // A fixed path may be the share itself, of which someone has made a volume by hand.
+          .filter((volume) => path !== template || isProvisioned(volume) || markedKey(volume) !== undefined)
+      );
+    }),
   );
   if (!occupant) return undefined;
   return stalled(

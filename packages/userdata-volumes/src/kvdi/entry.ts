@@ -13,6 +13,7 @@ import { recordedVolumes } from '../core/home.ts';
 import { keyFor, markedKey, type Owner } from '../core/marks.ts';
 import { observeRecords } from '../core/observe.ts';
 import type { Reader } from '../core/reader.ts';
+import type { VDICluster } from './api.ts';
 import { hashedClaimName, kvdiClaimName, looksLikeKvdis } from './names.ts';
 
 const claimsByVolume = indexBy(PersistentVolumeClaim, ({ spec }) => spec?.volumeName);
@@ -23,6 +24,8 @@ export interface Entry {
   volumeName: string;
   /** All whose entries name the volume, the owner included. */
   namedBy: Owner[];
+  /** Another cluster, whose map could not be asked. */
+  unread: VDICluster | undefined;
   volume: PersistentVolume | undefined;
   /** The claim that the volume points at, or that is bound to it and has just had its reference erased. */
   claim: PersistentVolumeClaim | undefined;
@@ -43,7 +46,7 @@ export type Verdict =
   | { is: 'overruled' | 'doubtful'; problem: string; toPark: PersistentVolume | undefined };
 
 export async function observeEntry(
-  known: Pick<Entry, 'owner' | 'volumeName' | 'namedBy'>,
+  known: Pick<Entry, 'owner' | 'volumeName' | 'namedBy' | 'unread'>,
   reader: Reader,
 ): Promise<Entry> {
   const key = keyFor(known.owner);
@@ -80,12 +83,14 @@ export function verdictOn(entry: Entry): Verdict {
 function doubtAbout(
   volume: PersistentVolume,
   holder: PersistentVolumeClaim | undefined,
-  { owner, namedBy }: Entry,
+  { owner, namedBy, unread }: Entry,
 ): string | undefined {
   const record = markedKey(volume);
   if (record !== undefined) return `is recorded as the home of ${record}`;
   const rival = namedBy.find((other) => keyFor(other) !== keyFor(owner));
   if (rival) return `is also given to ${keyFor(rival)}`;
+  if (unread)
+    return `may also be in the volume map of VDICluster ${unread.metadata.name}, which is out of reach`;
   if (holder) {
     const own = looksLikeKvdis(owner, holder) || markedKey(holder) === keyFor(owner);
     return own ? undefined : `is bound to a foreign claim, ${keyOf(holder.metadata)}`;

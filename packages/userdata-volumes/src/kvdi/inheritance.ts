@@ -26,7 +26,8 @@ export async function inheritanceOf(
   if (volumeName === undefined) return unmappedClaim(owner, sessions, reader);
 
   const namedBy = (await maps.ownersByVolume(cluster, map, reader)).get(volumeName) ?? [];
-  const verdict = verdictOn(await observeEntry({ owner, volumeName, namedBy }, reader));
+  const unread = maps.outOfReach(reader.cache);
+  const verdict = verdictOn(await observeEntry({ owner, volumeName, namedBy, unread }, reader));
   switch (verdict.is) {
     case 'recorded':
     case 'missing':

@@ -1,8 +1,18 @@
 // kvdi's ConfigMap of users and their volumes, as it is read.
-import { can, ConfigMap, keyOf, view, type Access, type Ref, type View } from '@stowage/reconcile';
+import {
+  can,
+  ConfigMap,
+  keyOf,
+  view,
+  type Access,
+  type Cache,
+  type Ref,
+  type View,
+} from '@stowage/reconcile';
 import type { Owner } from '../core/marks.ts';
 import type { Reader } from '../core/reader.ts';
 import { Clusters, type VDICluster } from './api.ts';
+import { modeOf } from './cluster.ts';
 import { mapNameOf, mapRefOf, poolNameFor } from './names.ts';
 
 export const MAP_LABEL = { vdiComponent: 'userdata-map' };
@@ -29,6 +39,13 @@ export class VolumeMaps {
     return this.views.find(
       ({ name, namespaces }) => !name || keyOf({ namespace: namespaces?.[0], name }) === key,
     );
+  }
+
+  /** A cluster with homes whose map may not be read, and so may name any volume. */
+  outOfReach(cache: Cache): VDICluster | undefined {
+    return cache
+      .list(Clusters)
+      .find((other) => modeOf(other, { managed: false }) !== 'none' && !this.viewFor(other));
   }
 
   async of(cluster: VDICluster, reader: Reader): Promise<ConfigMap | undefined> {

@@ -100,12 +100,13 @@ function refusalBy(
 
 async function disputes(options: KvdiOptions, reader: Reader): Promise<Dispute[]> {
   const found: Dispute[] = [];
+  const unread = options.maps.outOfReach(reader.cache);
   for (const cluster of reader.cache.list(Clusters).filter((cluster) => isServed(modeOf(cluster, options)))) {
     const pool = poolNameFor(cluster.metadata.name);
     const owners = await options.maps.ownersByVolume(cluster, await options.maps.of(cluster, reader), reader);
     for (const [volumeName, namedBy] of owners) {
       for (const owner of namedBy.filter((owner) => owner.pool === pool)) {
-        const verdict = verdictOn(await observeEntry({ owner, volumeName, namedBy }, reader));
+        const verdict = verdictOn(await observeEntry({ owner, volumeName, namedBy, unread }, reader));
         if ('problem' in verdict) found.push({ owner, volumeName });
       }
     }

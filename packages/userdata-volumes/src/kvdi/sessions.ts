@@ -1,4 +1,4 @@
-// A Session as an asker. It gets no label or annotation from us: kvdi would delete its desktop.
+// A Session as an asker. One that we serve gets no label or annotation: kvdi would delete its desktop.
 import {
   hasFinalizer,
   indexBy,

@@ -23,7 +23,7 @@ import { keyFor, markedKey, type Owner } from '../core/marks.ts';
 import { Reader } from '../core/reader.ts';
 import { Clusters, Sessions, VDICluster } from './api.ts';
 import { clusterProblem, isServed, modeOf, notServed, type KvdiOptions } from './cluster.ts';
-import { observeEntry, verdictOn, type Verdict } from './entry.ts';
+import { observeEntry, verdictOn, type Entry, type Verdict } from './entry.ts';
 import { entryIn, MAP_LABEL, type VolumeMaps } from './map.ts';
 import { mapRefOf, poolNameFor } from './names.ts';
 import { oldSessionAmong, sessionsOf } from './sessions.ts';
@@ -77,6 +77,7 @@ async function keepMap(
   const pool = poolNameFor(cluster.metadata.name);
   const map = await labelledMap(cluster, api);
   const owners = await maps.ownersByVolume(cluster, map, new Reader(cache, api));
+  const unread = maps.outOfReach(cache);
   const homes = new Map(cache.find(receiptsByPool, pool).map(({ spec }) => [spec.user, spec.volumeName]));
   const unsettled = [...new Set([...Object.keys(map.data ?? {}), ...homes.keys()])].filter(
     (user) => entryIn(map, user) !== homes.get(user),
@@ -89,7 +90,7 @@ async function keepMap(
     if (changes === MOST_CHANGES) break;
     const [volumeName, home] = [entryIn(map, user), homes.get(user)];
     const namedBy = owners.get(volumeName ?? '') ?? [];
-    const difference = { owner: { pool, user }, volumeName, namedBy, home };
+    const difference = { owner: { pool, user }, volumeName, namedBy, unread, home };
     const result = await settle(cluster, difference, context).catch(
       (error: unknown) => void failures.push(error),
     );
@@ -117,17 +118,15 @@ async function labelledMap(cluster: VDICluster, api: Api): Promise<ConfigMap> {
 }
 
 /** A user whose entry and receipt differ. */
-interface Difference {
-  owner: Owner;
+interface Difference extends Pick<Entry, 'owner' | 'namedBy' | 'unread'> {
   volumeName: string | undefined;
-  namedBy: Owner[];
   home: string | undefined;
 }
 
 /** Imports or reports the user's entry, or finds that it should name their home. */
 async function settle(
   cluster: VDICluster,
-  { owner, volumeName, namedBy, home }: Difference,
+  { owner, volumeName, namedBy, unread, home }: Difference,
   { cache, api, event }: Context,
 ): Promise<'imported' | 'outdated' | 'disputed' | undefined> {
   const reader = new Reader(cache, api);
@@ -136,7 +135,7 @@ async function settle(
   };
   if (oldSessionAmong(await sessionsOf(owner, reader))) return undefined;
   const verdict: Verdict = volumeName
-    ? verdictOn(await observeEntry({ owner, volumeName, namedBy }, reader))
+    ? verdictOn(await observeEntry({ owner, volumeName, namedBy, unread }, reader))
     : { is: 'missing' };
 
   switch (verdict.is) {
