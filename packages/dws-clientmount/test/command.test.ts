@@ -38,5 +38,7 @@ test.each([
 test('no retry waits longer than 10 s, since a workload manager would end the job', () => {
   const values = { checkInterval: 10 } as never;
   const controllers = [mount, acknowledge].flatMap((mode) => mode.operator('test', values).controllers);
-  expect(controllers.map(({ maxBackoffMs }) => maxBackoffMs)).toEqual([10_000, 10_000, 10_000]);
+  // That one only logs.
+  const writers = controllers.filter(({ name }) => name !== 'real-nodes');
+  expect(writers.map(({ maxBackoffMs }) => maxBackoffMs)).toEqual([10_000, 10_000, 10_000, 10_000]);
 });

@@ -11,6 +11,7 @@ import {
   type View,
 } from '@stowage/reconcile';
 import { MARKER, type ClientMount } from '../api.ts';
+import { MAX_BACKOFF_MS } from '../status.ts';
 import type { Host } from './system/host.ts';
 
 const data = { about: 'A real mounter serves this namespace, so nothing in it is merely acknowledged.' };
@@ -25,6 +26,7 @@ export function announcer(here: View<ClientMount>, host: () => Host): Controller
     triggers: [(wake) => here.namespaces?.forEach((namespace) => wake(namespace, 'start'))],
     watches: [view(ConfigMap, place)],
     access: [can(ConfigMap, ['create', 'patch'], place)],
+    maxBackoffMs: MAX_BACKOFF_MS,
     async reconcile(namespace, { api }) {
       try {
         const { metadata } = await api.apply(ConfigMap, { metadata: { namespace, name: MARKER }, data });
