@@ -1,36 +1,24 @@
 import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 /** A library's folders, each of which may import only from those before it. */
 const LAYERS = {
   reconcile: ['kinds', 'client', 'cache', 'queue', 'writes', 'controller', 'manager', 'cli'],
+  claims: ['core', 'workloads', 'migrate', 'owned'],
   testing: ['programs', 'control-plane', 'provisioner', 'faults', 'explorer'],
 };
 
-/** The libraries that each part's source may import. */
-const LIBRARIES = {
-  'libs/reconcile': [],
-  'libs/kubelet-stats': ['reconcile'],
-  'libs/claims': ['reconcile'],
-  'libs/testing': ['reconcile', 'claims'],
-  'packages/*': ['reconcile', 'claims', 'kubelet-stats'],
+/** What each project's source may import, by the tags in the projects' package.json. */
+const IMPORTS = {
+  runtime: [],
+  library: ['runtime'],
+  testing: ['runtime', 'library', 'testing'],
+  controller: ['runtime', 'library'],
+  plugin: ['runtime', 'library', 'controller'],
+  tools: ['runtime', 'library', 'testing'],
 };
-
-const workspaces =
-  'libs|packages|reconcile|claims|kubelet-stats|testing|userdata-volumes|nuxeo-pvc|kubevirt-csi-tenant|volume-decorator|dws-clientmount';
-const entryPoints = {
-  regex: `^(\\.\\./)+(${workspaces})/(.+/)?(src|dist)/`,
-  message: 'Import another workspace by its name.',
-};
-const only = (libraries) => ({
-  regex: `^(@stowage|stowage)/(?!(${libraries.join('|')})$)`,
-  message: 'Imports point one way: packages, then claims, then reconcile.',
-});
-const restrict = (files, ...patterns) => ({
-  files: [files],
-  rules: { 'no-restricted-imports': ['error', { patterns: [entryPoints, ...patterns] }] },
-});
 
 export default defineConfig(
   { ignores: ['**/dist/', '.nx/', 'coverage/'] },
@@ -50,17 +38,32 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
-  restrict('**/*.ts'),
-  Object.entries(LIBRARIES).map(([part, libraries]) => restrict(`${part}/src/**`, only(libraries))),
-  // kubelet-stats is not published, so only what is bundled may use it.
-  restrict('libs/claims/src/plugin/**', only(LIBRARIES['packages/*'])),
+  {
+    files: ['{libs,packages}/*/src/**', 'tools/src/**'],
+    plugins: { '@nx': nx },
+    rules: {
+      '@nx/enforce-module-boundaries': [
+        'error',
+        {
+          depConstraints: Object.entries(IMPORTS).map(([sourceTag, onlyDependOnLibsWithTags]) => ({
+            sourceTag,
+            onlyDependOnLibsWithTags,
+          })),
+          // The libraries' own tests use the test library, which is built on them.
+          ignoredCircularDependencies: [['*', '@stowage/testing']],
+        },
+      ],
+    },
+  },
   Object.entries(LAYERS).flatMap(([library, layers]) =>
-    layers.map((layer, i) =>
-      restrict(`libs/${library}/src/${layer}/**`, only(LIBRARIES[`libs/${library}`]), {
-        regex: `^\\.\\./(${[...layers.slice(i + 1), 'index'].join('|')})[/.]`,
-        message: `The layers are, in order: ${layers.join(', ')}.`,
-      }),
-    ),
+    layers.map((layer, i) => {
+      const regex = `^(\.\./)+(${[...layers.slice(i + 1), 'index', 'workspace'].join('|')})[/.]`;
+      const patterns = [{ regex, message: `The layers are, in order: ${layers.join(', ')}.` }];
+      return {
+        files: [`libs/${library}/src/${layer}/**`],
+        rules: { 'no-restricted-imports': ['error', { patterns }] },
+      };
+    }),
   ),
   {
     // Tests need no annotations, and read objects whose shape they have just asserted.

@@ -5,7 +5,7 @@ const shared = {
   testEnvironmentOptions: { customExportConditions: ['@stowage/source', 'node'] },
   globalSetup: '<rootDir>/tools/src/prebundle.ts',
   moduleNameMapper: {
-    '^(@kubernetes/client-node|typebox)$': '<rootDir>/node_modules/.cache/stowage/$1.mjs',
+    '^(@kubernetes/client-node|typebox|execa)$': '<rootDir>/node_modules/.cache/stowage/$1.mjs',
   },
   modulePathIgnorePatterns: ['<rootDir>/.nx/', '<rootDir>/.*/dist/types/'],
 };

@@ -6,7 +6,7 @@ import { EVERY_CONTROLLER } from '../tools/src/cluster/real-cluster.ts';
 import { HELM_3, HELM_4 } from '../tools/src/toolsets.ts';
 import { CONTROLLER_NAMES } from '../tools/src/workspace.ts';
 import { killLeaderInMidWork } from './leader.ts';
-import { api, cluster, errorsLoggedIn, kubectl, restrictedNamespace, stored, story } from './support.ts';
+import { api, cluster, demo, errorsLoggedIn, kubectl, restrictedNamespace, stored } from './support.ts';
 
 const PATIENCE = { withinMs: 180_000 };
 const podsIn = (namespace: string) => api.list(Pod, { namespace });
@@ -44,7 +44,7 @@ describe('each chart alone, with Helm 3', () => {
       const values = name === 'dws-clientmount' ? ['--set=mode=acknowledge'] : [];
       await helm('install', name, `charts/${name}`, '-n', namespace, '--wait', ...values);
 
-      await story(name);
+      await demo(name);
       expect([await errorsLoggedIn(namespace), await restartsIn(namespace)]).toEqual([[], []]);
       await expectUninstallToKeepEverything(
         () => helm('uninstall', name, '-n', namespace, '--wait'),
@@ -73,7 +73,7 @@ describe('the umbrella chart, with Helm 4', () => {
     await helm('install', ...release, '--take-ownership', '--force-conflicts');
     expect(await api.list(Deployment, { namespace })).toHaveLength(5);
 
-    // The stories start afresh. On kind, no kubelet would confirm the end of the pod on the second node.
+    // The demos start afresh. On kind, no kubelet would confirm the end of the pod on the second node.
     await kubectl('delete', 'pod', 'backup', '-n', 'shop', '--force', '--ignore-not-found');
     await kubectl('delete', 'tenant', 'tenant', '--timeout=3m');
     await kubectl(
@@ -86,7 +86,7 @@ describe('the umbrella chart, with Helm 4', () => {
       'compute-01',
       '--timeout=3m',
     );
-    for (const name of CONTROLLER_NAMES) await story(name);
+    for (const name of CONTROLLER_NAMES) await demo(name);
     expect([await errorsLoggedIn(namespace), await restartsIn(namespace)]).toEqual([[], []]);
   });
 
@@ -103,8 +103,8 @@ describe('the umbrella chart, with Helm 4', () => {
       expect([pods.length, pods.filter(({ metadata }) => oldPods.includes(metadata.uid))]).toEqual([6, []]);
     }, PATIENCE);
     expect(await stored()).toEqual(expect.arrayContaining(before));
-    await story('dws-clientmount');
-    await story('kubevirt-csi-tenant');
+    await demo('dws-clientmount');
+    await demo('kubevirt-csi-tenant');
     expect(await errorsLoggedIn(namespace)).toEqual([]);
   });
 

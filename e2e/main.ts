@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { CLUSTERS, onRealCluster } from '../tools/src/cluster/choose.ts';
-import { attend, exitAfter, interruption } from '../tools/src/process.ts';
+import { exitAfter, interruption, runAttached } from '../tools/src/process.ts';
 
 const PARTS = ['pods', 'lvm'] as const;
 
@@ -33,7 +33,7 @@ await exitAfter(async () => {
   // Settled, so that a failure of one does not end this process before the other has cleaned up.
   const parts = await Promise.allSettled([
     only === 'lvm' ? 0 : onRealCluster(jest('pods'), { only: cluster, signal }),
-    only === 'pods' ? 0 : attend(jest('lvm'), { signal }),
+    only === 'pods' ? 0 : runAttached(jest('lvm'), { signal }),
   ]);
   const statuses = parts.map((part) => {
     if (part.status === 'rejected') throw part.reason;

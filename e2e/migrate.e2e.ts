@@ -32,7 +32,7 @@ const setPolicy = (volume: string, policy: string) =>
 
 beforeAll(async () => {
   await mkdir(plugins, { recursive: true });
-  await symlink(`${ROOT}libs/claims/dist/kubectl-stowage-migrate.js`, `${plugins}/kubectl-stowage-migrate`);
+  await symlink(`${ROOT}packages/kubectl-stowage/dist/kubectl-stowage.js`, `${plugins}/kubectl-stowage`);
   for (const namespace of NAMESPACES) await kubectl('create', 'namespace', namespace);
   for (const [name, [habits, more]] of Object.entries(CLASSES))
     await addClass(name, habits as never, more as never);

@@ -7,7 +7,7 @@ import {
   Type,
 } from '@stowage/reconcile';
 import { realCluster } from '../tools/src/cluster/real-cluster.ts';
-import { tellStory } from '../tools/src/stories/stories.ts';
+import { runDemo } from '../tools/src/demo/run.ts';
 import type { ControllerName } from '../tools/src/workspace.ts';
 
 export const cluster = await realCluster();
@@ -17,8 +17,8 @@ export const api = connect({ kubeconfig: cluster.kubeconfig });
 /** Two nodes, and volumes that are real file systems. kind has one node, and plain folders. */
 export const isPrivateCluster = process.env['STOWAGE_ENTER'] !== undefined;
 
-export const story = (controller: ControllerName) =>
-  tellStory(controller, { kubectl, hasNode: true, print: () => undefined });
+export const demo = (controller: ControllerName) =>
+  runDemo(controller, { kubectl, hasNode: true, print: () => undefined });
 
 /** A namespace that admits only pods of the restricted Pod Security level. */
 export async function restrictedNamespace(name: string) {

@@ -2,8 +2,8 @@ import { build } from 'esbuild';
 import { rename } from 'node:fs/promises';
 import { trimClientNode } from './trim-client-node.ts';
 
-/** The parts that the libraries use of two packages. Jest takes seconds per test file to load their many modules. */
-const PARTS = { '@kubernetes/client-node': '{ KubeConfig }', typebox: '*' };
+/** The parts that the libraries use of these packages. Jest takes seconds per test file to load their many modules. */
+const PARTS = { '@kubernetes/client-node': '{ KubeConfig }', typebox: '*', execa: '{ execa }' };
 
 /** Jest's global setup. Its `moduleNameMapper` points at the results. */
 export default async function prebundle({ rootDir }: { rootDir: string }): Promise<void> {

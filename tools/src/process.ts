@@ -1,22 +1,26 @@
 import { messageOf, printable } from '@stowage/reconcile';
-import { spawn, type SpawnOptions } from 'node:child_process';
-import { once } from 'node:events';
+import { execa } from 'execa';
 import { constants } from 'node:os';
 import { ROOT } from './workspace.ts';
 
 /** Runs a command on this process's own terminal. Resolves to its exit status, as a shell would give it. */
-export async function attend(
+export async function runAttached(
   [program = '', ...args]: readonly string[],
-  options: SpawnOptions = {},
+  { signal, ...options }: { env?: NodeJS.ProcessEnv; signal?: AbortSignal; killSignal?: 'SIGKILL' } = {},
 ): Promise<number> {
-  const child = spawn(program, args, { cwd: ROOT, stdio: 'inherit', ...options });
-  try {
-    const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
-    return code ?? 128 + constants.signals[signal];
-  } catch (error) {
-    if (options.signal?.aborted) return 130;
-    throw error;
-  }
+  // What it started must have the time to clean up.
+  const stopping = { cancelSignal: signal, forceKillAfterDelay: false } as const;
+  const result = await execa(program, args, {
+    cwd: ROOT,
+    stdio: 'inherit',
+    ...options,
+    reject: false,
+    ...stopping,
+  });
+  if (result.isCanceled) return 130;
+  if (result.signal) return 128 + constants.signals[result.signal];
+  if (result.exitCode === undefined) throw new Error(result.shortMessage);
+  return result.exitCode;
 }
 
 /** The command that runs one of the workspace's TypeScript files. */

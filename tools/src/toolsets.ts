@@ -5,7 +5,6 @@ function helm(version: string): Toolset<'helm'> {
     name: `helm-${version}`,
     programs: ['helm'],
     variable: `STOWAGE_HELM_${version.charAt(0)}`,
-    ignorePath: true,
     conda: [`kubernetes-helm=${version}`],
     downloads: ({ os, arch }) => {
       const url = `https://get.helm.sh/helm-v${version}-${os}-${arch}.tar.gz`;

@@ -20,3 +20,8 @@ export const CONTROLLER_NAMES = Object.keys(CONTROLLERS) as ControllerName[];
 export function binOf(controller: ControllerName): string {
   return `${ROOT}packages/${controller}/dist/stowage-${controller}.js`;
 }
+
+/** A module in which the controller's package states its chart's values, or its demo. */
+export function toolingOf(controller: ControllerName, part: 'chart' | 'demo'): string {
+  return `${ROOT}packages/${controller}/tooling/${part}.ts`;
+}

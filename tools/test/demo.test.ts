@@ -4,11 +4,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { runAllDemos } from '../src/demo/run.ts';
 import { script } from '../src/process.ts';
-import { tellAllStories } from '../src/stories/stories.ts';
 import { CONTROLLER_NAMES } from '../src/workspace.ts';
 
-test('the demo tells five true stories, stays up for kubectl until Ctrl-C, and ignores the user’s kubeconfig', async () => {
+test('npm start runs each demo, stays up for kubectl until Ctrl-C, and ignores the user’s kubeconfig', async () => {
   const folder = await tetheredFolder();
   const own = join(folder.path, 'kubeconfig');
   // Whatever read this would fail.
@@ -24,7 +24,7 @@ test('the demo tells five true stories, stays up for kubectl until Ctrl-C, and i
 
   try {
     await eventually(() => output.includes('Ctrl-C') || demo.exitCode !== null, { withinMs: 500_000 });
-    expect(output).toContain('All five stories came true.');
+    expect(output).toContain('All demos passed.');
     const command = /^ {2}(\S.* --kubeconfig (\S+) get pvc.*)$/m.exec(output)!;
     expect(
       await execute('sh', ['-c', command[1]!], { env: { HOME: folder.path, PATH: process.env['PATH'] } }),
@@ -42,11 +42,11 @@ test('the demo tells five true stories, stays up for kubectl until Ctrl-C, and i
   }
 });
 
-test('a story that does not come true is named, and the others are still told', async () => {
+test('a demo that fails is named, and the others still run', async () => {
   const lines: string[] = [];
   const kubectl = () => Promise.reject(new Error('refused'));
-  expect(await tellAllStories({ kubectl, hasNode: false, print: (line) => lines.push(line) })).toEqual(
+  expect(await runAllDemos({ kubectl, hasNode: false, print: (line) => lines.push(line) })).toEqual(
     CONTROLLER_NAMES,
   );
-  expect(lines.filter((line) => line.includes('FAILED: refused'))).toHaveLength(5);
+  expect(lines.filter((line) => line.includes('FAILED: refused'))).toHaveLength(CONTROLLER_NAMES.length);
 });

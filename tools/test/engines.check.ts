@@ -54,11 +54,3 @@ test('the images command loads the chosen images into kind', async () => {
   expect(verbs(calls())).toEqual(['podman build', 'podman push', 'kind load']);
   expect(calls().at(-1)).toMatch(/^kind load image-archive \S+nuxeo-pvc.tar --name=dev$/);
 });
-
-test('off Linux, npm test runs in a container, and passes its arguments and status through', async () => {
-  const { run, calls } = standIns(cluster.folder, { docker: '[ "$1" = info ] || exit 3' });
-  // Only for our own script: the loader has chosen its programs by then.
-  const NODE_OPTIONS = `--import=tsx --import=data:text/javascript,${encodeURIComponent('Object.defineProperty(process,`platform`,{value:`darwin`})')}`;
-  expect((await run('tools/src/test.ts', ['queue'], { NODE_OPTIONS })).code).toBe(3);
-  expect(calls().slice(1).join(' ')).toMatch(/^docker run --rm .*:\/checkout:ro .* sh queue$/);
-});

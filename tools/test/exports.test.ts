@@ -17,6 +17,9 @@ const program = ts.createProgram({
 });
 const checker = program.getTypeChecker();
 
+const exportsOf = (library: string) =>
+  checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entryOf(library))!)!);
+
 function isDocumented(symbol: ts.Symbol) {
   // `export * as Type` hands on another package, with its own comments.
   if (symbol.declarations?.some(ts.isNamespaceExport)) return true;
@@ -25,11 +28,24 @@ function isDocumented(symbol: ts.Symbol) {
 }
 
 test.each(LIBRARIES)('every symbol that %s exports has a doc comment', (library) => {
-  const symbols = checker.getExportsOfModule(
-    checker.getSymbolAtLocation(program.getSourceFile(entryOf(library))!)!,
-  );
+  const symbols = exportsOf(library);
   expect(symbols).not.toEqual([]);
   expect(symbols.filter((symbol) => !isDocumented(symbol)).map(({ name }) => name)).toEqual([]);
+});
+
+test.each(LIBRARIES)("every symbol that %s exports is named in the library's README", (library) => {
+  const readme = readFileSync(join(ROOT, 'libs', library, 'README.md'), 'utf8');
+  const words = new Set(
+    readme
+      .match(/```[^]*?```|`[^`]+`/g)!
+      .join(' ')
+      .split(/\W+/),
+  );
+  expect(
+    exportsOf(library)
+      .map(({ name }) => name)
+      .filter((name) => !words.has(name)),
+  ).toEqual([]);
 });
 
 test("the package depends on just what the libraries do, since npm installs no workspace's dependencies", () => {

@@ -1,4 +1,5 @@
 // Installs the committed HEAD as users do. Changes that are not committed are not seen.
+import { LIBRARIES } from '../src/package/names.ts';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import {
   ensurePrograms,
@@ -53,28 +54,33 @@ async function tarball() {
   return join(scratch, filename);
 }
 
-describe.each([
-  ['tarball', tarball],
-  ['git', () => `git+${pathToFileURL(clone).href}`],
-])('installed from %s', (source, specifier) => {
-  const project = join(scratch, source);
+async function installInto(project: string, ...specifiers: string[]) {
+  await mkdir(project);
+  await writeFile(join(project, 'package.json'), '{ "type": "module" }');
+  await run(project, 'npm', 'install', ...specifiers);
+}
+
+describe('installed from a tarball', () => {
+  const project = join(scratch, 'tarball');
   const bins = join(project, 'node_modules/.bin');
   const installed = (name: ControllerName) => join(bins, `stowage-${name}`);
 
   beforeAll(async () => {
     const { devDependencies } = JSON.parse(await readFile(join(clone, 'package.json'), 'utf8'));
-    const tools = ['typescript', 'tsx', 'esbuild', '@types/node'].map(
-      (name) => `${name}@${devDependencies[name]}`,
-    );
-    await mkdir(project);
-    await writeFile(join(project, 'package.json'), '{ "type": "module" }');
-    await run(project, 'npm', 'install', await specifier(), ...tools);
+    const tools = ['typescript', 'tsx', 'esbuild', '@types/node'].map((name) => `${name}@${devDependencies[name]}`);
+    await installInto(project, await tarball(), ...tools);
     await cp(join(clone, 'docs/guide'), project, { recursive: true });
+  });
+
+  test('it is the same as from git', async () => {
+    await installInto(join(scratch, 'git'), `git+${pathToFileURL(clone).href}`);
+    const folders = ['tarball', 'git'].map((source) => join(source, 'node_modules/stowage'));
+    expect(await run(scratch, 'diff', '--recursive', '--brief', ...folders)).toBe('');
   });
 
   test('the bins are the bundles of the build, and no other', async () => {
     const { bin } = JSON.parse(await readFile(join(project, 'node_modules/stowage/package.json'), 'utf8'));
-    const plugins = ['kubectl-stowage-migrate', 'kubectl-stowage-report'];
+    const plugins = ['kubectl-stowage', 'kubectl_complete-stowage'];
     expect(Object.keys(bin).sort()).toEqual(
       [...CONTROLLER_NAMES.map((name) => `stowage-${name}`), ...plugins].sort(),
     );
@@ -99,7 +105,7 @@ describe.each([
     expect([name, await bin.stop('SIGTERM')]).toEqual([name, 0]);
   }
 
-  test('each bin reconciles its example, and kubectl finds the plugins', async () => {
+  test('each bin reconciles its example, and kubectl finds the plugin', async () => {
     const cluster = await startCluster();
     try {
       await startProvisioner(cluster);
@@ -110,16 +116,22 @@ describe.each([
         });
       expect(await plugin('report', '-n', 'shop')).toContain('uploads');
       await expect(plugin('migrate', 'absent', '-n', 'shop', '--to-class=local')).rejects.toThrow(
-        /stowage.migrate: .*absent/,
+        /kubectl-stowage: .*absent/,
       );
     } finally {
       await cluster.stop();
     }
   });
 
-  test("the guide's operator compiles under strict TypeScript, and no library's types are `any`", async () => {
+  test("the guide's operator compiles under strict TypeScript, as does each export, and no types are `any`", async () => {
     const cases = await readFile(join(clone, 'tools/test/package/types.ts'), 'utf8');
     await writeFile(join(project, 'test/types.ts'), cases.replace('../../../docs/guide/', '../'));
+    // A type of the same name can hide a value.
+    for (const library of LIBRARIES) {
+      const list = `console.log(Object.keys(await import('stowage/${library}')).join())`;
+      const names = await run(project, 'node', '--input-type=module', '--eval', list);
+      await writeFile(join(project, `test/${library}.ts`), `import { ${names} } from 'stowage/${library}';\nexport default [${names}];`);
+    }
     expect(await run(project, 'npx', 'tsc')).toBe('');
   });
 

@@ -20,7 +20,7 @@ export function standIns(parent: string, programs: Record<string, string>) {
         execFile(
           node!,
           rest,
-          { cwd: ROOT, env: { ...process.env, PATH: folder, ...env } },
+          { cwd: ROOT, env: { ...process.env, PATH: folder, STOWAGE_KIND: folder, ...env } },
           (error, _, stderr) => resolve({ code: error?.code ?? 0, stderr }),
         );
       });

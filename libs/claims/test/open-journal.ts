@@ -1,6 +1,6 @@
 import type { Api, PersistentVolumeClaim } from '@stowage/reconcile';
+import type { ClaimSpec } from '../src/core/spec.ts';
 import { openMove, planMove } from '../src/migrate/begin.ts';
-import type { ClaimSpec } from '../src/spec.ts';
 
 /** Leaves the claim as a command would that was interrupted after its first write. */
 export async function openJournal(api: Api, claim: PersistentVolumeClaim, spec: ClaimSpec) {

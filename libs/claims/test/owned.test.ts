@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import type { KubeObject } from '@stowage/reconcile';
+import { differences, fingerprint } from '../src/core/spec.ts';
 import { claimPolicyOf, outcomeOfClaims, type ClaimReport } from '../src/index.ts';
 import { immutableChanges } from '../src/owned/assess.ts';
-import { differences, fingerprint } from '../src/spec.ts';
 import { mergeByName } from '../src/owned/wanted.ts';
 
 const sized = (storage: string, more = {}) => ({ resources: { requests: { storage } }, ...more });

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { sharesStorage, storageKeyOf } from '../src/storage.ts';
+import { sharesStorage, storageKeyOf } from '../src/core/storage.ts';
 
 let serial = 0;
 const volume = (spec: object) => ({ metadata: { name: `pv-${++serial}` }, spec }) as never;

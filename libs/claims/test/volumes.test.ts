@@ -2,7 +2,7 @@ import { afterAll, expect, test } from '@jest/globals';
 import { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { eventually, restore, startCluster, startProvisioner } from '@stowage/testing';
 import { existsSync } from 'node:fs';
-import { claimSpecFor, handOver, isParked, lastClaimOf, parkVolume } from '../src/volumes.ts';
+import { claimSpecFor, handOver, isParked, lastClaimOf, parkVolume } from '../src/core/volumes.ts';
 
 const cluster = await startCluster();
 afterAll(() => cluster.stop());

@@ -8,16 +8,17 @@ import {
   ready,
   Type,
 } from '@stowage/reconcile';
-import { eventually, execute, startCluster, startProxy } from '@stowage/testing';
+import { actionsOn, eventually, execute, startCluster, startProxy } from '@stowage/testing';
 import { execFile } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { edit, read, Widget } from './support.ts';
+import { read, Widget } from './support.ts';
 
 const cluster = await startCluster({ controllerManager: false });
 afterAll(() => cluster.stop());
 const { api } = cluster;
+const { edit } = actionsOn(api);
 
 const bin = join(cluster.folder, 'notes.mjs');
 await promisify(execFile)('npx', [
@@ -258,7 +259,7 @@ describe('installed from its own crds and rbac', () => {
     const { metadata, start, copied, proxy } = await install('--leader-elect=true');
     const program = start('--log-format', 'text');
     await copied(/^one/);
-    await edit(api, Lease, { ...metadata, name: 'notes' }, { spec: { holderIdentity: 'another' } });
+    await edit(Lease, { ...metadata, name: 'notes' }, { spec: { holderIdentity: 'another' } });
     expect(await program.exited).toBe(1);
     expect(program.output()).toMatch(
       /^\d\d:\d\d:\d\d INFO {2}Copying controller=note key=\S+ text=one\\u001b\[2J$/m,
@@ -286,13 +287,13 @@ describe('installed from its own crds and rbac', () => {
     expect(first).toMatch(/5 changes. Steps that depend on these are not shown. Nothing was written.\n$/);
 
     const program = start();
-    await edit(api, Note, metadata, { spec: { text: 'two' } });
+    await edit(Note, metadata, { spec: { text: 'two' } });
     await copied(/^two$/);
     expect(await program.stop('SIGTERM')).toBe(0);
     expect(proxy.writes).not.toEqual([]);
     expect(await plan()).toMatch(/No changes. Nothing was written.\n$/);
 
-    await edit(api, Note, metadata, { spec: { text: 'three' } });
+    await edit(Note, metadata, { spec: { text: 'three' } });
     const second = await plan();
     expect(second).toMatch(
       new RegExp(`update ConfigMap ${key}\n(.*\n)*  -  text: two\n  \\+  text: three\n`),

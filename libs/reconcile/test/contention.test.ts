@@ -9,11 +9,12 @@ import {
   view,
   type Ref,
 } from '@stowage/reconcile';
-import { eventually, startCluster, type FaultProxy } from '@stowage/testing';
-import { edit, harness, remove, reported, Widget } from './support.ts';
+import { actionsOn, eventually, startCluster, type FaultProxy } from '@stowage/testing';
+import { harness, reported, Widget } from './support.ts';
 
 const cluster = await startCluster({ crds: [Widget], controllerManager: false });
 const { api } = cluster;
+const { edit, remove } = actionsOn(api);
 const { run, cleanUp } = harness(cluster);
 afterEach(cleanUp);
 afterAll(() => cluster.stop());
@@ -95,11 +96,11 @@ describe('a fight with another writer', () => {
       });
     return { ...running, ref, holds, fight };
   }
-  const change = (ref: Ref) => edit(api, ConfigMap, ref, { data: { text: 'theirs' } });
+  const change = (ref: Ref) => edit(ConfigMap, ref, { data: { text: 'theirs' } });
 
   test.each([
     ['changing data.text of', change],
-    ['deleting', (ref: Ref) => remove(api, ConfigMap, ref)],
+    ['deleting', (ref: Ref) => remove(ConfigMap, ref)],
   ])('that keeps %s a child is reported, and ends when the other gives up', async (deed, undo) => {
     const { ref, namespace, holds, fight } = await copying();
     expect(await fight(undo)).toBe(
@@ -117,7 +118,7 @@ describe('a fight with another writer', () => {
         expect.objectContaining({ reason: 'Contested', regarding: expect.objectContaining(ref) }),
       ),
     );
-    await edit(api, Widget, ref, { spec: { text: 'new' } });
+    await edit(Widget, ref, { spec: { text: 'new' } });
     await reported(api, ref);
     logged.length = 0;
     await change(ref).then(() => holds('new'));
@@ -140,7 +141,7 @@ describe('a fight with another writer', () => {
     await api.create(ConfigMap, { metadata: at('a') });
     await create(at('a'));
     for (let round = 0; round < 15; round++) {
-      await edit(api, ConfigMap, at('a'), { metadata: { labels: { round: `${round}` } } });
+      await edit(ConfigMap, at('a'), { metadata: { labels: { round: `${round}` } } });
       await eventually(async () => (await api.get(Widget, at('a')))?.status?.note === `${round}`);
     }
     expect(logged.filter(({ reason }) => reason === 'Contested')).toEqual([]);
@@ -150,7 +151,7 @@ describe('a fight with another writer', () => {
     const { ref, holds, logged } = await copying();
     for (let round = 0; round < 25; round++) {
       const text = round % 2 ? 'even' : 'odd';
-      await edit(api, Widget, ref, { spec: { text } }).then(() => holds(text));
+      await edit(Widget, ref, { spec: { text } }).then(() => holds(text));
     }
     expect(logged.filter(({ reason }) => reason === 'Contested')).toEqual([]);
   });

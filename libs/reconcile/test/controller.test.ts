@@ -19,9 +19,9 @@ import {
   type Controller,
   type ObjectControllerOptions,
 } from '@stowage/reconcile';
-import { describeRequest, eventually, restore, startCluster } from '@stowage/testing';
+import { actionsOn, describeRequest, eventually, restore, startCluster } from '@stowage/testing';
 import { once } from 'node:events';
-import { atRest, edit, gate, harness, read, remove, reported, Widget } from './support.ts';
+import { atRest, gate, harness, read, reported, Widget } from './support.ts';
 
 // What the cluster knows of this kind has no room for conditions, unlike what the controller believes.
 const Cramped = defineKind({
@@ -39,6 +39,7 @@ const crampedCrd = defineKind({
 
 const cluster = await startCluster({ crds: [Widget, crampedCrd], controllerManager: false });
 const { api } = cluster;
+const { edit, remove } = actionsOn(api);
 const { run, cleanUp } = harness(cluster);
 afterEach(cleanUp);
 afterAll(() => cluster.stop());
@@ -102,7 +103,7 @@ describe('status', () => {
     await api.setStatus(Widget, first, { conditions });
 
     const turn = async (text: string, reason: string) => {
-      await edit(api, Widget, at('a'), { spec: { text } });
+      await edit(Widget, at('a'), { spec: { text } });
       return reported(api, at('a'), reason);
     };
     expect(conditionOf(await turn('copy', 'Verifying'), 'Ready')?.lastTransitionTime).toBe(longAgo);
@@ -120,7 +121,7 @@ describe('status', () => {
     });
     await create('a');
     await eventually(() => count('a') === 1);
-    await edit(api, Widget, at('a'), { spec: { text: 'second' } });
+    await edit(Widget, at('a'), { spec: { text: 'second' } });
     open();
     expect((await reported(api, at('a'))).status?.note).toBe('second');
     await eventually(() => expect(proxy.writes.map(({ code }) => code)).toEqual([409, 200]));
@@ -147,13 +148,13 @@ describe('status', () => {
     });
     await api.create(Widget, { metadata: at('a'), spec: { text: '' } });
     await reported(api, at('a'));
-    await edit(api, Widget, at('a'), { spec: { count: -1 } });
+    await edit(Widget, at('a'), { spec: { count: -1 } });
     expect(conditionOf(await reported(api, at('a'), 'Invalid'), 'Stalled')?.message).toBe(
       'spec.count must be >= 0',
     );
 
     await reported(api, (await api.create(Widget, { metadata: at('b'), spec: { text: '' } })).metadata);
-    await remove(api, Widget, at('a'));
+    await remove(Widget, at('a'));
     await eventually(async () => expect(await api.get(Widget, at('a'))).toBeUndefined());
     expect(cleaned).toEqual([false]);
   });
@@ -262,9 +263,9 @@ describe('a pass', () => {
     const resume = proxy.stallWatches();
     const { open, opened } = gate();
     held = opened;
-    await edit(api, Secret, at('red'), { metadata: { labels: { colour: 'blue' } } });
+    await edit(Secret, at('red'), { metadata: { labels: { colour: 'blue' } } });
     await api.create(Secret, { metadata: { ...at('crimson'), labels: { colour: 'red' } } });
-    await remove(api, ConfigMap, at('read'));
+    await remove(ConfigMap, at('read'));
     resume();
     await eventually(() => count('a') === 4);
     open();
@@ -386,9 +387,9 @@ describe('a finalizer', () => {
       `patch widgets/status ${key}`,
     ]);
 
-    await remove(api, Widget, at('a'));
+    await remove(Widget, at('a'));
     await reported(api, at('a'), 'ChildRemains');
-    await remove(api, ConfigMap, at('a'));
+    await remove(ConfigMap, at('a'));
     await eventually(async () => expect(await api.get(Widget, at('a'))).toBeUndefined());
   });
 
@@ -401,7 +402,7 @@ describe('a finalizer', () => {
     const foreign = await create('foreign');
     await create('a');
     expect((await reported(api, at('a'))).metadata.finalizers).toEqual([name]);
-    await edit(api, Widget, at('a'), { spec: { text: 'second' } });
+    await edit(Widget, at('a'), { spec: { text: 'second' } });
     expect((await reported(api, at('a'))).metadata.finalizers).toBeUndefined();
     await settle();
     expect(await read(api, Widget, at('foreign'))).toEqual(foreign);
@@ -429,12 +430,12 @@ describe.each(['reference', 'label'] as const)('children that are owned by %s', 
     await api.create(ConfigMap, { metadata: at('bystander'), data: { a: 'theirs' } });
     await create('w', 'x,y,z');
     await reported(api, at('w'));
-    await edit(api, ConfigMap, at('x'), { data: { a: 'wrong' } });
-    await remove(api, ConfigMap, at('y'));
+    await edit(ConfigMap, at('x'), { data: { a: 'wrong' } });
+    await remove(ConfigMap, at('y'));
     await eventually(async () =>
       expect(await contents(namespace)).toEqual(['bystander=theirs', 'x=right', 'y=right', 'z=right']),
     );
-    await edit(api, Widget, at('w'), { spec: { text: 'x' } });
+    await edit(Widget, at('w'), { spec: { text: 'x' } });
     await reported(api, at('w'));
     expect(await contents(namespace)).toEqual(['bystander=theirs', 'x=right']);
     expect((await read(api, ConfigMap, at('x'))).metadata.ownerReferences?.length).toBe(
@@ -459,7 +460,7 @@ describe.each(['reference', 'label'] as const)('children that are owned by %s', 
       `ConfigMap ${namespace}/x`,
     );
     expect(await contents(namespace)).toEqual(['x=theirs']);
-    await remove(api, ConfigMap, at('x'));
+    await remove(ConfigMap, at('x'));
     await reported(api, at('w'));
   });
 
@@ -496,7 +497,7 @@ test('a child whose owner reference was taken off by hand is left alone', async 
       children.apply(ConfigMap, { metadata: sibling(widget) }).then(() => ready()),
   });
   await reported(api, (await create('a')).metadata);
-  await edit(api, ConfigMap, at('a'), { metadata: { ownerReferences: null } });
+  await edit(ConfigMap, at('a'), { metadata: { ownerReferences: null } });
   await reported(api, at('a'), 'NotOurs');
 });
 
@@ -513,7 +514,7 @@ test('a child whose name is taken outside the view is made once that object is g
   await eventually(async () =>
     expect(conditionOf(await read(api, Widget, at('a')), 'Ready')?.message).toMatch(/made by someone else/),
   );
-  await remove(api, ConfigMap, at('a'));
+  await remove(ConfigMap, at('a'));
   await reported(api, at('a'));
 });
 

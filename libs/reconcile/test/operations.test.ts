@@ -1,11 +1,11 @@
 import { afterAll, afterEach, describe, expect, jest, test } from '@jest/globals';
 import {
   ApiError,
-  connect,
-  defineKeyedController,
   can,
   ConfigMap,
+  connect,
   defineController,
+  defineKeyedController,
   defineKind,
   Lease,
   messageOf,
@@ -16,11 +16,12 @@ import {
   type Manager,
   type ObjectControllerOptions,
 } from '@stowage/reconcile';
-import { eventually, startCluster, startProxy } from '@stowage/testing';
-import { atRest, edit, gate, harness, read, recordedLog, remove, reported, Widget } from './support.ts';
+import { actionsOn, eventually, startCluster, startProxy } from '@stowage/testing';
+import { atRest, gate, harness, read, recordedLog, reported, Widget } from './support.ts';
 
 const cluster = await startCluster({ crds: [Widget], controllerManager: false });
 const { api } = cluster;
+const { edit, remove } = actionsOn(api);
 const { run, cleanUp } = harness(cluster);
 afterEach(cleanUp);
 afterAll(() => cluster.stop());
@@ -183,7 +184,7 @@ describe('leader election', () => {
   test('a leader gives up as soon as it finds the lease in other hands', async () => {
     const leader = await replica(await cluster.namespace(), 15, signs('leader'));
     await leading(leader);
-    await edit(api, Lease, leader.at('lead'), { spec: { holderIdentity: 'another' } });
+    await edit(Lease, leader.at('lead'), { spec: { holderIdentity: 'another' } });
     const before = leader.proxy.requests.length;
     await expect(leader.manager.done).rejects.toThrow(/Lost the lease/);
     // At its next look, and not after the four more that its own deadline would allow.
@@ -235,7 +236,7 @@ describe('what is missing is named, makes the process unready, and heals without
     await reported(api, at('a'), 'Error');
     expect(await probe(manager, '/readyz')).toBe('503 Missing permission to create configmaps');
     expect(await probe(manager, '/healthz')).toBe('200 ok');
-    if (!stays) await remove(api, Widget, at('a'));
+    if (!stays) await remove(Widget, at('a'));
 
     await cluster.accountFor({
       name: `operator-${namespace}`,
@@ -415,7 +416,7 @@ test('a trigger wakes keys that have no object until the stop, and a gauge follo
   await eventually(async () =>
     expect(await probe(manager, '/metrics')).toContain('widget_text_length{widget="w"} 4'),
   );
-  await remove(api, Widget, at('w'));
+  await remove(Widget, at('w'));
   await eventually(async () => expect(await probe(manager, '/metrics')).not.toContain('widget="w"'));
   expect([ran, stopped?.aborted]).toEqual([['ghost'], false]);
   await manager.stop();

@@ -10,7 +10,6 @@ import {
   type KubeObject,
   type Manager,
   type ObjectOf,
-  type Patch,
   type Ref,
 } from '@stowage/reconcile';
 import { eventually, startProxy, type Cluster } from '@stowage/testing';
@@ -46,15 +45,6 @@ export async function read<T extends KubeObject>(api: Api, kind: Kind<T>, ref: R
   const object = await api.get(kind, ref);
   if (!object) throw new Error(`${kind.kind} ${ref.name} does not exist`);
   return object;
-}
-
-/** Patches whatever version is current. */
-export function edit<T extends KubeObject>(api: Api, kind: Kind<T>, ref: Ref, patch: Patch<T>) {
-  return eventually(async () => api.patch(kind, await read(api, kind, ref), patch));
-}
-
-export function remove(api: Api, kind: Kind, ref: Ref) {
-  return eventually(async () => api.delete(kind, await read(api, kind, ref)));
 }
 
 /** Waits until the Widget's current generation has been reported with this reason. */

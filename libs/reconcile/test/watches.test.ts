@@ -14,13 +14,14 @@ import {
   type KubeObject,
   type Source,
 } from '@stowage/reconcile';
-import { eventually, startCluster } from '@stowage/testing';
+import { actionsOn, eventually, startCluster } from '@stowage/testing';
 import { cp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { atRest, edit, harness, read, remove, Widget } from './support.ts';
+import { atRest, harness, read, Widget } from './support.ts';
 
 const cluster = await startCluster({ crds: [Widget], controllerManager: false });
 const { api } = cluster;
+const { edit, remove } = actionsOn(api);
 const { run, cleanUp } = harness(cluster);
 afterEach(cleanUp);
 afterAll(() => cluster.stop());
@@ -53,8 +54,8 @@ describe('a watch', () => {
     await shows('kept', 'reborn', 'vanished');
 
     const resume = proxy.stallWatches();
-    await remove(api, Widget, at('vanished'));
-    await remove(api, Widget, at('reborn'));
+    await remove(Widget, at('vanished'));
+    await remove(Widget, at('reborn'));
     const reborn = await widget(at('reborn'));
     proxy.expireWatches();
     resume();
@@ -124,7 +125,7 @@ describe('a watch', () => {
     await atRest(manager);
 
     // A token dies with its account's UID.
-    await remove(api, ServiceAccount, { namespace: 'default', name: 'rotating' });
+    await remove(ServiceAccount, { namespace: 'default', name: 'rotating' });
     await writeFile(tokenFile, (await cluster.accountFor(operator)).token);
     const metrics = async () => (await fetch(`http://127.0.0.1:${manager.ports.metrics}/metrics`)).text();
     await eventually(async () => expect(await metrics()).toMatch(/code="401"/));
@@ -150,7 +151,7 @@ describe('a watch', () => {
     await cluster.restart((etcd) => cp(etcd, backup, { recursive: true }));
     await eventually(() => widget(at('lost')));
     // The watch must be far ahead of the restored history.
-    for (let i = 0; i < 100; i++) await edit(api, Widget, at('old'), { spec: { text: `lost edit ${i}` } });
+    for (let i = 0; i < 100; i++) await edit(Widget, at('old'), { spec: { text: `lost edit ${i}` } });
     await shows('lost', 'old');
     await eventually(() => expect(seen()['old']?.spec.text).toBe('lost edit 99'));
 
@@ -183,7 +184,7 @@ describe('a cache', () => {
     await gold.shows('one', 'two');
     await named.shows('plain');
 
-    await edit(api, Widget, { namespace: one, name: 'one' }, { metadata: { labels: null } });
+    await edit(Widget, { namespace: one, name: 'one' }, { metadata: { labels: null } });
     await gold.shows('two');
   });
 
@@ -200,10 +201,10 @@ describe('a cache', () => {
     const { at } = await run({ controllers: [bare.controller, counts.controller] });
     await widget(at('a'));
     await counts.shows('a');
-    await edit(api, Widget, at('a'), { spec: { text: 'of no interest' } });
+    await edit(Widget, at('a'), { spec: { text: 'of no interest' } });
     await widget(at('b'));
     await counts.shows('a', 'b');
-    await edit(api, Widget, at('a'), { spec: { count: 2 } });
+    await edit(Widget, at('a'), { spec: { count: 2 } });
 
     await eventually(() => expect(counts.seen()['a']?.count).toBe(2));
     expect(counts.runs.map(([name]) => name)).toEqual(['a', 'b', 'a']);

@@ -4,6 +4,7 @@ export * from './index.ts';
 export { execute } from './programs/execute.ts';
 export { CONTROL_PLANE, kubernetesPrograms } from './programs/kubernetes.ts';
 export { ensurePrograms } from './programs/programs.ts';
-export { which } from './programs/search.ts';
+export { which } from './programs/which.ts';
 export type { Toolset } from './programs/toolset.ts';
+export { actionsOn } from './control-plane/actions.ts';
 export { tetheredFolder } from './control-plane/tethered.ts';

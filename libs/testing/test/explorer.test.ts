@@ -82,6 +82,37 @@ describe('an intermediate state', () => {
     expect(message).toContain(`---- Secret ${namespace}/second`);
   });
 
+  test('is not passed over if a write never recurs, as when a kind is not observed', async () => {
+    const { message } = await failureOf({ ...pair(false), observe: [ConfigMap] });
+    for (const secret of await cluster.api.list(Secret, { namespace }))
+      await cluster.api.delete(Secret, secret);
+    expect(message).toMatch(/never injected, since these writes did not recur: create secrets \S+first, /);
+  });
+
+  test("is caught in a command's writes too, unless running it again mends it", async () => {
+    const idle = defineController({ for: Orders, reconcile: () => ready() });
+    const script = (joint: string) =>
+      scenario(idle, {
+        faults: ['crash', 'lost-reply'],
+        steps: ({ command }) => {
+          const create = (name: string) => `"$0" "$1" create secret generic ${name} -n ${namespace}`;
+          return command([
+            'sh',
+            '-c',
+            `${create('first')} ${joint} ${create('second')}`,
+            cluster.programs.kubectl,
+          ]);
+        },
+      });
+    expect((await explore(cluster, script(';'))).passed).toEqual([
+      'crash:1',
+      'lost-reply:1',
+      'crash:2',
+      'lost-reply:2',
+    ]);
+    expect((await failureOf(script('&&'))).replay).toBe('crash:1');
+  });
+
   test('a run can be replayed alone, and a wrong name for it is refused', async () => {
     expect((await explore(cluster, { ...pair(true), replay: 'crash:2' })).passed).toEqual(['crash:2']);
     await expect(explore(cluster, { ...pair(true), replay: 'crash:9' })).rejects.toThrow(

@@ -70,11 +70,11 @@ const sources = async (env?: NodeJS.ProcessEnv) => [
   ...new Set(Object.values(await ensure(env)).map((path) => execFileSync(path).toString().trim())),
 ];
 
-test('the named folder goes before PATH, and PATH before the cache', async () => {
+test('the named folder is used, and never PATH, which could hold any version', async () => {
   const PATH = setOf('path');
   expect(await sources({ PATH, STOWAGE_PROGRAMS: setOf('named') })).toEqual(['named']);
-  expect(await sources({ PATH })).toEqual(['path']);
   expect(progress).toEqual([]);
+  expect(await sources({ PATH })).toEqual(['downloaded']);
 });
 
 test('a named folder that lacks a program is an error that says which', async () => {
@@ -83,8 +83,8 @@ test('a named folder that lacks a program is an error that says which', async ()
   );
 });
 
-test('without conda they are downloaded with progress, once, and not mixed with a stray kubectl', async () => {
-  expect(await sources({ PATH: setOf('stray', ['kubectl']) })).toEqual(['downloaded']);
+test('without conda they are downloaded with progress, and once', async () => {
+  expect(await sources()).toEqual(['downloaded']);
   expect(progress.filter((line) => line.startsWith('Downloading'))).toHaveLength(4);
   files = {};
   expect(await sources()).toEqual(['downloaded']);

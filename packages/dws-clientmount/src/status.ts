@@ -26,7 +26,7 @@ export function invalidSpec(problem: string): MountError {
 }
 
 /** Whatever goes wrong on the node. It may clear, and is retried. */
-export function nodeTrouble(what: string, cause: string): MountError {
+export function nodeError(what: string, cause: string): MountError {
   const [userMessage, debugMessage] = [presentable(what), presentable(`${what}: ${cause}`)];
   return { type: 'Internal', severity: 'Major', debugMessage, userMessage };
 }

@@ -1,8 +1,7 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { ConfigMap, connect, Namespace, Node, Pod } from '@stowage/reconcile';
 import { eventually, startCluster, startProxy, type FaultProxy } from '@stowage/testing';
-import { cloneCharts } from '../../../tools/src/charts/clone.ts';
-import { HELM_4 } from '../../../tools/src/toolsets.ts';
+import { cloneCharts, HELM_4 } from '@stowage/tools';
 import { ClientMount } from '../src/api.ts';
 import { clientMount, readyIn } from './fixtures.ts';
 

@@ -1,7 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { cloneCharts, HELM_3, HELM_4, type Clone } from '@stowage/tools';
 import { parseAllDocuments } from 'yaml';
-import { cloneCharts, type Clone } from '../../../tools/src/charts/clone.ts';
-import { HELM_3, HELM_4 } from '../../../tools/src/toolsets.ts';
 
 describe.each([HELM_3, HELM_4])('$name', (version) => {
   let clone: Clone;

@@ -1,13 +1,13 @@
 import { describe, expect, test } from '@jest/globals';
 import { readFileSync } from 'node:fs';
 import type { Mount, State } from '../src/api.ts';
+import { mountStateAt } from '../src/mount/decisions/mount-state.ts';
 import { parseMountTable } from '../src/mount/decisions/mount-table.ts';
 import { planFor } from '../src/mount/decisions/plan.ts';
 import { decodeRecord, encodeRecord, type Held } from '../src/mount/decisions/record.ts';
-import { standingAt } from '../src/mount/decisions/standing.ts';
 import { retraction, verdictOn } from '../src/mount/decisions/verdict.ts';
 import { goalOf } from '../src/mount/spec/goal.ts';
-import { nodeTrouble } from '../src/status.ts';
+import { nodeError } from '../src/status.ts';
 import { clientMount, OWNED, readyIn, volume } from './fixtures.ts';
 
 const policy = { roots: [{ given: '/mnt', real: '/mnt' }], allowedOptions: [] };
@@ -36,13 +36,13 @@ test.each([
   ['mounted', 'none', ['2 1 0:6 /dm-3//deleted /mnt/job']],
   ['occupied', 'none', ['2 1 0:6 /dm-4 /mnt/job']],
 ] as const)('a path is %s for type %s with %j', (is, type, lines) => {
-  expect(standingAt(table(...lines), held.path, { ...held, type }).is).toBe(is);
+  expect(mountStateAt(table(...lines), held.path, { ...held, type }).is).toBe(is);
 });
 
 test('an NFS export of the same name is not Lustre', () => {
   const nfs = parseMountTable('2 1 0:50 / /mnt/job rw - nfs 192.0.2.1:/fs rw');
   const recorded: Held = { ...held, type: 'lustre', source: { lustre: '192.0.2.1@tcp:/fs' } };
-  expect(standingAt(nfs, held.path, recorded).is).toBe('occupied');
+  expect(mountStateAt(nfs, held.path, recorded).is).toBe('occupied');
 });
 
 test.each([
@@ -64,7 +64,7 @@ test("an invalid entry's mount does not pass for that of a valid entry with the 
 });
 
 describe('the status', () => {
-  const stray = new Map([['/mnt/removed', nodeTrouble('Cannot unmount /mnt/removed', 'busy\u001b[2J')]]);
+  const stray = new Map([['/mnt/removed', nodeError('Cannot unmount /mnt/removed', 'busy\u001b[2J')]]);
 
   test('a mount that no entry names any more keeps every entry from being unmounted', () => {
     expect(verdictOn(goal([entry()], 'unmounted'), stray).mounts).toEqual([
@@ -127,7 +127,7 @@ describe('the record', () => {
   test('after a reboot, no mount is ours by its old device number', () => {
     const [rebooted] = decodeRecord(text, { ...heading, boot: 'second' });
     expect(rebooted).toEqual({ ...held, source: { volume: { group: 'vg', name: 'lv' } } });
-    expect(standingAt(table(OURS), held.path, rebooted).is).toBe('occupied');
+    expect(mountStateAt(table(OURS), held.path, rebooted).is).toBe('occupied');
   });
 
   test('a cut or a changed character anywhere is noticed', () => {

@@ -1,9 +1,9 @@
-const MOST_CHARACTERS = 80;
+const MAX_CHARACTERS = 80;
 
 /** A user's value, safe to put in a message. */
 export function quoted(value: unknown): string {
   const json = JSON.stringify(value);
-  return json.length > MOST_CHARACTERS ? `${json.slice(0, MOST_CHARACTERS)}...` : json;
+  return json.length > MAX_CHARACTERS ? `${json.slice(0, MAX_CHARACTERS)}...` : json;
 }
 
 /** The problem with an optional field that takes one of a few values. An empty value means the default. */

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { rbacFor } from '@stowage/reconcile';
 import fc from 'fast-check';
 import { affinityFor } from '../src/affinity.ts';
-import { arbitrate } from '../src/classes/arbitrate.ts';
+import { resolveConflicts } from '../src/classes/conflicts.ts';
 import { storageClasses } from '../src/classes/storage.ts';
 import { podSpecFor } from '../src/driver/daemon-set.ts';
 import { rolloutOf, unpreparedNodes } from '../src/driver/health.ts';
@@ -60,7 +60,7 @@ test('any entries come to distinct classes with at most one default, which is wr
   });
   fc.assert(
     fc.property(fc.array(entry), (entries) => {
-      const sound = arbitrate(entriesOf(...entries)).filter(({ problems }) => problems.length === 0);
+      const sound = resolveConflicts(entriesOf(...entries)).filter(({ problems }) => problems.length === 0);
       const wanted = new Set(entries.map(({ infraStorageClassName }) => `kubevirt-${infraStorageClassName}`));
       wanted.delete('kubevirt-Bad');
       expect(sound.map(({ manifest }) => manifest.metadata.name).sort()).toEqual([...wanted].sort());

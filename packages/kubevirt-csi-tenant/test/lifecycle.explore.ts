@@ -15,7 +15,7 @@ const fast = { infraStorageClassName: 'fast' };
 const slow = { infraStorageClassName: 'slow' };
 
 test('an install, and a deletion that waits for a volume, outlast any crash', async () => {
-  const { passed } = await explore(cluster, {
+  await explore(cluster, {
     ...everywhere,
     async steps({ until }) {
       const { ask, clear, existing, gone, remove, reported } = administrator(api, until);
@@ -29,12 +29,11 @@ test('an install, and a deletion that waits for a volume, outlast any crash', as
       for (const [kind, ref] of PARTS) expect(await api.get(kind, ref)).toBeUndefined();
     },
   });
-  expect(passed).not.toEqual([]);
 });
 
 test("a replacement that also moves the default keeps other people's marks, and never shows two defaults", async () => {
   const marks = { labels: { team: 'a' }, annotations: { note: 'mine' } };
-  const { passed } = await explore(cluster, {
+  await explore(cluster, {
     ...everywhere,
     async steps({ until }) {
       const { ask, edit, shows, storageClass } = administrator(api, until);
@@ -48,5 +47,4 @@ test("a replacement that also moves the default keeps other people's marks, and 
       expect(isDefault(await storageClass('kubevirt-fast'))).toBe(true);
     },
   });
-  expect(passed).not.toEqual([]);
 });

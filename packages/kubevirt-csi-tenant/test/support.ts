@@ -14,12 +14,11 @@ import {
   type KubeObject,
   type Ref,
 } from '@stowage/reconcile';
-import { eventually, type Stage } from '@stowage/testing';
+import { actionsOn, eventually, type Stage } from '@stowage/testing';
 import { volumeAffinity } from '../src/affinity.ts';
 import { Tenant } from '../src/api.ts';
 import { tenants } from '../src/controller.ts';
 
-export { Tenant };
 export const BIN = 'packages/kubevirt-csi-tenant/dist/stowage-kubevirt-csi-tenant.js';
 export const NAMESPACE = 'kubevirt-csi-driver';
 export const TENANT = { name: 'tenant' };
@@ -52,12 +51,7 @@ export const isDefault = (object?: KubeObject) => object?.metadata.annotations?.
 
 /** What an administrator does, outlasting conflicts with the controllers. */
 export function administrator(api: Api, until: Stage['until'] = eventually) {
-  const existing = <T extends KubeObject>(kind: Kind<T>, ref: Ref) =>
-    until(async () => (await api.get(kind, ref)) ?? false) as Promise<T>;
-  const gone = (kind: Kind, ref: Ref) => until(async () => expect(await api.get(kind, ref)).toBeUndefined());
-  const edit = (kind: Kind, ref: Ref, patch: object) =>
-    until(async () => api.patch(kind, await existing(kind, ref), patch));
-  const remove = (kind: Kind, ref: Ref) => until(async () => api.delete(kind, await existing(kind, ref)));
+  const { existing, gone, edit, remove } = actionsOn(api, until);
   const shows = (kind: Kind, ref: Ref, fields: Record<string, unknown>) =>
     until(async () => expect(await api.get(kind, ref)).toMatchObject(fields));
 

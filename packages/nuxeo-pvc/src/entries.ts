@@ -15,12 +15,12 @@ const PRUNED =
   "install this controller's CRD, or set x-kubernetes-preserve-unknown-fields there, and apply the Nuxeo again";
 
 // Forty node sets with every storage type.
-const MOST_ENTRIES = 200;
+const MAX_ENTRIES = 200;
 
 export function whyTooMany({ spec }: Nuxeo): string | undefined {
   const count = spec.nodeSets.reduce((sum, { storage = [] }) => sum + storage.length, 0);
-  if (count <= MOST_ENTRIES) return undefined;
-  return `spec.nodeSets has ${count} storage entries, and the limit is ${MOST_ENTRIES}. Its claims are left as they are`;
+  if (count <= MAX_ENTRIES) return undefined;
+  return `spec.nodeSets has ${count} storage entries, and the limit is ${MAX_ENTRIES}. Its claims are left as they are`;
 }
 
 /** The meaning of every storage entry, by node set. */

@@ -2,8 +2,9 @@ import { afterAll, describe, expect, test } from '@jest/globals';
 import { ConfigMap, StorageClass } from '@stowage/reconcile';
 import { eventually, LOCAL_PROVISIONER, startCluster } from '@stowage/testing';
 import { fileURLToPath } from 'node:url';
+import { DELETE, provideStorage, RECREATE } from '@stowage/claims/test/site.ts';
 import { Nuxeo } from '../src/api.ts';
-import { binaries, data, DELETE, mounted, operator, provideStorage, RECREATE, Site } from './fixtures.ts';
+import { binaries, data, mounted, operator, Site } from './fixtures.ts';
 
 const cluster = await startCluster({ crds: [Nuxeo] });
 afterAll(() => cluster.stop());
@@ -64,7 +65,7 @@ describe('entries', () => {
     const spec = { nuxeoImage: 'nuxeo:2025', access: { hostname: 'example.org' }, nodeSets: [nodeSet] };
     await api.create(Nuxeo, { metadata: site.ref, spec });
     await site.reports({});
-    expect((await site.nuxeo())!.spec).toEqual(spec);
+    expect((await site.owner())!.spec).toEqual(spec);
 
     const patch = JSON.stringify({
       spec: { nodeSets: [{ storage: [data('1Gi', { storageClass: 'fast' })] }] },
@@ -453,7 +454,7 @@ describe('unwanted claims', () => {
       expect((await labelled(undefined)).metadata).toMatchObject({ uid: claim.metadata.uid });
     }
     expect((await site.claim('binaries-pvc'))!.metadata.ownerReferences).toBeUndefined();
-    expect((await site.nuxeo())!.metadata.finalizers).toBeUndefined();
+    expect((await site.owner())!.metadata.finalizers).toBeUndefined();
   });
 
   it('Delete removes a claim whose entry is gone, once no pod names it', async (site) => {

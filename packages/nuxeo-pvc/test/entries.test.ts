@@ -1,8 +1,9 @@
 import { expect, test } from '@jest/globals';
+import { claimSpec } from '@stowage/claims/test/site.ts';
 import type { Nuxeo } from '../src/api.ts';
 import { entriesOf } from '../src/entries.ts';
 import { warningsFor } from '../src/warnings.ts';
-import { binaries, claimSpec, data, mounted } from './fixtures.ts';
+import { binaries, data, mounted } from './fixtures.ts';
 
 const FIELD = 'spec.nodeSets[0].storage[0]';
 const nuxeoWith = (...nodeSets) => ({ metadata: {}, spec: { nodeSets } }) as Nuxeo;

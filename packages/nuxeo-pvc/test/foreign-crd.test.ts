@@ -1,8 +1,9 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { PersistentVolumeClaim } from '@stowage/reconcile';
 import { describeRequest, eventually, startCluster, startProxy } from '@stowage/testing';
+import { RECREATE } from '@stowage/claims/test/site.ts';
 import { Nuxeo } from '../src/api.ts';
-import { binaries, data, operator, RECREATE, Site } from './fixtures.ts';
+import { binaries, data, operator, Site } from './fixtures.ts';
 
 // Nothing binds claims here, and nothing gives them back their protecting finalizer.
 const cluster = await startCluster({ controllerManager: false });

@@ -1,9 +1,9 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { PersistentVolume, PersistentVolumeClaim, type KubeObject } from '@stowage/reconcile';
 import { explore, startCluster, type Invariant } from '@stowage/testing';
+import { DELETE, provideStorage, RECREATE } from '@stowage/claims/test/site.ts';
 import { Nuxeo } from '../src/api.ts';
-import { data, DELETE, provideStorage, RECREATE, Site } from './fixtures.ts';
-import { scenario } from './scenario.ts';
+import { data, operator, Site } from './fixtures.ts';
 
 // The binder looks at a claim that came back before its volume only at its next round.
 const flags = { 'kube-controller-manager': { 'pvclaimbinder-sync-period': '100ms' } };
@@ -44,7 +44,8 @@ test.each([
     const policy = { ...RECREATE, ...DELETE };
     const wanted = [data('1Gi', { storageClassName: 'fast' })];
     const { passed } = await explore(cluster, {
-      ...scenario,
+      operator,
+      observe: [Nuxeo, PersistentVolumeClaim, PersistentVolume],
       invariants,
       async steps({ until }) {
         site.until = until;

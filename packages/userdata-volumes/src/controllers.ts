@@ -1,9 +1,9 @@
 import { UsageError, type Controller, type Ref } from '@stowage/reconcile';
 import { checkedBy } from './core/admission.ts';
-import { homes } from './core/homes.ts';
+import { homes } from './core/controller.ts';
+import { mapController } from './kvdi/map-controller.ts';
 import { VolumeMaps } from './kvdi/map.ts';
 import { kvdi } from './kvdi/platform.ts';
-import { upkeep } from './kvdi/upkeep.ts';
 import { pools, requests } from './requests.ts';
 
 export interface Options {
@@ -21,5 +21,5 @@ export function controllers(options: Options): Controller[] {
     return [homes([own]), pools];
   }
   const served = { managed: options.kvdiManaged, maps: new VolumeMaps(options.kvdiClusters) };
-  return [homes([own, checkedBy(options.sessionsPolicy, kvdi(served))]), pools, upkeep(served)];
+  return [homes([own, checkedBy(options.sessionsPolicy, kvdi(served))]), pools, mapController(served)];
 }

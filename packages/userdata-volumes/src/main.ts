@@ -1,13 +1,11 @@
 import { defineService, main, objectRef, type Flag, type Ref } from '@stowage/reconcile';
 import packageJson from '../package.json' with { type: 'json' };
 import { crds } from './api.ts';
-import { adopt } from './commands/adopt.ts';
-import { list } from './commands/list.ts';
-import { purge } from './commands/purge.ts';
+import { adopt, list, purge } from './commands/index.ts';
 import { controllers } from './controllers.ts';
 
-const policyFlag = (askers: string): Flag<string | undefined> => ({
-  description: `serve only ${askers} that were created under this ValidatingAdmissionPolicyBinding`,
+const policyFlag = (requesters: string): Flag<string | undefined> => ({
+  description: `serve only ${requesters} that were created under this ValidatingAdmissionPolicyBinding`,
   placeholder: 'name',
   default: undefined,
 });

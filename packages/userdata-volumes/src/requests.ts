@@ -1,8 +1,8 @@
 // Our own way to ask: a UserVolumePool states the rules, and a UserVolumeRequest asks.
 import { can, defineController, indexBy, ready, stalled, waiting, type Outcome } from '@stowage/reconcile';
 import { UserVolumePool, UserVolumeRequest } from './api.ts';
-import type { Asker } from './core/facts.ts';
-import { keyFor } from './core/marks.ts';
+import type { Requester } from './core/facts.ts';
+import { keyFor } from './core/keys.ts';
 import type { Platform } from './core/platform.ts';
 import { poolProblem } from './core/pool.ts';
 import { refsOf } from './core/reader.ts';
@@ -12,7 +12,7 @@ const requestsByOwner = indexBy(UserVolumeRequest, ({ spec }) => keyFor(spec));
 export const requests: Platform = {
   // No object's name has a colon, which leaves such names to other platforms.
   hasPool: (name) => !name.includes(':'),
-  askersByOwner: requestsByOwner,
+  requestersByOwner: requestsByOwner,
   watches: [UserVolumePool],
   access: [can(UserVolumeRequest, ['patch']), can(UserVolumeRequest, ['patch'], { subresource: 'status' })],
 
@@ -27,7 +27,7 @@ export const requests: Platform = {
       },
       refusal: refusalBy(owner.pool, pool),
       // A namesake for another user may have taken a request's place.
-      askers: found.filter(({ spec }) => keyFor(spec) === key).map(askerOf),
+      requesters: found.filter(({ spec }) => keyFor(spec) === key).map(requesterOf),
     };
   },
 
@@ -50,7 +50,7 @@ function refusalBy(name: string, pool: UserVolumePool | undefined): Outcome<neve
   return problem ? stalled('InvalidPool', `UserVolumePool ${name}: ${problem}`) : undefined;
 }
 
-function askerOf(request: UserVolumeRequest): Asker {
+function requesterOf(request: UserVolumeRequest): Requester {
   const { metadata, spec, status } = request;
   return {
     kind: UserVolumeRequest,

@@ -14,7 +14,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserVolumeRequest } from '../src/api.ts';
-import { marksFor } from '../src/core/marks.ts';
+import { homeAnnotations } from '../src/core/keys.ts';
 import { Session } from '../src/kvdi/api.ts';
 import { actorsOn, operator, template } from './fixtures.ts';
 import { allCrds, kvdiOn } from './kvdi-fixtures.ts';
@@ -144,7 +144,7 @@ describe('adopt', () => {
     const args = ['adopt', pool, 'alpha', '--claim', `${here}/claim-alpha`, '--yes'];
     expect(await succeeds(...args)).toContain(old.volumeName);
     await eventually(async () =>
-      expect((await claim(old)).metadata.annotations).toMatchObject(marksFor(alpha)),
+      expect((await claim(old)).metadata.annotations).toMatchObject(homeAnnotations(alpha)),
     );
     await succeeds(...args);
     expect(isTerminating(await claim(old))).toBe(false);
@@ -400,7 +400,7 @@ describe('purge', () => {
     await edit(PersistentVolumeClaim, request, { metadata: { annotations: { 'stowage.dev/user': null } } });
     await remove(UserVolumeRequest, request);
     await fails(['purge', pool, 'alpha', '--yes'], `held by claim ${here}/home`);
-    await edit(PersistentVolume, { name }, { metadata: { annotations: marksFor(beta) } });
+    await edit(PersistentVolume, { name }, { metadata: { annotations: homeAnnotations(beta) } });
     await fails(['purge', pool, 'alpha', '--yes'], 'no longer recorded');
     expect([await volumesOf(beta), isTerminating(await claim(request))]).toEqual([[name], false]);
   });

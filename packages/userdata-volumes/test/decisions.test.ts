@@ -1,11 +1,11 @@
 import { expect, test } from '@jest/globals';
 import type { ObjectMeta, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
-import { zoneOf } from '../src/core/answer.ts';
 import { UserVolumeRequest } from '../src/api.ts';
+import { zoneOf } from '../src/core/answer.ts';
+import { metadataDue } from '../src/core/claim-metadata.ts';
 import type { Facts } from '../src/core/facts.ts';
 import { homeOf } from '../src/core/home.ts';
-import { marksDue } from '../src/core/marking.ts';
-import { AWAITS_VOLUME, FIRST_VOLUME, keyFor, marksFor, receiptName } from '../src/core/marks.ts';
+import { AWAITS_VOLUME, FIRST_VOLUME, homeAnnotations, keyFor, receiptName } from '../src/core/keys.ts';
 import { poolProblem, type Pool } from '../src/core/pool.ts';
 import { nextStep } from '../src/core/steps.ts';
 import { template } from './fixtures.ts';
@@ -22,12 +22,18 @@ const meta = (name: string, more: Partial<ObjectMeta> = {}) => ({
 /** A marked claim has a volume, and its request has the finalizer but has not been told the claim's UID. */
 function afterCrash(spec: PersistentVolumeClaim['spec'], more: Partial<Facts> = {}, volumeMarks = {}) {
   const claim = { namespace: 'here', name: 'home' };
-  const metadata = meta('home', { ...claim, finalizers: [FIRST_VOLUME], annotations: marksFor(alpha) });
+  const metadata = meta('home', {
+    ...claim,
+    finalizers: [FIRST_VOLUME],
+    annotations: homeAnnotations(alpha),
+  });
   return homeOf({
     ...{ key: keyFor(alpha), pool, refusal: undefined, receipt: undefined, pods: [], classes: [] },
     twins: [],
     namespaces: [{ metadata: meta('here') }],
-    askers: [{ kind: UserVolumeRequest, object: { metadata }, claim, size: undefined, claimUID: undefined }],
+    requesters: [
+      { kind: UserVolumeRequest, object: { metadata }, claim, size: undefined, claimUID: undefined },
+    ],
     claims: [{ metadata, spec }],
     volumes: [
       { metadata: meta('volume', { annotations: volumeMarks }), spec: { claimRef: { uid: 'home' } } },
@@ -58,28 +64,30 @@ test.each([
   ],
   ['selects it', afterCrash({ selector: { matchLabels: { disk: 'mine' } } })],
   ['fills it', afterCrash({ dataSource: snapshot })],
-  ['nobody asked for', afterCrash({}, { askers: [] })],
-  ["got another user's", afterCrash({}, {}, marksFor({ ...alpha, user: 'beta' }))],
+  ['nobody asked for', afterCrash({}, { requesters: [] })],
+  ["got another user's", afterCrash({}, {}, homeAnnotations({ ...alpha, user: 'beta' }))],
 ])('a volume is not recorded for a claim that %s', (_, home) => {
-  expect([undefined, 'unguardAsker', 'unguardClaim']).toContain(nextStep(home)?.action);
+  expect([undefined, 'removeRequesterFinalizer', 'removeClaimFinalizer']).toContain(nextStep(home)?.action);
 });
 
 test.each([
   ['retained before its claim goes', 'Delete', { uid: 'home' }, 'retainVolume'],
   ['not parked', 'Retain', undefined, 'writeReceipt'],
 ])('a volume that another controller may be moving is %s', (_, policy, claimRef, action) => {
-  const metadata = meta('volume', { annotations: marksFor(alpha) });
+  const metadata = meta('volume', { annotations: homeAnnotations(alpha) });
   const volumes = [{ metadata, spec: { persistentVolumeReclaimPolicy: policy, claimRef } }];
-  expect(nextStep(afterCrash({}, { volumes, askers: [], contested: true }))?.action).toBe(action);
+  expect(nextStep(afterCrash({}, { volumes, requesters: [], contested: true }))?.action).toBe(action);
 });
 
 test.each([
   ['Released', undefined],
   ['Bound', { [AWAITS_VOLUME]: null }],
 ])('a returning claim is written to once the binder has seen its volume: %s', (phase, annotations) => {
-  const claim = { metadata: meta('home', { annotations: { ...marksFor(alpha), [AWAITS_VOLUME]: 'true' } }) };
+  const claim = {
+    metadata: meta('home', { annotations: { ...homeAnnotations(alpha), [AWAITS_VOLUME]: 'true' } }),
+  };
   const volume = { metadata: meta('volume'), spec: { claimRef: { uid: 'home' } }, status: { phase } };
-  expect(marksDue(afterCrash({}, { claims: [claim], volumes: [volume] }), claim)?.annotations).toEqual(
+  expect(metadataDue(afterCrash({}, { claims: [claim], volumes: [volume] }), claim)?.annotations).toEqual(
     annotations,
   );
 });

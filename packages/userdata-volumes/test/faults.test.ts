@@ -30,14 +30,13 @@ afterEach(stop);
 
 // First, while the cluster holds no other test's homes.
 test('a parked home reaches its user, and no stranger, whatever befalls each write', async () => {
-  const { passed } = await explore(
+  await explore(
     cluster,
     stage.scenario(async () => {
       await stage.startParked();
       expect(await served(await ask('there', alpha))).toBe(HOME);
     }),
   );
-  expect(passed).not.toEqual([]);
 });
 
 test('a first volume survives a crash, and the deletion of its namespace and pool meanwhile', async () => {

@@ -6,17 +6,14 @@ import {
   PersistentVolumeClaim,
   Pod,
   type Api,
-  type Kind,
-  type KubeObject,
-  type Patch,
   type Ref,
 } from '@stowage/reconcile';
-import { eventually } from '@stowage/testing';
+import { actionsOn, eventually } from '@stowage/testing';
 import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
 import { controllers, type Options } from '../src/controllers.ts';
-import { keyFor, markedKey, receiptName, type Owner } from '../src/core/marks.ts';
+import { homeKeyOf, keyFor, receiptName, type Owner } from '../src/core/keys.ts';
 
-export { crds, UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
+export { UserVolumePool, UserVolumeRequest } from '../src/api.ts';
 
 export const operatorWith = (options: Partial<Options>) => ({
   name: 'stowage-userdata-volumes',
@@ -31,17 +28,7 @@ export const template = {
 
 /** What users and administrators do, and see. */
 export function actorsOn(api: Api) {
-  const edit = <T extends KubeObject>(kind: Kind<T>, ref: Ref, patch: Patch<T>) =>
-    eventually(async () => api.patch(kind, (await api.get(kind, ref))!, patch));
-
-  const remove = (kind: Kind, ref: Ref) =>
-    eventually(async () => {
-      const object = await api.get(kind, ref);
-      if (object) await api.delete(kind, object, kind === Pod ? { gracePeriodSeconds: 0 } : {});
-    });
-
-  const gone = (kind: Kind, ref: Ref) =>
-    eventually(async () => expect(await api.get(kind, ref)).toBeUndefined());
+  const { edit, remove, gone } = actionsOn(api);
 
   /** Waits until the request's Ready condition has the reason. */
   const told = (ref: Ref, reason: string, message = '') =>
@@ -114,7 +101,7 @@ export function actorsOn(api: Api) {
     volume: async (name: string) => (await api.get(PersistentVolume, { name }))!,
     volumesOf: async (owner: Owner) =>
       (await api.list(PersistentVolume))
-        .filter((volume) => markedKey(volume) === keyFor(owner))
+        .filter((volume) => homeKeyOf(volume) === keyFor(owner))
         .map(({ metadata }) => metadata.name),
     receiptOf: async (owner: Owner) =>
       (await api.get(UserVolumeReceipt, { name: receiptName(keyFor(owner)) }))!,

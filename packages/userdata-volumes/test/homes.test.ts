@@ -13,7 +13,7 @@ import {
 import { eventually, LOCAL_PROVISIONER, startCluster, startProvisioner } from '@stowage/testing';
 import { existsSync } from 'node:fs';
 import { crds, UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
-import { FIRST_VOLUME, marksFor } from '../src/core/marks.ts';
+import { FIRST_VOLUME, homeAnnotations } from '../src/core/keys.ts';
 import { actorsOn, operator, template } from './fixtures.ts';
 
 const cluster = await startCluster({ crds });
@@ -493,7 +493,12 @@ describe('a claim that is not ours', () => {
     const home = await parkedHome(here, alpha);
     const { claimRef } = (await volume(home)).spec!;
     const forged = await api.create(PersistentVolumeClaim, {
-      metadata: { namespace: there, name: 'home', annotations: marksFor(alpha), finalizers: [FIRST_VOLUME] },
+      metadata: {
+        namespace: there,
+        name: 'home',
+        annotations: homeAnnotations(alpha),
+        finalizers: [FIRST_VOLUME],
+      },
       spec: { ...template, volumeName: home },
     });
     // A refused request shows that a pass has run.
@@ -511,7 +516,7 @@ describe('a claim that is not ours', () => {
     });
     await eventually(async () => expect((await claim(metadata)).status?.phase).toBe('Bound'));
     await edit(PersistentVolumeClaim, metadata, {
-      metadata: { annotations: marksFor(alpha), finalizers: [FIRST_VOLUME] },
+      metadata: { annotations: homeAnnotations(alpha), finalizers: [FIRST_VOLUME] },
     });
     await told(await ask(here, alpha), 'ClaimNameTaken');
     await warned(here, 'NotAHome');
@@ -576,7 +581,7 @@ describe('a volume that someone has changed', () => {
       await told(request, 'VolumeLost', name);
       expect(await claim(request)).toBeUndefined();
       await remove(UserVolumeRequest, request);
-      await freeVolume(name, marksFor(alpha));
+      await freeVolume(name, homeAnnotations(alpha));
       await parked(name);
       expect(await served(await ask(here, alpha))).toBe(name);
     },
@@ -606,7 +611,7 @@ describe('a volume that someone has changed', () => {
   test.concurrent('is not chosen over a twin that has the same record', async () => {
     const { here, alpha } = await setUp();
     const home = await parkedHome(here, alpha);
-    await freeVolume(`${here}-twin`, marksFor(alpha));
+    await freeVolume(`${here}-twin`, homeAnnotations(alpha));
     await parked(`${here}-twin`);
     const request = await ask(here, alpha);
     await told(request, 'VolumeAmbiguous', `${here}-twin`);

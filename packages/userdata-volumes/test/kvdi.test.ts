@@ -13,7 +13,7 @@ import {
 import { eventually, LOCAL_PROVISIONER, startCluster, startProvisioner, startProxy } from '@stowage/testing';
 import { UserVolumeReceipt } from '../src/api.ts';
 import { adoptVolume } from '../src/core/adoption.ts';
-import { FIRST_VOLUME, markedKey, NO_RECORD } from '../src/core/marks.ts';
+import { FIRST_VOLUME, homeKeyOf, NO_RECORD } from '../src/core/keys.ts';
 import { Reader } from '../src/core/reader.ts';
 import { Session, VDICluster } from '../src/kvdi/api.ts';
 import { VolumeMaps } from '../src/kvdi/map.ts';
@@ -304,7 +304,7 @@ describe('taking over', () => {
       await noted(await start(here, 'admin'), 'BadMapEntry', 'also given to .*test.user');
       await noted(ref, 'BadMapEntry', 'gives test.user');
       await Promise.all([parked(sound), parked(shared)]);
-      expect([markedKey(await volume(shared)), await claimsIn(here)]).toEqual([undefined, []]);
+      expect([homeKeyOf(await volume(shared)), await claimsIn(here)]).toEqual([undefined, []]);
       await mapIs(data);
 
       await edit(ConfigMap, mapRef, { data: { 'test.user': null } });
@@ -480,12 +480,12 @@ describe('after a restart', () => {
         if (++reads === overtaken) await (imported = adoptVolume(api, owner('alpha'), adoption));
         return api.get(kind, ref);
       };
-      const { refusal, askers } = await platform({ managed: false, maps: new VolumeMaps() }).demandOf(
+      const { refusal, requesters } = await platform({ managed: false, maps: new VolumeMaps() }).demandOf(
         owner('alpha'),
         new Reader(cache, { get } as Api),
       );
       expect(imported).toBeDefined();
-      expect(['Importing', old.name]).toContain(refusal?.reason ?? askers[0]?.claim.name);
+      expect(['Importing', old.name]).toContain(refusal?.reason ?? requesters[0]?.claim.name);
     }
   });
 
@@ -525,7 +525,7 @@ describe('after a restart', () => {
       ),
     );
     expect(await claimsIn(here)).toEqual([]);
-    expect(markedKey(await volume(shared))).toBeUndefined();
+    expect(homeKeyOf(await volume(shared))).toBeUndefined();
     await remove(VDICluster, other.ref);
     await counts(0);
     await manager.stop();

@@ -2,7 +2,7 @@ import { afterAll, expect, test } from '@jest/globals';
 import { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { eventually, explore, startCluster, type Scenario } from '@stowage/testing';
 import { crds, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
-import { AWAITS_VOLUME } from '../src/core/marks.ts';
+import { AWAITS_VOLUME } from '../src/core/keys.ts';
 import { alpha, claimSpec, HOME, setStage } from './stage.ts';
 
 const cluster = await startCluster({ crds });

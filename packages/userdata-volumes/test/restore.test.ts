@@ -19,7 +19,7 @@ import {
 } from '@stowage/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { crds, UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
-import { keyFor, marksFor, receiptName, type Owner } from '../src/core/marks.ts';
+import { homeAnnotations, keyFor, receiptName, type Owner } from '../src/core/keys.ts';
 import { actorsOn, operator, operatorWith, template } from './fixtures.ts';
 
 const cluster = await startCluster({ crds });
@@ -50,7 +50,7 @@ async function setUp(spec: Partial<UserVolumePool['spec']> = {}, parameters = {}
   async function stored(owner: Owner, claimRef: Ref & { uid: string }, notes = {}, more = {}) {
     const name = `${here}-${owner.user}`;
     await api.create(PersistentVolume, {
-      metadata: { name, annotations: { ...annotations, ...marksFor(owner), ...notes } },
+      metadata: { name, annotations: { ...annotations, ...homeAnnotations(owner), ...notes } },
       spec: {
         ...{ storageClassName: here, accessModes: template.accessModes, capacity: { storage: '1Gi' } },
         persistentVolumeReclaimPolicy: 'Retain',
@@ -77,7 +77,7 @@ async function setUp(spec: Partial<UserVolumePool['spec']> = {}, parameters = {}
       ),
     async storedWithClaim(owner: Owner, name: string, notes: (uid: string) => object) {
       const { metadata } = await api.create(PersistentVolumeClaim, {
-        metadata: { namespace: here, name, annotations: marksFor(owner) },
+        metadata: { namespace: here, name, annotations: homeAnnotations(owner) },
         spec: { ...claimTemplate, volumeName: `${here}-${owner.user}` },
       });
       const volumeName = await stored(owner, metadata, notes(metadata.uid));
@@ -131,7 +131,7 @@ test("a newcomer's waiting claim that Kubernetes binds to a restored home is del
   await restored(PersistentVolume);
   await api.create(UserVolumeRequest, { metadata, spec: user('beta') });
   await api.create(PersistentVolumeClaim, {
-    metadata: { ...metadata, annotations: marksFor(user('beta')) },
+    metadata: { ...metadata, annotations: homeAnnotations(user('beta')) },
     spec: { ...template, storageClassName: here },
   });
   await bound(metadata);
@@ -264,7 +264,7 @@ test('the volume of a first claim whose request turns out unchecked outlasts tha
   const metadata = { namespace: here, name: 'home', finalizers: ['stowage.dev/first-volume'] };
   await api.create(UserVolumeRequest, { metadata, spec: user('alpha') });
   await api.create(PersistentVolumeClaim, {
-    metadata: { ...metadata, annotations: marksFor(user('alpha')) },
+    metadata: { ...metadata, annotations: homeAnnotations(user('alpha')) },
     spec: { ...template, storageClassName: here },
   });
   await bound(metadata);

@@ -15,7 +15,7 @@ import {
   type Scenario,
 } from '@stowage/testing';
 import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
-import { keyFor, markedKey, marksFor, receiptName, type Owner } from '../src/core/marks.ts';
+import { homeAnnotations, homeKeyOf, keyFor, receiptName, type Owner } from '../src/core/keys.ts';
 import { actorsOn, operator, template } from './fixtures.ts';
 
 export const alpha = { pool: 'homes', user: 'alpha' };
@@ -75,7 +75,10 @@ export async function setStage(cluster: Cluster) {
   ): Manifest<PersistentVolume> => ({
     metadata: {
       name,
-      annotations: { 'pv.kubernetes.io/provisioned-by': LOCAL_PROVISIONER, ...(owner && marksFor(owner)) },
+      annotations: {
+        'pv.kubernetes.io/provisioned-by': LOCAL_PROVISIONER,
+        ...(owner && homeAnnotations(owner)),
+      },
     },
     spec: {
       storageClassName: claimSpec.storageClassName,
@@ -92,7 +95,7 @@ export async function setStage(cluster: Cluster) {
     scenario: (steps: Scenario['steps']): Scenario => ({
       operator: () => operator,
       observe: [UserVolumeRequest, UserVolumeReceipt, PersistentVolumeClaim, PersistentVolume],
-      invariants: invariantsFor((claim) => markedKey(claim) === keyFor(alpha)),
+      invariants: invariantsFor((claim) => homeKeyOf(claim) === keyFor(alpha)),
       steps,
     }),
     /** Makes the claim's volume, once there is a claim. */

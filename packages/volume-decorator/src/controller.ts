@@ -22,7 +22,7 @@ import {
 } from '@stowage/reconcile';
 import { PersistentVolumeClaimRuntime as Runtime } from './api.ts';
 import { msUntilNextFinding } from './decisions/findings.ts';
-import { settled } from './decisions/settled.ts';
+import { statusToStore } from './decisions/status-to-store.ts';
 import { statusOf } from './decisions/status.ts';
 import { DISABLED, usageOf } from './decisions/usage.ts';
 import { Claims, type Claim } from './facts/claim.ts';
@@ -90,11 +90,11 @@ async function publish(
 ): Promise<Outcome> {
   const previous = runtime.status;
   const seen = await confirmVolume(observe(claim, cache), api);
-  const situation = previous?.lastUsedBy ? seen : await withoutStalePods(seen, api);
-  const current = readings ? usageOf(situation, readings.of, previous?.usage) : DISABLED;
-  const usage = settled(previous?.usage, current, nearlyFullPercent);
+  const facts = previous?.lastUsedBy ? seen : await withoutStalePods(seen, api);
+  const current = readings ? usageOf(facts, readings.of, previous?.usage) : DISABLED;
+  const usage = statusToStore(previous?.usage, current, nearlyFullPercent);
   const now = timestamp();
-  const status = statusOf(situation, { previous, now, usage, nearlyFullPercent });
+  const status = statusOf(facts, { previous, now, usage, nearlyFullPercent });
   // By reason, since a message changes with each pod that comes or goes.
   const known = new Set(previous?.findings.map(({ reason }) => reason));
   for (const finding of status.findings) {
@@ -102,7 +102,7 @@ async function publish(
   }
   const stored = await api.setStatus(Runtime, runtime, status);
   if (!stored.status?.use) event(Runtime, runtime, STATUS_DROPPED);
-  return ready({ afterMs: msUntilNextFinding(situation, status.idleAttachments, now) });
+  return ready({ afterMs: msUntilNextFinding(facts, status.idleAttachments, now) });
 }
 
 /** Resolves to nothing where Kubernetes is clearing such objects away. */

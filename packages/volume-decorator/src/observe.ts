@@ -1,13 +1,12 @@
 import {
+  cachedWorkloadsNaming,
   ClaimUsers,
-  splitOrdinal,
+  ownersOf,
   usersByClaim,
   Workloads,
   type ClaimUser,
-  type Workload,
 } from '@stowage/claims';
 import {
-  controllerOf,
   CSIDriver,
   indexBy,
   keyOf,
@@ -18,30 +17,20 @@ import {
   VolumeAttachment,
   type Api,
   type Cache,
-  type KubeObject,
   type View,
 } from '@stowage/reconcile';
+import type { ClaimFacts } from './facts/claim-facts.ts';
 import type { Claim } from './facts/claim.ts';
 import { Kubelets } from './facts/node.ts';
-import type { Situation } from './facts/situation.ts';
 import { asAttachment, asDriver, Volumes } from './facts/volume.ts';
 import { moveOf } from './moves.ts';
 
 const Classes = view(StorageClass, { metadataOnly: true });
 const Drivers = view(CSIDriver, { project: asDriver });
 const Attachments = view(VolumeAttachment, { project: asAttachment });
-const workloadViews = Object.values(Workloads);
 
 const attachmentsByVolume = indexBy(Attachments, ({ volumeName }) => volumeName);
 const nodesByLabel = indexBy(Kubelets, ({ labels }) => labels);
-const setsByStem = indexBy(Workloads.StatefulSet, ({ metadata: { namespace }, claimTemplates }) =>
-  claimTemplates?.stems.map((name) => keyOf({ namespace, name })),
-);
-const workloadsByClaim = workloadViews.map((workloads) =>
-  indexBy(workloads, ({ metadata: { namespace }, mounts }) =>
-    mounts.map(({ claimName }) => keyOf({ namespace, name: claimName })),
-  ),
-);
 
 /** The views that {@link observe} reads. */
 export const observed: readonly View[] = [
@@ -51,21 +40,18 @@ export const observed: readonly View[] = [
   Drivers,
   Attachments,
   Kubelets,
-  ...workloadViews,
+  ...Object.values(Workloads),
 ];
 
 /** Gathers what surrounds a claim. What the cache does not see is not taken for missing. */
-export function observe(claim: Claim, cache: Cache, sees: (view: View) => boolean = () => true): Situation {
+export function observe(claim: Claim, cache: Cache, sees: (view: View) => boolean = () => true): ClaimFacts {
   // A pending claim may name a volume that is another's.
   const name = claim.phase === 'Pending' ? undefined : claim.volumeName;
   const volume = name ? cache.get(Volumes, { name }) : undefined;
   // Each subscription keeps its key, so all share one string.
   const key = keyOf(claim.metadata);
   const pods = cache.find(usersByClaim, key);
-  const templates = [
-    ...workloadsByClaim.flatMap((index) => cache.find(index, key)),
-    ...setsNaming(claim, cache),
-  ];
+  const templates = cachedWorkloadsNaming(cache, claim);
   const awaitedClass = claim.phase === 'Pending' && !claim.volumeName ? claim.className : undefined;
   const move = moveOf(claim, cache);
   return {
@@ -87,41 +73,19 @@ export function observe(claim: Claim, cache: Cache, sees: (view: View) => boolea
 }
 
 /** The cache of volumes may only be behind that of claims, and `Lost` must not be a false alarm. */
-export async function confirmVolume(situation: Situation, api: Api): Promise<Situation> {
-  const { phase, volumeName: name } = situation.claim;
-  if (situation.volume || !name || phase !== 'Bound') return situation;
-  return { ...situation, volumeIsGone: (await api.get(PersistentVolume, { name })) === undefined };
+export async function confirmVolume(facts: ClaimFacts, api: Api): Promise<ClaimFacts> {
+  const { phase, volumeName: name } = facts.claim;
+  if (facts.volume || !name || phase !== 'Bound') return facts;
+  return { ...facts, volumeIsGone: (await api.get(PersistentVolume, { name })) === undefined };
 }
 
 /** A lagging watch may still show a pod of an earlier claim of this name, which must not enter this one's history. */
-export async function withoutStalePods(situation: Situation, api: Api): Promise<Situation> {
+export async function withoutStalePods(facts: ClaimFacts, api: Api): Promise<ClaimFacts> {
   const pods: ClaimUser[] = [];
-  for (const pod of situation.pods) {
+  for (const pod of facts.pods) {
     const { creationTimestamp, uid } = pod.metadata;
-    const newer = creationTimestamp > situation.claim.metadata.creationTimestamp;
+    const newer = creationTimestamp > facts.claim.metadata.creationTimestamp;
     if (newer || (await api.get(Pod, pod.metadata))?.metadata.uid === uid) pods.push(pod);
   }
-  return { ...situation, pods };
-}
-
-function setsNaming({ metadata: { namespace, name } }: Claim, cache: Cache): Workload[] {
-  const stem = splitOrdinal(name)?.stem;
-  return stem ? cache.find(setsByStem, keyOf({ namespace, name: stem })) : [];
-}
-
-function ownersOf(objects: readonly KubeObject[], cache: Cache): Map<string, Workload> {
-  const owners = new Map<string, Workload>();
-  const climb = (object: KubeObject): void => {
-    const reference = controllerOf(object);
-    if (!reference || owners.has(reference.uid)) return;
-    const workloads = workloadViews.find(({ of }) => of.kind === reference.kind);
-    const owner =
-      workloads && cache.get(workloads, { namespace: object.metadata.namespace, name: reference.name });
-    // The UID rules out a successor of the same name, and another group's kind of the same name.
-    if (owner?.metadata.uid !== reference.uid) return;
-    owners.set(reference.uid, owner);
-    climb(owner);
-  };
-  objects.forEach(climb);
-  return owners;
+  return { ...facts, pods };
 }

@@ -1,8 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { CHARTS, cloneCharts, HELM_3, HELM_4 } from '@stowage/tools';
 import { readFile } from 'node:fs/promises';
 import { parseAllDocuments } from 'yaml';
-import { CHARTS, cloneCharts } from '../../../tools/src/charts/clone.ts';
-import { HELM_3, HELM_4 } from '../../../tools/src/toolsets.ts';
 import { gauges } from '../src/gauges.ts';
 
 describe.each([HELM_3, HELM_4])('$name', (version) => {

@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import type { Deployment } from '@stowage/reconcile';
 import { asAttachment, asDriver } from '../src/facts/volume.ts';
-import { podSpec, podsOf } from './manifests.ts';
-import { claim, day, judge, meta, NOW, pod, volume, type Parts, workload } from './situations.ts';
+import { claim, day, judge, meta, NOW, pod, volume, workload, type Parts } from './claim-facts.ts';
+import { podsOf, podSpec } from './manifests.ts';
 
 const findings = (parts: Parts) => judge(parts).findings;
 

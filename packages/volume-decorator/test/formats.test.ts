@@ -10,8 +10,8 @@ import { asJson } from '../src/report/formats/json.ts';
 import { asText } from '../src/report/formats/text.ts';
 import { startProgress } from '../src/report/progress.ts';
 import { select, type Choice, type Report } from '../src/report/report.ts';
+import { claim, controlledBy, day, judge, meta, NOW, pod } from './claim-facts.ts';
 import { podSpec } from './manifests.ts';
-import { claim, controlledBy, day, judge, meta, NOW, pod } from './situations.ts';
 import { Gi } from './summaries.ts';
 
 const ESCAPE = '\u001b';

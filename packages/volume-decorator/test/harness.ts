@@ -6,7 +6,7 @@ import {
   type KubeObject,
   type Ref,
 } from '@stowage/reconcile';
-import { eventually, type Cluster, type Stage } from '@stowage/testing';
+import { actionsOn, eventually, type Cluster, type Stage } from '@stowage/testing';
 import { PersistentVolumeClaimRuntime as Runtime } from '../src/api.ts';
 import { controllersFor, type Settings } from '../src/service.ts';
 import { claimSpec } from './manifests.ts';
@@ -38,6 +38,7 @@ export function helpersFor(cluster: Cluster, until: Stage['until'] = eventually)
     });
 
   return {
+    ...actionsOn(api, until),
     shows,
 
     /** A namespace that accepts pods. */
@@ -53,14 +54,5 @@ export function helpersFor(cluster: Cluster, until: Stage['until'] = eventually)
     /** Changes the newest version of an object that Kubernetes' own controllers write too. */
     change: <T extends KubeObject>(kind: Kind<T>, ref: Ref, write: (object: T) => Promise<unknown>) =>
       until(async () => write((await api.get(kind, ref))!)),
-
-    /** With no grace, since no kubelet will confirm that a pod has stopped. */
-    remove: (kind: Kind, ref: Ref) =>
-      until(async () => {
-        const object = await api.get(kind, ref);
-        if (object) await api.delete(kind, object, { gracePeriodSeconds: 0 });
-      }),
-
-    gone: (kind: Kind, ref: Ref) => until(async () => (await api.get(kind, ref)) === undefined),
   };
 }

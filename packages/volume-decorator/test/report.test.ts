@@ -9,10 +9,10 @@ import {
   Pod,
   StorageClass,
 } from '@stowage/reconcile';
-import { eventually, execute, startCluster, startProxy } from '@stowage/testing';
+import { eventually, startCluster, startProxy } from '@stowage/testing';
 import { execFile } from 'node:child_process';
-import { readFile, symlink, writeFile } from 'node:fs/promises';
-import { delimiter, dirname, join } from 'node:path';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { PersistentVolumeClaimRuntime as Runtime } from '../src/api.ts';
 import { helpersFor, operatorWith } from './harness.ts';
@@ -29,22 +29,14 @@ afterAll(async () => {
   await cluster.stop();
 });
 
-const plugin = join(folder, 'plugin.mjs');
-const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
-await execute(process.execPath, [
-  '--import=tsx',
-  here('../../../tools/src/bundle.ts'),
-  here('../src/plugin.ts'),
-  plugin,
-]);
-await symlink(plugin, join(folder, 'kubectl-stowage-report'));
+const BIN = fileURLToPath(new URL('../dist/stowage-volume-decorator.js', import.meta.url));
 
-/** `kubectl stowage report`, into a pipe. */
+/** The command, into a pipe. */
 const run = (kubeconfig: string, ...args: string[]) =>
   new Promise<{ status: unknown; stdout: string; stderr: string }>((resolve) => {
-    const env = { PATH: [folder, dirname(process.execPath)].join(delimiter), HOME: folder, TERM: 'xterm' };
-    const command = ['stowage', 'report', `--kubeconfig=${kubeconfig}`, ...args];
-    execFile(cluster.programs.kubectl, command, { env }, (error, stdout, stderr) =>
+    const env = { HOME: folder, TERM: 'xterm' };
+    const command = [BIN, 'report', `--kubeconfig=${kubeconfig}`, ...args];
+    execFile(process.execPath, command, { env }, (error, stdout, stderr) =>
       resolve({ status: error?.code ?? 0, stdout, stderr }),
     );
   });

@@ -1,19 +1,19 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import type { Status } from '../src/api.ts';
-import { podSpec, podsOf } from './manifests.ts';
 import {
   claim,
   controlledBy,
   day,
+  facts,
   judge,
   meta,
   NOW,
   pod,
-  situation,
-  type Parts,
   workload,
-} from './situations.ts';
+  type Parts,
+} from './claim-facts.ts';
+import { podsOf, podSpec } from './manifests.ts';
 
 const names = ({ workloads }: Status) => workloads.map(({ kind, name }) => `${kind}/${name}`);
 
@@ -99,7 +99,7 @@ describe('users', () => {
   });
 
   test('a workload is read-only only if all its mounts are', () => {
-    const owners = situation({ workloads: [web, revision(2)] }).owners;
+    const owners = facts({ workloads: [web, revision(2)] }).owners;
     const readOnly = (...modes: boolean[]) =>
       judge({ owners, pods: modes.map((mode, i) => webPod(`p${i}`, mode)) }).workloads[0]?.readOnly;
     expect([readOnly(true, true), readOnly(true, false), readOnly(false, true)]).toEqual([

@@ -3,10 +3,10 @@ import { mountKey, readSummary, sizeText } from '@stowage/kubelet-stats';
 import type { Node } from '@stowage/reconcile';
 import fc from 'fast-check';
 import type { Usage } from '../src/api.ts';
-import { settled } from '../src/decisions/settled.ts';
+import { statusToStore } from '../src/decisions/status-to-store.ts';
 import { DISABLED, NOT_MOUNTED, NOT_REPORTED, usageOf } from '../src/decisions/usage.ts';
 import { asKubelet } from '../src/facts/node.ts';
-import { claim, day, judge, meta, NOW, pod, situation, type Parts } from './situations.ts';
+import { claim, day, facts, judge, meta, NOW, pod, type Parts } from './claim-facts.ts';
 import { Gi, Mi, NODE_DISK, summary, volumeStats } from './summaries.ts';
 
 const figures = (usedBytes?: number, more: object = {}): Usage => {
@@ -18,7 +18,7 @@ describe('a summary', () => {
   const read = (volumes: Record<string, unknown[]>, parts: Parts = {}) => {
     const readings = readSummary(JSON.parse(JSON.stringify(summary(volumes))))!;
     return usageOf(
-      situation({ pods: [pod('p', 'a'), pod('q', 'a')], ...parts }),
+      facts({ pods: [pod('p', 'a'), pod('q', 'a')], ...parts }),
       ({ metadata }, name) => readings.get(mountKey(metadata.uid, name)) ?? NOT_REPORTED,
       undefined,
     );
@@ -126,7 +126,7 @@ describe('without a fresh sample', () => {
       { reason: 'BlockVolume', message: expect.any(String) },
     ],
   ])('%s', (_, parts, readings, previous, expected) => {
-    expect(usageOf(situation(parts), ({ nodeName }) => readings[nodeName!], previous)).toEqual(expected);
+    expect(usageOf(facts(parts), ({ nodeName }) => readings[nodeName!], previous)).toEqual(expected);
   });
 
   test.each<[Usage, number | undefined, string]>([
@@ -163,7 +163,7 @@ describe('a new sample', () => {
     ['the same failure in other words', false, failure('a', 'port 1'), failure('a', 'port 2')],
     ['the same failure on another node', true, failure('a', 'down'), failure('b', 'down')],
   ])('that brings %s is written: %s', (_, written, old, next) => {
-    expect(settled(old, next, 90)).toBe(written ? next : old);
+    expect(statusToStore(old, next, 90)).toBe(written ? next : old);
   });
 
   test.each<[string, Usage, Parts, string[]]>([

@@ -6,11 +6,11 @@ import { stringify } from 'yaml';
 import { binOf, CONTROLLER_NAMES, ROOT, type ControllerName } from '../workspace.ts';
 import { CHARTS } from './clone.ts';
 import { commonValues, GLOBAL } from './common-values.ts';
-import { CONTROLLER_CHARTS } from './controller-charts.ts';
+import { chartOf } from './controller-chart.ts';
 import { object, toggle, toSchema, toTable, toYaml, type Group, type Values } from './value.ts';
 
 const LIBRARY = 'stowage-library';
-const HEADER = '# Written by `npm run generate`, from tools/src/charts.\n';
+const HEADER = '# Written by `npm run generate`.\n';
 const TABLE = /(?<=<!-- values -->\n)[^]*(?=<!-- \/values -->)/;
 
 // The library chart puts the real namespaces in place of these two.
@@ -54,8 +54,8 @@ function libraryFiles(version: string): Files {
 }
 
 async function umbrellaFiles(version: string, description: string): Promise<Files> {
-  const switches = CONTROLLER_NAMES.map((name): [string, Group] => {
-    const enabled = toggle(`Install [${name}](../${name}).`, CONTROLLER_CHARTS[name].onInUmbrella ?? false);
+  const switches = CONTROLLER_NAMES.map(async (name): Promise<[string, Group]> => {
+    const enabled = toggle(`Install [${name}](../${name}).`, (await chartOf(name)).onInUmbrella ?? false);
     return [name, { about: `Takes every value of the ${name} chart.`, open: true, values: { enabled } }];
   });
   const dependencies = [
@@ -63,7 +63,7 @@ async function umbrellaFiles(version: string, description: string): Promise<File
     dependency(LIBRARY, version),
     ...CONTROLLER_NAMES.map((name) => ({ ...dependency(name, version), condition: `${name}.enabled` })),
   ];
-  const values = Object.fromEntries(switches);
+  const values = Object.fromEntries(await Promise.all(switches));
   return {
     'Chart.yaml': chartYaml({ name: 'stowage', description, version, appVersion: version, dependencies }),
     ...valuesFiles(description, values),
@@ -72,7 +72,7 @@ async function umbrellaFiles(version: string, description: string): Promise<File
 }
 
 async function controllerFiles(name: ControllerName, version: string): Promise<Files> {
-  const { values, roles = { default: [] }, nodeRoles = {} } = CONTROLLER_CHARTS[name];
+  const { values, roles = { default: [] }, nodeRoles = {} } = await chartOf(name);
   const { description } = await packageIn(`${ROOT}packages/${name}/`);
   const dependencies = [dependency(LIBRARY, version)];
   const files: Files = {

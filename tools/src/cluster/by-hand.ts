@@ -3,7 +3,7 @@ import { ensurePrograms } from '@stowage/testing';
 import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { quoted, stayUp } from '../demo/ending.ts';
-import { attend, exitAfter } from '../process.ts';
+import { exitAfter, runAttached } from '../process.ts';
 import { HELM_4 } from '../toolsets.ts';
 import { realCluster } from './real-cluster.ts';
 
@@ -16,7 +16,7 @@ await exitAfter(async () => {
     PATH: [dirname(kubectlPath), dirname(helm), process.env['PATH']].join(':'),
   };
   const command = process.argv.slice(2);
-  if (command.length > 0) return attend(command, { env: { ...process.env, ...variables } });
+  if (command.length > 0) return runAttached(command, { env: { ...process.env, ...variables } });
 
   const nsenter = process.env['STOWAGE_ENTER'];
   const settings = Object.entries({ ...variables, ...(nsenter && { STOWAGE_ENTER: nsenter }) });

@@ -12,7 +12,7 @@ import { once } from 'node:events';
 import { basename, join } from 'node:path';
 import { buildImage } from '../images/build.ts';
 import { saveCommand } from '../images/commands.ts';
-import { attend, say } from '../process.ts';
+import { runAttached, say } from '../process.ts';
 import { KIND } from '../toolsets.ts';
 import { CONTROLLER_NAMES } from '../workspace.ts';
 import { CSI_STAND_IN } from './real-cluster.ts';
@@ -105,7 +105,7 @@ export async function onKind(
       },
       nodeFolders,
     );
-    return await attend(command, { env, signal }).finally(() => provisioner.stop());
+    return await runAttached(command, { env, signal }).finally(() => provisioner.stop());
   } finally {
     janitor.stdin.end();
     const [status] = (await deleted) as [number | null];

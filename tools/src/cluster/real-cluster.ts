@@ -15,7 +15,7 @@ export const CSI_STAND_IN = {
   ],
 };
 
-export const KUBECTL: Toolset<'kubectl'> = { ...kubernetesPrograms('kubectl'), ignorePath: true };
+export const KUBECTL: Toolset<'kubectl'> = kubernetesPrograms('kubectl');
 
 /** The umbrella chart's values that turn all five controllers on. */
 export const EVERY_CONTROLLER = [

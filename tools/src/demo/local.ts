@@ -2,11 +2,11 @@ import { startCluster, startProvisioner, type Cluster, type Tethered } from '@st
 import { once } from 'node:events';
 import { accountOf, commandOf } from '../bins.ts';
 import { say } from '../process.ts';
-import { tellAllStories } from '../stories/stories.ts';
 import { CONTROLLER_NAMES, type ControllerName } from '../workspace.ts';
 import { quoted, stayUp } from './ending.ts';
+import { runAllDemos } from './run.ts';
 
-/** The demo on a local control plane, with the five bins as plain processes. Resolves to the exit status. */
+/** The demo on a local control plane, with the bins as plain processes. Resolves to the exit status. */
 export async function localDemo(onlyOnce: boolean, signal: AbortSignal): Promise<number> {
   const interrupted = once(signal, 'abort').then(() => 130);
   say('Starting etcd, kube-apiserver and kube-controller-manager on loopback');
@@ -20,7 +20,7 @@ export async function localDemo(onlyOnce: boolean, signal: AbortSignal): Promise
 }
 
 async function play(cluster: Cluster, onlyOnce: boolean, signal: AbortSignal): Promise<number> {
-  say('Starting a provisioner and the five controllers, each under its own permissions');
+  say('Starting a provisioner and the controllers, each under its own permissions');
   await startProvisioner(cluster);
   const bins = await Promise.all(CONTROLLER_NAMES.map((name) => startController(cluster, name)));
   const crashes = bins.map(async (bin, i) => {
@@ -28,27 +28,27 @@ async function play(cluster: Cluster, onlyOnce: boolean, signal: AbortSignal): P
     throw new Error(`${String(CONTROLLER_NAMES[i])} ended with ${status}:\n${bin.output().slice(-2000)}`);
   });
 
-  const stories = async (): Promise<number> => {
+  const demos = async (): Promise<number> => {
     const print = (line: string): void => {
       if (!signal.aborted) say(line);
     };
-    const untrue = await tellAllStories({
+    const failed = await runAllDemos({
       kubectl: (...args) => cluster.kubectl(...args),
       hasNode: false,
       print,
     });
-    for (const name of untrue)
+    for (const name of failed)
       say(
         `\nThe end of the log of ${name}:\n${String(bins[CONTROLLER_NAMES.indexOf(name)]?.output().slice(-2000))}`,
       );
-    if (onlyOnce) return untrue.length === 0 ? 0 : 1;
+    if (onlyOnce) return failed.length === 0 ? 0 : 1;
     return stayUp(
       `${quoted(cluster.programs.kubectl)} --kubeconfig ${quoted(cluster.kubeconfig)}`,
       'It has no scheduler or kubelet, so pods do not run. For real pods: npm start -- --node',
       `The logs are in ${cluster.folder}.`,
     );
   };
-  return Promise.race([stories(), ...crashes]);
+  return Promise.race([demos(), ...crashes]);
 }
 
 async function startController(cluster: Cluster, name: ControllerName): Promise<Tethered> {

@@ -4,8 +4,8 @@ import { exitAfter, interruption, script } from '../process.ts';
 import { localDemo } from './local.ts';
 
 const { once = false, node = false } = new Command('npm start --')
-  .description("Starts a throwaway cluster with the five controllers, and tells each one's story")
-  .option('--once', 'end after the stories, with status 1 if one did not come true')
+  .description("Starts a throwaway cluster with the controllers, and runs each one's demo")
+  .option('--once', 'end after the demos, with status 1 if one failed')
   .option('--node', 'install the umbrella chart on a cluster that runs real pods')
   .parse()
   .opts<{ once?: boolean; node?: boolean }>();

@@ -1,9 +1,9 @@
 // The demo through the umbrella chart. It runs beside a cluster that `onRealCluster` has made.
 import { EVERY_CONTROLLER, realCluster } from '../cluster/real-cluster.ts';
 import { exitAfter, say } from '../process.ts';
-import { tellAllStories } from '../stories/stories.ts';
 import { HELM_4 } from '../toolsets.ts';
 import { quoted, stayUp } from './ending.ts';
+import { runAllDemos } from './run.ts';
 
 await exitAfter(async () => {
   const cluster = await realCluster();
@@ -21,8 +21,8 @@ await exitAfter(async () => {
   await helm(...install, ...EVERY_CONTROLLER);
   say((await cluster.kubectl('get', 'pods', '--namespace=stowage')).trimEnd().replace(/^/gm, '    '));
 
-  const untrue = await tellAllStories({ kubectl: cluster.kubectl, hasNode: true, print: say });
-  if (process.argv.includes('--once')) return untrue.length === 0 ? 0 : 1;
+  const failed = await runAllDemos({ kubectl: cluster.kubectl, hasNode: true, print: say });
+  if (process.argv.includes('--once')) return failed.length === 0 ? 0 : 1;
   const kubectl = `${quoted(cluster.kubectlPath)} --kubeconfig ${quoted(cluster.kubeconfig)}`;
   return stayUp([process.env['STOWAGE_ENTER'], kubectl].filter(Boolean).join(' '));
 });

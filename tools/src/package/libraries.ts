@@ -1,13 +1,14 @@
 // Copies the compiled libraries into `dist/`, which the root package exports. An installed package has no
-// workspaces, so there they import each other through it: `@stowage/claims` becomes `stowage/claims`.
+// workspaces, so there they import each other by path.
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { ROOT } from '../workspace.ts';
 import { LIBRARIES } from './names.ts';
 
-const WORKSPACE_IMPORT = /(?<=(?:from |import\()["'])@stowage\//g;
+const DIST = join(ROOT, 'dist');
+const WORKSPACE_IMPORT = /(?<=(?:from |import\()["'])@stowage\/(\w+)/g;
 
-await rm(join(ROOT, 'dist'), { recursive: true, force: true });
+await rm(DIST, { recursive: true, force: true });
 for (const library of LIBRARIES) {
   // Going by the source leaves out what the compiler once made of a file that is gone.
   const sources = await readdir(join(ROOT, 'libs', library, 'src'), { recursive: true });
@@ -16,8 +17,11 @@ for (const library of LIBRARIES) {
     .flatMap((source) => ['.js', '.d.ts'].map((extension) => source.replace(/\.ts$/, extension)));
   for (const output of outputs) {
     const text = await readFile(join(ROOT, 'libs', library, 'dist', output), 'utf8');
-    const target = join(ROOT, 'dist', library, output);
+    const target = join(DIST, library, output);
     await mkdir(dirname(target), { recursive: true });
-    await writeFile(target, text.replace(WORKSPACE_IMPORT, 'stowage/'));
+    await writeFile(
+      target,
+      text.replace(WORKSPACE_IMPORT, `${relative(dirname(target), DIST)}/$1/workspace.js`),
+    );
   }
 }

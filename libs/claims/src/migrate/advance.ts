@@ -1,6 +1,7 @@
 import { ConflictError, messageOf, PersistentVolume, TerminalError, type Api } from '@stowage/reconcile';
 import { isRefusal } from './checks/admission.ts';
-import { moveOn, type Journal, type Move } from './journal.ts';
+import type { Journal } from './journal-schema.ts';
+import { moveOn, type Move } from './journal.ts';
 import { nextStep } from './next-step.ts';
 import { observe, type RollbackCheck } from './observe.ts';
 import { perform } from './perform.ts';
@@ -8,7 +9,7 @@ import { idOf, type Step } from './steps.ts';
 import { refTo } from './temporary.ts';
 
 /** Whoever pushes a move on: a controller, or a person's command. */
-interface Driver {
+interface AdvanceOptions {
   wantsRollback: RollbackCheck;
   onStep: (step: Step, journal: Journal) => void;
 }
@@ -17,7 +18,7 @@ interface Driver {
 export async function advance(
   api: Api,
   move: Move,
-  { wantsRollback, onStep }: Driver,
+  { wantsRollback, onStep }: AdvanceOptions,
 ): Promise<{ journal: Journal; ended: boolean }> {
   const taken = new Set<string>();
   for (let { journal } = move; ;) {

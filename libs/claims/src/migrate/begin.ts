@@ -7,16 +7,18 @@ import {
   StorageClass,
   type Api,
 } from '@stowage/reconcile';
-import { classNameOf, specOf, type ClaimSpec } from '../spec.ts';
-import { VolumeAttributesClass } from '../unbound.ts';
-import { pointsAt } from '../volumes.ts';
+import { JOURNAL, MIGRATED_FROM, MIGRATING, MOVE_FINALIZER } from '../core/keys.ts';
+import { classNameOf, specOf, type ClaimSpec } from '../core/spec.ts';
+import { VolumeAttributesClass } from '../core/unbound.ts';
+import { pointsAt } from '../core/volumes.ts';
 import { admissionProblem } from './checks/admission.ts';
 import { bindsLate, obstacleTo, provisions, type MovePlan } from './checks/obstacles.ts';
 import { ResourceQuota } from './checks/quota.ts';
 import type { Refusal } from './checks/refusal.ts';
 import { nodeToProvisionFor, taintsAround } from './checks/topology.ts';
 import { DEFAULT_COPY_IMAGE, DEFAULT_DEADLINE_SECONDS, type Copier } from './copier.ts';
-import { HOLD, JOURNAL, MIGRATED_FROM, MIGRATING, moveKeyOf, type Journal, type Move } from './journal.ts';
+import type { Journal } from './journal-schema.ts';
+import { moveKeyOf, type Move } from './journal.ts';
 import { keptMetadataOf, managersOf } from './successor.ts';
 import { volumeSpecOf } from './temporary.ts';
 
@@ -67,7 +69,7 @@ export async function planMove(api: Api, request: MoveRequest): Promise<PlannedM
   const found = { claim, volume, storageClass, nodes };
   // A cache keeps no `managedFields`.
   const journal = journalFor({ ...request, claim: live, spec }, found);
-  const plan = { ...found, journal, ...(await surroundings(api, journal, storageClass)) };
+  const plan = { ...found, journal, ...(await planFacts(api, journal, storageClass)) };
   const refusal = obstacleTo(plan) ?? (await admissionProblem(api, journal));
   return refusal
     ? { refusal }
@@ -80,7 +82,7 @@ export async function openMove(api: Api, { volume, journal }: Move): Promise<Mov
     metadata: {
       labels: { [MIGRATING]: moveKeyOf(journal.claim), [MIGRATED_FROM]: null },
       annotations: { [JOURNAL]: JSON.stringify(journal) },
-      finalizers: [...new Set([...(volume.metadata.finalizers ?? []), HOLD])],
+      finalizers: [...new Set([...(volume.metadata.finalizers ?? []), MOVE_FINALIZER])],
     },
     spec: { persistentVolumeReclaimPolicy: 'Retain' },
   });
@@ -116,14 +118,14 @@ function journalFor(
       namespace: copier.namespace,
       image,
       deadlineSeconds: Math.ceil(deadlineSeconds),
-      dropAttributes: copier.dropAttributes,
+      dropAttributes: copier.dropAttributes?.slice(),
       tolerates: taintsAround(volume, nodes),
     },
     owner,
   };
 }
 
-async function surroundings(
+async function planFacts(
   api: Api,
   journal: Journal,
   storageClass: StorageClass | undefined,

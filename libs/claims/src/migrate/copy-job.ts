@@ -1,10 +1,9 @@
 import type { Job, KubeObject, Manifest, Pod } from '@stowage/reconcile';
+import { FILLS } from '../core/keys.ts';
 import { COPY_SCRIPT, EXIT_FAILED, EXIT_NOT_EMPTY } from './copy-script.ts';
-import type { Journal } from './journal.ts';
+import type { Journal } from './journal-schema.ts';
 import { metadataOf, refTo } from './temporary.ts';
 
-/** Annotation on the Job: the UID of the claim that it fills. Its success says nothing of a namesake. */
-const FILLS = 'stowage.dev/fills';
 /** The init container, whose success shows that the new volume was empty. */
 export const CHECK = 'check';
 

@@ -1,11 +1,11 @@
 import { clipped, durationText, isTerminating, type Job, type Pod } from '@stowage/reconcile';
-import { isFinal } from '../driver-errors.ts';
-import { SELECTED_NODE } from '../unbound.ts';
-import { pointsAt } from '../volumes.ts';
+import { isFinal } from '../core/driver-errors.ts';
+import { SELECTED_NODE } from '../core/unbound.ts';
+import { pointsAt } from '../core/volumes.ts';
 import { meet, reachOfVolume } from './checks/topology.ts';
 import { CHECK, fills } from './copy-job.ts';
 import { EXIT_NOT_EMPTY } from './copy-script.ts';
-import type { Journal } from './journal.ts';
+import type { Journal } from './journal-schema.ts';
 import type { MoveState } from './observe.ts';
 import { isReservedFor } from './temporary.ts';
 
@@ -20,9 +20,7 @@ type ContainerStatus = NonNullable<NonNullable<Pod['status']>['containerStatuses
 export function whyCopyFailed(state: MoveState): string | undefined {
   const { volume, journal, source, target, newVolume, job, nodes, sharesWith, provisioningFailure } = state;
   if (![journal.claim.uid, source?.metadata.uid].includes(volume.spec?.claimRef?.uid ?? ''))
-    return isReservedFor('source', journal, volume)
-      ? 'the temporary claim of the old volume was deleted or restored'
-      : `volume ${volume.metadata.name} was taken from the move`;
+    return whyOldVolumeWasTaken(state);
   if ([source, target, newVolume].some((part) => part && isTerminating(part)))
     return 'someone deleted a temporary claim or the new volume';
   if (wasNewVolumeTaken(state)) return 'the new volume was taken from the move';
@@ -32,6 +30,14 @@ export function whyCopyFailed(state: MoveState): string | undefined {
   if (newVolume && nodes && !meet(nodes, reachOfVolume(volume), reachOfVolume(newVolume)))
     return 'no node reaches both the old volume and the new one';
   return job ? whyFailed(job, state) : whyNotProvisioned(state);
+}
+
+function whyOldVolumeWasTaken({ journal, volume }: MoveState): string {
+  if (isReservedFor('source', journal, volume))
+    return 'the temporary claim of the old volume was deleted or restored';
+  return volume.spec?.claimRef?.name === journal.claim.name
+    ? 'the claim was restored from a backup, or made anew'
+    : `volume ${volume.metadata.name} was taken from the move`;
 }
 
 function wasNewVolumeTaken({ journal, target, newVolume, job }: MoveState): boolean {
@@ -65,11 +71,11 @@ function whyFailed(job: Job, { journal, copyPods }: MoveState): string | undefin
   const failure = conditionOf(job, 'FailureTarget') ?? conditionOf(job, 'Failed');
   if (!failure) return undefined;
   if (failure.reason === 'DeadlineExceeded') return missedDeadline(journal);
-  const words = copyPods.map(lastWordsOf).findLast(Boolean) ?? failure.message ?? failure.reason;
+  const words = copyPods.map(terminationMessageOf).findLast(Boolean) ?? failure.message ?? failure.reason;
   return clipped(`the copy failed: ${String(words)}`, REASON_BYTES);
 }
 
-function lastWordsOf(pod: Pod): string | undefined {
+function terminationMessageOf(pod: Pod): string | undefined {
   const ended = containersOf(pod).find(({ state }) => state?.terminated?.exitCode)?.state?.terminated;
   return ended?.message?.trim().split('\n').at(-1) ?? ended?.reason;
 }
@@ -112,7 +118,7 @@ export function hasStarted(pod: Pod): boolean {
 }
 
 /** Why the Job's pod does not run, where Kubernetes says. */
-export function holdUpOf(copyPods: readonly Pod[]): string | undefined {
+export function whyWaiting(copyPods: readonly Pod[]): string | undefined {
   const pod = copyPods.find(isLive);
   const unscheduled = pod?.status?.conditions?.find(
     ({ type, status }) => type === 'PodScheduled' && status === 'False',
@@ -124,6 +130,6 @@ export function holdUpOf(copyPods: readonly Pod[]): string | undefined {
         .map(({ state }) => state?.waiting?.message)
         .find(Boolean));
   // The scheduler words this as a failure, though most moves pass through it.
-  if (why?.includes('unbound immediate PersistentVolumeClaims')) return 'its pod waits for its volumes';
-  return why && clipped(`its pod has not started: ${why}`, REASON_BYTES);
+  if (why?.includes('unbound immediate PersistentVolumeClaims')) return "the Job's pod waits for its volumes";
+  return why && clipped(`the Job's pod has not started: ${why}`, REASON_BYTES);
 }

@@ -9,10 +9,10 @@ import {
   type KubeObject,
   type Ref,
 } from '@stowage/reconcile';
-import { pointsAt } from '../volumes.ts';
-import { HOLD, liveMove } from './journal.ts';
+import { COPYING, FOR_CLAIM, MOVE_FINALIZER } from '../core/keys.ts';
+import { pointsAt } from '../core/volumes.ts';
+import { liveMove } from './journal.ts';
 import { nextRemoval, withVolume, type Removal } from './removal.ts';
-import { COPYING, FOR_CLAIM } from './temporary.ts';
 
 /** Selects what moves create. */
 export const TEMPORARY = { matchExpressions: [{ key: COPYING, operator: 'Exists' as const }] };
@@ -22,7 +22,7 @@ export function movedClaimOf(object: KubeObject): string | undefined {
   const { name, labels, annotations } = object.metadata;
   // A copy of such an object, under a name of a person's choice, is theirs.
   if (labels?.[COPYING] && name.includes(labels[COPYING])) return annotations?.[FOR_CLAIM];
-  return hasFinalizer(object, HOLD) ? keyOf(object.metadata) : undefined;
+  return hasFinalizer(object, MOVE_FINALIZER) ? keyOf(object.metadata) : undefined;
 }
 
 /**
@@ -45,7 +45,7 @@ export async function nextLeftover(
   ]);
   // Last, so that a move which has just begun is not taken for an ended one.
   if (await liveMove(api, ref)) return undefined;
-  if (claim && hasFinalizer(claim, HOLD)) {
+  if (claim && hasFinalizer(claim, MOVE_FINALIZER)) {
     // A claim without its volume has lost the journal in mid-move. Its name must not go to an empty claim.
     const { volume } = await withVolume(api, claim);
     return volume && pointsAt(volume, claim) ? { name: 'removeFinalizer', claim } : undefined;
@@ -58,6 +58,8 @@ export async function nextLeftover(
       .filter(isLeftover)
       .map((each) => withVolume(api, each)),
   );
-  const unfinished = temporary.some(({ claim }) => !isTerminating(claim) || hasFinalizer(claim, HOLD));
+  const unfinished = temporary.some(
+    ({ claim }) => !isTerminating(claim) || hasFinalizer(claim, MOVE_FINALIZER),
+  );
   return nextRemoval(jobs.filter(isLeftover), temporary) ?? (unfinished ? 'wait' : undefined);
 }

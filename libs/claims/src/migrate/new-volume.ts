@@ -1,9 +1,9 @@
 import { isTerminating, type PersistentVolume } from '@stowage/reconcile';
 import { isDeepStrictEqual } from 'node:util';
-import { folderOf, isProvisioned } from '../storage.ts';
-import { pointsAt } from '../volumes.ts';
+import { folderOf, isProvisioned } from '../core/storage.ts';
+import { pointsAt } from '../core/volumes.ts';
 import { foundEmpty } from './copy-state.ts';
-import type { Journal } from './journal.ts';
+import type { Journal } from './journal-schema.ts';
 import type { MoveState } from './observe.ts';
 import { isRetained } from './removal.ts';
 import type { Step } from './steps.ts';

@@ -1,10 +1,10 @@
 import { isTerminating, type PersistentVolume } from '@stowage/reconcile';
-import { RETAINED_BY } from '../volumes.ts';
+import { RETAINED_BY } from '../core/keys.ts';
 import { whyCopyFailed } from './copy-state.ts';
 import { copy, lock } from './copying.ts';
-import { closeReturned, isInService, originalIn, passName } from './name.ts';
 import { disposeOfCopy, finalPolicyOf, recordNewVolume } from './new-volume.ts';
 import type { MoveState } from './observe.ts';
+import { closeReturned, isInService, originalIn, rebind } from './rebinding.ts';
 import { isRetained, nextRemoval } from './removal.ts';
 import { awaitRemoval, blocked, type Step } from './steps.ts';
 
@@ -33,7 +33,7 @@ function stepOfPhase(state: MoveState): Step {
         removal ??
         // They go only with the last copying pod, so nothing of ours has the volume mounted afterwards.
         awaitRemoval(temporary, state) ??
-        passName(state, newVolume) ??
+        rebind(state, newVolume) ??
         settle(state, newVolume)
       );
     case 'Returning':
@@ -45,7 +45,7 @@ function stepOfPhase(state: MoveState): Step {
           temporary.filter(({ claim }) => claim === source),
           state,
         ) ??
-        passName(state, volume) ??
+        rebind(state, volume) ??
         awaitRemoval(temporary, state) ??
         disposeOfCopy(state) ??
         closeReturned(state)
@@ -81,7 +81,7 @@ function withoutNewVolume(state: MoveState, name: string): Step {
 /** The new volume gets its reclaim policy, unless that would now destroy it. */
 function settle(state: MoveState, volume: PersistentVolume): Step {
   if (!isInService(state, volume))
-    return volume.metadata.labels?.[RETAINED_BY] ? { name: 'close' } : { name: 'spareVolume', volume };
+    return volume.metadata.labels?.[RETAINED_BY] ? { name: 'close' } : { name: 'retainLeftover', volume };
   const due = volume.spec?.persistentVolumeReclaimPolicy !== finalPolicyOf(state.journal, volume);
   return due ? { name: 'restorePolicy', volume } : { name: 'close' };
 }

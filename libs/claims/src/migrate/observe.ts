@@ -1,4 +1,5 @@
 import {
+  hasFinalizer,
   isTerminating,
   Job,
   Namespace,
@@ -10,13 +11,15 @@ import {
   VolumeAttachment,
   type Api,
 } from '@stowage/reconcile';
-import { sharesStorage, storageKeyOf } from '../storage.ts';
-import { asClaimUser, mountOf } from '../users.ts';
+import { COPYING } from '../core/keys.ts';
+import { sharesStorage, storageKeyOf } from '../core/storage.ts';
+import { asClaimUser, mountOf, PROTECTION } from '../core/users.ts';
 import { nodesHolding } from './attachments.ts';
-import type { Journal, Move } from './journal.ts';
+import type { Journal } from './journal-schema.ts';
+import type { Move } from './journal.ts';
 import { provisioningFailureOf } from './provisioning-failure.ts';
 import { withVolume, type TemporaryClaim } from './removal.ts';
-import { COPYING, refTo } from './temporary.ts';
+import { refTo } from './temporary.ts';
 
 /** Why a move that is not yet committed should go back. After a failure, its owner does not try the same again. */
 export interface Rollback {
@@ -39,7 +42,7 @@ interface Copy {
 }
 
 /** What takes a list of the whole cluster, or is seldom needed. Each is read only for the steps that it decides. */
-interface Surroundings {
+interface ClusterFacts {
   /** While a copying pod has no node. */
   nodes?: readonly Node[];
   /** Until the old volume is lent to the Job: the nodes that still hold it. */
@@ -52,10 +55,10 @@ interface Surroundings {
 }
 
 /** All that decides a move's next step. `volume` is the old one. */
-export interface MoveState extends Move, Copy, Surroundings {
+export interface MoveState extends Move, Copy, ClusterFacts {
   /** Whichever claim has the name now: the original, its successor, or a stranger. */
   claim?: PersistentVolumeClaim;
-  /** The scheduled pods that name the claim. */
+  /** The scheduled pods that name the claim, for as long as they can hold it or write to the old volume. */
   users: readonly Pod[];
   /** The claim's namespace is gone or going, so that no claim can be made in it. */
   namespaceGone: boolean;
@@ -79,7 +82,10 @@ export async function observe(api: Api, move: Move, wantsRollback: RollbackCheck
   const made = copy.temporary.find(({ claim }) => claim === (copy.provisioning ?? copy.target))?.volume;
   const name = 'newVolume' in journal ? journal.newVolume : (journal.target.volume ?? made?.metadata)?.name;
   const [pods, newVolume, rollback] = await Promise.all([
-    api.list(Pod, { namespace: journal.claim.namespace }),
+    journal.phase === 'Copying' ||
+    (claim?.metadata.uid === journal.claim.uid && hasFinalizer(claim, PROTECTION))
+      ? api.list(Pod, { namespace: journal.claim.namespace })
+      : [],
     api.get(PersistentVolume, { name: name ?? '' }),
     wantsRollback(journal),
   ]);
@@ -87,7 +93,7 @@ export async function observe(api: Api, move: Move, wantsRollback: RollbackCheck
   const users = pods.filter((pod) => pod.spec?.nodeName && mountOf(asClaimUser(pod), original));
   const namespaceGone = !namespace || isTerminating(namespace);
   const state = { ...move, ...copy, claim, users, namespaceGone, newVolume, rollback, now: Date.now() };
-  return { ...state, ...(await observeSurroundings(api, state)) };
+  return { ...state, ...(await observeCluster(api, state)) };
 }
 
 async function observeCopy(api: Api, journal: Journal): Promise<Copy> {
@@ -109,7 +115,7 @@ async function observeCopy(api: Api, journal: Journal): Promise<Copy> {
   return { copyNamespaceGone, source, target, provisioning, temporary, job, copyPods };
 }
 
-async function observeSurroundings(api: Api, state: MoveState): Promise<Surroundings> {
+async function observeCluster(api: Api, state: MoveState): Promise<ClusterFacts> {
   const { journal, volume, newVolume, claim, job, copyPods } = state;
   if (journal.phase === 'Returning')
     return newVolume && claim?.status?.phase !== 'Pending' && state.temporary.length === 0

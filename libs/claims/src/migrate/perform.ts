@@ -7,13 +7,15 @@ import {
   type Api,
   type Patch,
 } from '@stowage/reconcile';
-import { handOver, lastClaimOf, parkedAfter, reservedFor, RETAINED_BY, retainVolume } from '../volumes.ts';
+import { JOURNAL, MIGRATED_FROM, MIGRATING, MOVE_FINALIZER, RETAINED_BY } from '../core/keys.ts';
+import { handOver, lastClaimOf, parkedAfter, reservedFor, retainVolume } from '../core/volumes.ts';
 import { isRefusal } from './checks/admission.ts';
 import { jobFor } from './copy-job.ts';
-import { HOLD, JOURNAL, MIGRATED_FROM, MIGRATING, record, type Phase } from './journal.ts';
-import { isInService } from './name.ts';
+import type { Phase } from './journal-schema.ts';
+import { record } from './journal.ts';
 import { finalPolicyOf } from './new-volume.ts';
 import type { MoveState } from './observe.ts';
+import { isInService } from './rebinding.ts';
 import { performRemoval } from './removal.ts';
 import type { Step } from './steps.ts';
 import { failureMarks, keptMetadataOf, managersOf, restoredManagers, successorFor } from './successor.ts';
@@ -37,13 +39,13 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
       return retainVolume(api, step.volume);
     case 'recordVolume':
       return record(api, state, { ...journal, target: { ...journal.target, volume: step.record } });
-    case 'holdName':
-      return addFinalizer(api, PersistentVolumeClaim, step.claim, HOLD).catch(rollBackIfRefused);
-    case 'fence':
+    case 'addFinalizer':
+      return addFinalizer(api, PersistentVolumeClaim, step.claim, MOVE_FINALIZER).catch(rollBackIfRefused);
+    case 'deleteOriginal':
       return api.delete(PersistentVolumeClaim, step.claim).catch(rollBackIfRefused);
     case 'createTemporary':
       return api.create(PersistentVolumeClaim, step.claim).catch(rollBackIfRefused);
-    case 'lend':
+    case 'bindTemporary':
       return api.patch(PersistentVolume, step.volume, { spec: reservedFor(step.claim.metadata) });
     case 'startCopy':
       return api.create(Job, jobFor(journal, step.target.metadata.uid)).catch(rollBackIfRefused);
@@ -52,12 +54,12 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
     case 'rollBack':
       return enter({ phase: 'Returning', reason: step.reason, failed: step.failed });
     case 'deleteJob':
-    case 'spareVolume':
+    case 'retainLeftover':
     case 'deleteClaim':
     case 'removeFinalizer':
       return performRemoval(api, step);
     case 'keepClaim': {
-      const finalizers = step.claim.metadata.finalizers?.filter((finalizer) => finalizer !== HOLD);
+      const finalizers = step.claim.metadata.finalizers?.filter((finalizer) => finalizer !== MOVE_FINALIZER);
       return api.patch(PersistentVolumeClaim, step.claim, {
         metadata: { finalizers, annotations: failureMarks(journal) },
       });
@@ -97,7 +99,7 @@ export function closing(state: MoveState): Patch<PersistentVolume> {
   ): Patch<PersistentVolume['metadata']> => ({
     labels: { ...labels, [MIGRATING]: null },
     annotations: { [JOURNAL]: text },
-    finalizers: volume.metadata.finalizers?.filter((finalizer) => finalizer !== HOLD),
+    finalizers: volume.metadata.finalizers?.filter((finalizer) => finalizer !== MOVE_FINALIZER),
   });
   const last = lastClaimOf(volume);
   const isOurs = isReservedFor('source', journal, volume) || (last && keyOf(last) === keyOf(journal.claim));

@@ -7,9 +7,9 @@ import {
   removeFinalizer,
   type Api,
 } from '@stowage/reconcile';
-import { getsNoVolume } from '../unbound.ts';
-import { pointsAt, RETAINED_BY, retainVolume } from '../volumes.ts';
-import { HOLD } from './journal.ts';
+import { MOVE_FINALIZER, RETAINED_BY } from '../core/keys.ts';
+import { getsNoVolume } from '../core/unbound.ts';
+import { pointsAt, retainVolume } from '../core/volumes.ts';
 
 /** A temporary claim, and its volume. */
 export interface TemporaryClaim {
@@ -22,7 +22,7 @@ export interface TemporaryClaim {
 /** One write towards removing a move's Job and temporary claims. */
 export type Removal =
   | { name: 'deleteJob'; job: Job }
-  | { name: 'spareVolume'; volume: PersistentVolume }
+  | { name: 'retainLeftover'; volume: PersistentVolume }
   | { name: 'deleteClaim' | 'removeFinalizer'; claim: PersistentVolumeClaim };
 
 /** `undefined` if what is left must be waited for. No claim goes while that could erase its volume. */
@@ -33,9 +33,11 @@ export function nextRemoval(jobs: readonly Job[], claims: readonly TemporaryClai
 }
 
 function removalOf({ claim, volume, awaitsVolume }: TemporaryClaim): Removal | undefined {
-  if (volume && pointsAt(volume, claim) && !isRetained(volume)) return { name: 'spareVolume', volume };
+  if (volume && pointsAt(volume, claim) && !isRetained(volume)) return { name: 'retainLeftover', volume };
   if (!isTerminating(claim)) return { name: 'deleteClaim', claim };
-  return hasFinalizer(claim, HOLD) && !awaitsVolume ? { name: 'removeFinalizer', claim } : undefined;
+  return hasFinalizer(claim, MOVE_FINALIZER) && !awaitsVolume
+    ? { name: 'removeFinalizer', claim }
+    : undefined;
 }
 
 export function isRetained({ spec }: PersistentVolume): boolean {
@@ -55,11 +57,11 @@ export function performRemoval(api: Api, step: Removal): Promise<unknown> {
   switch (step.name) {
     case 'deleteJob':
       return api.delete(Job, step.job);
-    case 'spareVolume':
+    case 'retainLeftover':
       return retainVolume(api, step.volume, { labels: { [RETAINED_BY]: 'Migrate' } });
     case 'deleteClaim':
       return api.delete(PersistentVolumeClaim, step.claim);
     case 'removeFinalizer':
-      return removeFinalizer(api, PersistentVolumeClaim, step.claim, HOLD);
+      return removeFinalizer(api, PersistentVolumeClaim, step.claim, MOVE_FINALIZER);
   }
 }

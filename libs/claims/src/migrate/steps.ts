@@ -5,10 +5,10 @@ import {
   type PersistentVolumeClaim,
   type Pod,
 } from '@stowage/reconcile';
-import { namesOf } from '../in-use.ts';
-import { asClaimUser } from '../users.ts';
+import { namesOf } from '../core/in-use.ts';
+import { asClaimUser } from '../core/users.ts';
 import { isLive } from './copy-state.ts';
-import type { NewVolume, Note } from './journal.ts';
+import type { NewVolume, Note } from './journal-schema.ts';
 import type { MoveState, Rollback } from './observe.ts';
 import type { Removal, TemporaryClaim } from './removal.ts';
 
@@ -18,9 +18,9 @@ export type Step =
   | { name: 'retain'; volume: PersistentVolume }
   | { name: 'recordVolume'; record: NewVolume }
   // Until the commit
-  | { name: 'holdName' | 'fence'; claim: PersistentVolumeClaim }
+  | { name: 'addFinalizer' | 'deleteOriginal'; claim: PersistentVolumeClaim }
   | { name: 'createTemporary'; claim: Manifest<PersistentVolumeClaim> }
-  | { name: 'lend'; volume: PersistentVolume; claim: PersistentVolumeClaim }
+  | { name: 'bindTemporary'; volume: PersistentVolume; claim: PersistentVolumeClaim }
   | { name: 'startCopy'; target: PersistentVolumeClaim }
   | { name: 'commit'; volume: PersistentVolume }
   | ({ name: 'rollBack' } & Rollback)
@@ -55,7 +55,7 @@ export function awaitPods(pods: readonly Pod[]): Step {
 }
 
 /** Longer than a provisioner is waited for. */
-const PATIENCE_MS = 60_000;
+const MAX_WAIT_MS = 60_000;
 
 /** Waits for deleted temporary claims to go. Others' pods and finalizers can hold one, since it has the real claim's labels. */
 export function awaitRemoval(
@@ -64,7 +64,7 @@ export function awaitRemoval(
 ): Step | undefined {
   const pods = copyPods.filter(isLive);
   const held = claims.find(
-    ({ claim }) => now - Date.parse(claim.metadata.deletionTimestamp ?? '') > PATIENCE_MS,
+    ({ claim }) => now - Date.parse(claim.metadata.deletionTimestamp ?? '') > MAX_WAIT_MS,
   )?.claim;
   if (held && pods.length === 0)
     return blocked(

@@ -1,11 +1,13 @@
 import type { Manifest, ObjectMeta, Patch, PersistentVolumeClaim } from '@stowage/reconcile';
-import { CLASS_ANNOTATION, type ClaimSpec } from '../spec.ts';
-import { FAILED, type Journal, type KeptMetadata } from './journal.ts';
+import { MIGRATION_FAILED, RESTORE_MANAGERS } from '../core/keys.ts';
+import { CLASS_ANNOTATION, type ClaimSpec } from '../core/spec.ts';
+import type { Journal } from './journal-schema.ts';
 
-/** Annotation on a successor, until its fields are back with their managers. */
-const UNMANAGED = 'stowage.dev/restore-managers';
 // These speak of one binding. With `bind-completed`, say, a new claim would turn `Lost` before it gets its volume.
 const OF_THE_BINDING = /^(pv|volume(\.beta|\.alpha)?)\.kubernetes\.io\//;
+
+/** The metadata that passes from a claim to its successor. */
+type KeptMetadata = Pick<ObjectMeta, 'labels' | 'annotations' | 'ownerReferences'>;
 
 type Strings = Record<string, string>;
 type Managers = NonNullable<ObjectMeta['managedFields']>;
@@ -13,7 +15,7 @@ type Managers = NonNullable<ObjectMeta['managedFields']>;
 export function keptMetadataOf({ metadata }: PersistentVolumeClaim): KeptMetadata {
   const { labels, ownerReferences } = metadata;
   const kept = Object.entries(metadata.annotations ?? {}).filter(
-    ([key]) => key === CLASS_ANNOTATION || !(key === FAILED || OF_THE_BINDING.test(key)),
+    ([key]) => key === CLASS_ANNOTATION || !(key === MIGRATION_FAILED || OF_THE_BINDING.test(key)),
   );
   return { labels, annotations: Object.fromEntries(kept), ownerReferences };
 }
@@ -33,7 +35,7 @@ export function successorFor(journal: Journal, volumeName: string): Manifest<Per
   return {
     metadata: {
       ...metadata,
-      annotations: { ...withClassOf(end.spec, annotations), ...end.annotations, [UNMANAGED]: 'true' },
+      annotations: { ...withClassOf(end.spec, annotations), ...end.annotations, [RESTORE_MANAGERS]: 'true' },
     },
     spec: { ...end.spec, volumeName },
   };
@@ -47,7 +49,7 @@ export function withClassOf({ storageClassName = '' }: ClaimSpec, annotations: S
 }
 
 export function lacksManagers({ metadata }: PersistentVolumeClaim): boolean {
-  return metadata.annotations?.[UNMANAGED] !== undefined;
+  return metadata.annotations?.[RESTORE_MANAGERS] !== undefined;
 }
 
 /** A create makes us the manager of every field, with which Helm's or kubectl's next apply would conflict. */
@@ -56,18 +58,18 @@ export function restoredManagers(
   claim: PersistentVolumeClaim,
 ): Patch<PersistentVolumeClaim> {
   const others = (claim.metadata.managedFields ?? []).filter(
-    ({ fieldsV1 }) => !JSON.stringify(fieldsV1).includes(UNMANAGED),
+    ({ fieldsV1 }) => !JSON.stringify(fieldsV1).includes(RESTORE_MANAGERS),
   );
-  return { metadata: { annotations: { [UNMANAGED]: null }, managedFields: [...others, ...managers] } };
+  return { metadata: { annotations: { [RESTORE_MANAGERS]: null }, managedFields: [...others, ...managers] } };
 }
 
 /** What keeps the claim's owner from trying the same move again. */
 export function failureMarks(journal: Journal): Record<string, string> {
   if (journal.phase !== 'Returning' || !journal.failed || !journal.owner) return {};
-  return { [FAILED]: `${journal.owner.wish} ${journal.reason}` };
+  return { [MIGRATION_FAILED]: `${journal.owner.wish} ${journal.reason}` };
 }
 
 export function failureOn({ metadata }: PersistentVolumeClaim): { wish: string; reason: string } | undefined {
-  const [wish, ...words] = metadata.annotations?.[FAILED]?.split(' ') ?? [];
+  const [wish, ...words] = metadata.annotations?.[MIGRATION_FAILED]?.split(' ') ?? [];
   return wish === undefined ? undefined : { wish, reason: words.join(' ') };
 }

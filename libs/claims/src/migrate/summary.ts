@@ -1,6 +1,8 @@
 import { hasFinalizer, type KubeObject, type PersistentVolume, type Ref } from '@stowage/reconcile';
+import { MIGRATING, MOVE_FINALIZER } from '../core/keys.ts';
 import { progressOfMove } from './advance.ts';
-import { HOLD, journalOn, MIGRATING, type Journal } from './journal.ts';
+import type { Journal } from './journal-schema.ts';
+import { journalOn } from './journal.ts';
 import { movedUidOf } from './temporary.ts';
 
 /** An open move, for those who only watch it. */
@@ -32,5 +34,5 @@ export function moveSummaryOf(volume: PersistentVolume): MoveSummary | undefined
 
 /** Whether a move has locked or made the claim. Only its journal tells whether it is still open. */
 export function isMarkedByMove(claim: KubeObject): boolean {
-  return hasFinalizer(claim, HOLD) || movedUidOf(claim.metadata.name) !== undefined;
+  return hasFinalizer(claim, MOVE_FINALIZER) || movedUidOf(claim.metadata.name) !== undefined;
 }

@@ -1,13 +1,9 @@
 import type { KubeObject, Manifest, PersistentVolume, PersistentVolumeClaim, Ref } from '@stowage/reconcile';
-import type { ClaimSpec } from '../spec.ts';
-import { SELECTED_NODE } from '../unbound.ts';
-import { HOLD, type Journal } from './journal.ts';
+import { COPYING, FOR_CLAIM, MOVE_FINALIZER } from '../core/keys.ts';
+import type { ClaimSpec } from '../core/spec.ts';
+import { SELECTED_NODE } from '../core/unbound.ts';
+import type { Journal } from './journal-schema.ts';
 import { withClassOf } from './successor.ts';
-
-/** Label on the Job, its pods and the temporary claims: the UID of the claim that is moved. */
-export const COPYING = 'stowage.dev/copying';
-/** Annotation on the Job and the temporary claims: the `namespace/name` of the claim that is moved. */
-export const FOR_CLAIM = 'stowage.dev/for-claim';
 
 // With these, an operator or `kubectl apply --prune` would take a temporary claim for one of its own.
 const OF_AN_OWNER = /^(stowage\.dev|kubectl\.kubernetes\.io)\//;
@@ -72,7 +68,7 @@ export function targetClaimFor(
       'argocd.argoproj.io/sync-options': 'Prune=false',
     },
     // Whoever deletes it, its volume is retained first.
-    finalizers: [HOLD],
+    finalizers: [MOVE_FINALIZER],
   };
   return { metadata, spec };
 }

@@ -18,14 +18,13 @@ import {
   type Kind,
   type Ref,
 } from '@stowage/reconcile';
+import { podsUsing } from '../core/in-use.ts';
+import { CHECK_VOLUME, DELETE_WHEN_UNUSED, UNWANTED } from '../core/keys.ts';
+import { PROVISIONING_MS, unboundAccess } from '../core/unbound.ts';
+import { ClaimUsers } from '../core/users.ts';
 import { cachedMove, MovingVolumes } from '../migrate/journal.ts';
-import { unboundAccess } from '../unbound.ts';
-import { PROVISIONING_MS } from '../unbound.ts';
-import { ClaimUsers } from '../users.ts';
-import { podsUsing } from '../in-use.ts';
-import { DELETE_WHEN_UNUSED, UNWANTED } from './marks.ts';
 import { reserveRetained, RetainedVolumes } from './retained.ts';
-import { CHECK_VOLUME, protectRetained } from './shared-storage.ts';
+import { protectRetained } from './shared-storage.ts';
 
 /**
  * A controller to run beside the one that calls {@link reconcileClaims}. It labels the claims whose owner is gone,

@@ -1,8 +1,8 @@
 import type { PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
-import { growthOf, resizeRefusalOf } from '../grow.ts';
-import { isLarger } from '../quantity.ts';
-import { isTrouble, reportOn, type ClaimReport } from './report.ts';
-import { classNameOf, differences, sizeOf, specOf } from '../spec.ts';
+import { growthOf, resizeRefusalOf } from '../core/grow.ts';
+import { isLarger } from '../core/quantity.ts';
+import { classNameOf, differences, sizeOf, specOf } from '../core/spec.ts';
+import { isWarning, reportOn, type ClaimReport } from './report.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** What is wanted of the claim that Kubernetes cannot do in place, a phrase each. */
@@ -30,7 +30,7 @@ export function progressOf(claim: PersistentVolumeClaim, { name, spec }: WantedC
     return reportOn(claim, 'Lost', `Claim ${name} has lost its volume ${String(claim.spec?.volumeName)}`);
   const reports = [modificationOf(claim, spec.volumeAttributesClassName), resizeOf(claim, sizeOf(spec))];
   return (
-    reports.find((report) => report && isTrouble(report)) ?? reports.find(Boolean) ?? reportOn(claim, 'Bound')
+    reports.find((report) => report && isWarning(report)) ?? reports.find(Boolean) ?? reportOn(claim, 'Bound')
   );
 }
 

@@ -1,18 +1,19 @@
 import { hasFinalizer, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { MADE_FROM, MIGRATION_FAILED, MOVE_FINALIZER } from '../core/keys.ts';
+import { fingerprint } from '../core/spec.ts';
 import { progressOfMove } from '../migrate/advance.ts';
 import { openMove, planMove } from '../migrate/begin.ts';
-import { cachedMove, FAILED, HOLD, liveMove, type Move } from '../migrate/journal.ts';
+import { cachedMove, liveMove, type Move } from '../migrate/journal.ts';
 import { failureOn } from '../migrate/successor.ts';
-import { fingerprint, MADE_FROM } from '../spec.ts';
-import { kindNameOf, madeFrom, manifestFor, type MetadataPatch } from './marks.ts';
+import { kindNameOf, madeFrom, manifestFor, type MetadataPatch } from './metadata.ts';
+import { announce, cachedClaim, podsBeforeReplacing, type OwnerContext } from './owner-context.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { whyNotRetain } from './retained.ts';
-import { announce, cachedClaim, podsBeforeReplacing, type Scope } from './scope.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** Opens the journal of a move, which `claimMoves` then carries out. Every check comes before that one write. */
 export async function migrate(
-  scope: Scope,
+  scope: OwnerContext,
   claim: PersistentVolumeClaim,
   wanted: WantedClaim,
 ): Promise<ClaimReport> {
@@ -23,7 +24,7 @@ export async function migrate(
   const wish = fingerprint(wanted.spec);
   const failure = failureOn(claim);
   if (failure?.wish === wish) {
-    const message = `Claim ${name} is back on its old volume, since ${failure.reason}. To try again, change ${field}, or remove the claim's annotation ${FAILED}`;
+    const message = `Claim ${name} is back on its old volume, since ${failure.reason}. To try again, change ${field}, or remove the claim's annotation ${MIGRATION_FAILED}`;
     return reportOn(claim, 'MigrationFailed', message);
   }
   if (!copier) return refused('this operator has been given no namespace for copies (--copy-namespace)');
@@ -46,16 +47,16 @@ export async function migrate(
 }
 
 /** The report on a claim that is in mid-move, whoever moves it. Nothing else may be done to it, or under its name. */
-export async function underway(scope: Scope, name: string): Promise<ClaimReport | undefined> {
+export async function underway(scope: OwnerContext, name: string): Promise<ClaimReport | undefined> {
   const ref = { namespace: scope.owner.object.metadata.namespace, name };
   const claim = cachedClaim(scope, name);
   // The name is free for a moment in each move. Only the server can say that this is not that moment.
-  const doubtful = !claim || hasFinalizer(claim, HOLD);
+  const doubtful = !claim || hasFinalizer(claim, MOVE_FINALIZER);
   const move = cachedMove(scope.cache, ref) ?? (doubtful ? await liveMove(scope.api, ref) : undefined);
   return move && reportOnMove(scope, move);
 }
 
-function reportOnMove(scope: Scope, { journal }: Move): ClaimReport {
+function reportOnMove(scope: OwnerContext, { journal }: Move): ClaimReport {
   const report = { name: journal.claim.name, message: progressOfMove(journal) };
   if (journal.note?.blocked) return { ...report, state: 'MigrationBlocked' };
   announce(scope, 'Migrating', report.message);
@@ -63,7 +64,7 @@ function reportOnMove(scope: Scope, { journal }: Move): ClaimReport {
 }
 
 /** A failure counts only until the spec changes, if only for a while. */
-export function forgiveness(claim: PersistentVolumeClaim, { spec }: WantedClaim): MetadataPatch {
+export function failureReset(claim: PersistentVolumeClaim, { spec }: WantedClaim): MetadataPatch {
   const failure = failureOn(claim);
-  return failure && failure.wish !== fingerprint(spec) ? { annotations: { [FAILED]: null } } : {};
+  return failure && failure.wish !== fingerprint(spec) ? { annotations: { [MIGRATION_FAILED]: null } } : {};
 }

@@ -25,17 +25,18 @@ import {
   type Outcome,
   type Ref,
 } from '@stowage/reconcile';
+import { fingerprint } from '../core/spec.ts';
+import { unboundAccess } from '../core/unbound.ts';
 import { advance, progressOfMove } from '../migrate/advance.ts';
 import { ResourceQuota } from '../migrate/checks/quota.ts';
 import type { Copier } from '../migrate/copier.ts';
-import { cachedMove, journalOn, MovingVolumes, type Journal, type Move } from '../migrate/journal.ts';
+import type { Journal } from '../migrate/journal-schema.ts';
+import { cachedMove, journalOn, MovingVolumes, type Move } from '../migrate/journal.ts';
 import { movedClaimOf, nextLeftover, TEMPORARY } from '../migrate/leftovers.ts';
 import type { Rollback } from '../migrate/observe.ts';
 import { CoreEvent } from '../migrate/provisioning-failure.ts';
 import { performRemoval } from '../migrate/removal.ts';
-import { fingerprint } from '../spec.ts';
-import { unboundAccess } from '../unbound.ts';
-import { kindNameOf } from './marks.ts';
+import { kindNameOf } from './metadata.ts';
 import type { ClaimsRequest } from './reconcile-claims.ts';
 import { DEFAULT_MAX_RETAINED_VOLUMES, RetainedVolumes, whyNotRetain } from './retained.ts';
 import { mergeByName } from './wanted.ts';
@@ -137,7 +138,7 @@ async function removeLeftover(
   // A tenant can forge a leftover, to have its volume retained outside the quota.
   const excess =
     step !== 'wait' &&
-    step.name === 'spareVolume' &&
+    step.name === 'retainLeftover' &&
     whyNotRetain(cache, { metadata: claim }, maxRetainedVolumes);
   if (excess) return waiting('TooManyRetained', `A move's leftover claim stays, since ${excess}`);
   if (step !== 'wait') {

@@ -1,15 +1,15 @@
 import { PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
-import { podsUsing } from '../in-use.ts';
-import { isLarger } from '../quantity.ts';
-import { classNameOf, isOutdated, sizeOf } from '../spec.ts';
-import { isUnprovisioned, missingFor } from '../unbound.ts';
+import { podsUsing } from '../core/in-use.ts';
+import { isLarger } from '../core/quantity.ts';
+import { classNameOf, isOutdated, sizeOf } from '../core/spec.ts';
+import { isUnprovisioned, missingFor } from '../core/unbound.ts';
+import { announce, confirmOwner, type OwnerContext } from './owner-context.ts';
 import { reportOn, type ClaimReport } from './report.ts';
-import { announce, confirmOwner, type Scope } from './scope.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** Deletes a claim that never had a volume and whose entry has changed, under any policy. */
 export async function followCorrection(
-  scope: Scope,
+  scope: OwnerContext,
   claim: PersistentVolumeClaim,
   wanted: WantedClaim,
 ): Promise<ClaimReport | undefined> {
@@ -29,7 +29,7 @@ export function replacing(claim: PersistentVolumeClaim): ClaimReport {
 
 /** Nothing here follows the binder's steps, each of which would cost a write of the owner's status. */
 export async function reportPending(
-  scope: Scope,
+  scope: OwnerContext,
   claim: PersistentVolumeClaim,
   wanted: WantedClaim,
 ): Promise<ClaimReport> {
@@ -45,7 +45,7 @@ export async function reportPending(
   return { name, state: 'Pending', message: `Claim ${name} waits for ${cause}${growth}${remedy}` };
 }
 
-function awaitedBy({ cache }: Scope, claim: PersistentVolumeClaim, { spec }: WantedClaim): string {
+function awaitedBy({ cache }: OwnerContext, claim: PersistentVolumeClaim, { spec }: WantedClaim): string {
   if (spec.volumeName) return `volume ${claim.spec?.volumeName ?? spec.volumeName}`;
   const name = classNameOf(claim);
   if (!name) return 'a volume, and has no class to make one';

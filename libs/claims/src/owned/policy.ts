@@ -1,4 +1,5 @@
 import type { KubeObject } from '@stowage/reconcile';
+import { ON_IMMUTABLE_CHANGE, UNWANTED_CLAIMS } from '../core/keys.ts';
 
 /** What may be done to claims beyond creating and growing them. */
 export interface ClaimPolicy {
@@ -26,8 +27,8 @@ export function claimPolicyOf(owner: KubeObject): { policy: Required<ClaimPolicy
     return choice ?? choices[0];
   };
   const policy = {
-    onImmutableChange: choose('stowage.dev/on-immutable-change', 'Report', 'Recreate', 'Migrate'),
-    unwantedClaims: choose('stowage.dev/unwanted-claims', 'Retain', 'Delete'),
+    onImmutableChange: choose(ON_IMMUTABLE_CHANGE, 'Report', 'Recreate', 'Migrate'),
+    unwantedClaims: choose(UNWANTED_CLAIMS, 'Retain', 'Delete'),
   };
   return { policy, problems };
 }

@@ -6,25 +6,25 @@ import {
   PersistentVolumeClaim,
   StorageClass,
 } from '@stowage/reconcile';
-import { growClaim, growthOf } from '../grow.ts';
-import { isLarger } from '../quantity.ts';
-import { missingFor } from '../unbound.ts';
+import { growClaim, growthOf } from '../core/grow.ts';
+import { CHECK_VOLUME } from '../core/keys.ts';
+import { isLarger } from '../core/quantity.ts';
+import { classNameOf, isOutdated, sizeOf } from '../core/spec.ts';
+import { missingFor } from '../core/unbound.ts';
 import { immutableChanges, modifyStageOf, progressOf } from './assess.ts';
-import { isOursIfNamed, manifestFor, ownership, wantedMetadata, type ClaimOwner } from './marks.ts';
-import { forgiveness, migrate } from './migrate.ts';
+import { isOursIfNamed, manifestFor, ownership, wantedMetadata, type ClaimOwner } from './metadata.ts';
+import { failureReset, migrate } from './migrate.ts';
+import { announce, cachedClaim, mark, type OwnerContext } from './owner-context.ts';
 import { followCorrection, replacing, reportPending } from './pending.ts';
 import type { ClaimPolicy } from './policy.ts';
-import { awaitRoom, makeRoom } from './recreate.ts';
+import { awaitDeletion, deleteForRecreate } from './recreate.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { reserveRetained, retainedFrom, whyNotRetain } from './retained.ts';
-import { announce, cachedClaim, mark, type Scope } from './scope.ts';
-import { CHECK_VOLUME } from './shared-storage.ts';
-import { classNameOf, isOutdated, sizeOf } from '../spec.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** Brings one wanted claim into line, as far as it can go without waiting. */
 export async function provide(
-  scope: Scope,
+  scope: OwnerContext,
   wanted: WantedClaim,
   { onImmutableChange }: ClaimPolicy,
 ): Promise<ClaimReport> {
@@ -36,12 +36,12 @@ export async function provide(
   const recreates = changes.length > 0 && onImmutableChange === 'Recreate';
   if (isTerminating(found)) {
     const keeps = recreates && !whyNotRetain(scope.cache, found, scope.maxRetainedVolumes);
-    return keeps ? awaitRoom(scope, found) : terminating(found);
+    return keeps ? awaitDeletion(scope, found) : terminating(found);
   }
 
   // On its own, so that a label which the server refuses cannot leave the claim to the garbage collector.
   const ours = await mark(scope, found, ownership(found, scope.owner, 'wanted'));
-  const forgiven = await mark(scope, ours, forgiveness(ours, wanted));
+  const forgiven = await mark(scope, ours, failureReset(ours, wanted));
   const claim = await mark(scope, forgiven, wantedMetadata(forgiven, wanted, scope.owner));
   if (isPending(claim)) {
     const corrected = await followCorrection(scope, claim, wanted);
@@ -49,7 +49,7 @@ export async function provide(
     // A restored claim is pending until its volume is back, which only then can be retained.
     if (!recreates || !isOutdated(claim, wanted.spec)) return reportPending(scope, claim, wanted);
   }
-  if (recreates) return makeRoom(scope, claim, wanted);
+  if (recreates) return deleteForRecreate(scope, claim, wanted);
   if (changes.length > 0 && onImmutableChange === 'Migrate') return migrate(scope, claim, wanted);
   if (changes.length > 0) return immutable(scope, claim, wanted, changes);
   const resized = await resize(scope, claim, wanted, storageClass);
@@ -60,7 +60,7 @@ function isPending({ status }: PersistentVolumeClaim): boolean {
   return status?.phase !== 'Bound' && status?.phase !== 'Lost';
 }
 
-async function create(scope: Scope, wanted: WantedClaim): Promise<PersistentVolumeClaim> {
+async function create(scope: OwnerContext, wanted: WantedClaim): Promise<PersistentVolumeClaim> {
   const { metadata, spec } = manifestFor(wanted, scope.owner);
   const finalizers = retainedFrom(scope.cache, metadata).length > 0 ? [CHECK_VOLUME] : undefined;
   const claim = await scope.api.create(PersistentVolumeClaim, {
@@ -77,7 +77,7 @@ async function create(scope: Scope, wanted: WantedClaim): Promise<PersistentVolu
 }
 
 async function resize(
-  scope: Scope,
+  scope: OwnerContext,
   claim: PersistentVolumeClaim,
   { name, spec }: WantedClaim,
   storageClass: StorageClass | undefined,
@@ -92,7 +92,7 @@ async function resize(
 
 /** An entry without a class of attributes leaves the claim's alone, unless the driver refuses that one. */
 async function modify(
-  { api }: Scope,
+  { api }: OwnerContext,
   claim: PersistentVolumeClaim,
   { spec }: WantedClaim,
 ): Promise<PersistentVolumeClaim> {
@@ -121,7 +121,7 @@ function terminating(claim: PersistentVolumeClaim): ClaimReport {
 }
 
 async function immutable(
-  { api, owner }: Scope,
+  { api, owner }: OwnerContext,
   claim: PersistentVolumeClaim,
   wanted: WantedClaim,
   changes: string[],

@@ -16,18 +16,18 @@ import {
   type Kind,
   type Source,
 } from '@stowage/reconcile';
+import { unboundAccess } from '../core/unbound.ts';
+import { ClaimUsers } from '../core/users.ts';
 import type { Copier } from '../migrate/copier.ts';
 import { MovingVolumes } from '../migrate/journal.ts';
-import { unboundAccess } from '../unbound.ts';
-import { ClaimUsers } from '../users.ts';
-import { isOurs, isOursIfNamed, ownership, type ClaimOwner } from './marks.ts';
+import { isOurs, isOursIfNamed, ownership, type ClaimOwner } from './metadata.ts';
 import { underway } from './migrate.ts';
+import { cachedClaim, mark, type OwnerContext } from './owner-context.ts';
 import type { ClaimPolicy } from './policy.ts';
 import { provide } from './provide.ts';
 import { release } from './release.ts';
-import { isTrouble, reportOn, type ClaimReport } from './report.ts';
+import { isWarning, reportOn, type ClaimReport } from './report.ts';
 import { DEFAULT_MAX_RETAINED_VOLUMES, reserveRetained, RetainedVolumes } from './retained.ts';
-import { cachedClaim, mark, type Scope } from './scope.ts';
 import { protectRetained, reportShared } from './shared-storage.ts';
 import { mergeByName, type InvalidClaim, type WantedClaim } from './wanted.ts';
 
@@ -75,7 +75,7 @@ interface Task {
 export async function reconcileClaims(context: Context, request: ClaimsRequest): Promise<ClaimReport[]> {
   const { owner, keep = [], copier, maxRetainedVolumes = DEFAULT_MAX_RETAINED_VOLUMES } = request;
   if (owner.kind.scope === 'Cluster') throw new TypeError(`A ${owner.kind.kind} has no namespace for claims`);
-  const scope: Scope = { ...context, owner, copier, maxRetainedVolumes };
+  const scope: OwnerContext = { ...context, owner, copier, maxRetainedVolumes };
   const { wanted, invalid } = mergeByName(isTerminating(owner.object) ? [] : request.wanted);
   const unclear = request.wanted.some(({ name }) => name === undefined);
   const policy: ClaimPolicy = { ...request.policy, ...(unclear && { unwantedClaims: 'Retain' }) };
@@ -107,13 +107,17 @@ export async function reconcileClaims(context: Context, request: ClaimsRequest):
       ...unwanted.map(({ metadata: { name } }) => task(name, () => release(scope, name, policy))),
     ])),
   ];
-  for (const { state: reason, message = '' } of reports.filter(isTrouble))
+  for (const { state: reason, message = '' } of reports.filter(isWarning))
     context.event(owner.kind, owner.object, { type: 'Warning', reason, message });
   return reports;
 }
 
 /** Keeps the volumes that are retained under a name safe, whatever the work on the claim of that name is. */
-async function withRetained(scope: Scope, name: string, run: Task['run']): Promise<ClaimReport | undefined> {
+async function withRetained(
+  scope: OwnerContext,
+  name: string,
+  run: Task['run'],
+): Promise<ClaimReport | undefined> {
   await reserveRetained(scope, { namespace: scope.owner.object.metadata.namespace, name });
   const claim = cachedClaim(scope, name);
   const checked = claim && isOurs(claim, scope.owner) ? await protectRetained(scope, claim) : undefined;
@@ -122,7 +126,7 @@ async function withRetained(scope: Scope, name: string, run: Task['run']): Promi
 }
 
 /** Only takes a claim of ours out of the garbage collector's reach. */
-async function spare(scope: Scope, name: string, isKept: boolean): Promise<ClaimReport | undefined> {
+async function spare(scope: OwnerContext, name: string, isKept: boolean): Promise<ClaimReport | undefined> {
   const claim = cachedClaim(scope, name);
   // A claim that is merely mounted may well be a third party's.
   if (!claim || !(isKept ? isOurs : isOursIfNamed)(claim, scope.owner)) return undefined;
@@ -152,7 +156,7 @@ async function runAll(tasks: readonly Task[]): Promise<ClaimReport[]> {
 // The cache keeps an index by its identity, so each kind must have just one.
 const indexes = new WeakMap<Kind, Index<PersistentVolumeClaim>>();
 
-function claimsOf({ cache, owner }: Scope): PersistentVolumeClaim[] {
+function claimsOf({ cache, owner }: OwnerContext): PersistentVolumeClaim[] {
   const { kind, object } = owner;
   const byOwner = indexes.get(kind) ?? indexBy(PersistentVolumeClaim, (claim) => ownerKeyOf(claim, kind));
   indexes.set(kind, byOwner);

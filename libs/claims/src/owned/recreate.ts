@@ -1,23 +1,25 @@
 import { ConflictError, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
-import { missingFor } from '../unbound.ts';
-import { pointsAt, RETAINED_BY, retainVolume } from '../volumes.ts';
+import { RETAINED_BY } from '../core/keys.ts';
+import { missingFor } from '../core/unbound.ts';
+import { pointsAt, retainVolume } from '../core/volumes.ts';
 import { liveMove } from '../migrate/journal.ts';
-import { madeFrom, manifestFor } from './marks.ts';
+import { madeFrom, manifestFor } from './metadata.ts';
+import { announce, podsBeforeReplacing, type OwnerContext } from './owner-context.ts';
 import { replacing } from './pending.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { whyNotRetain } from './retained.ts';
-import { announce, podsBeforeReplacing, type Scope } from './scope.ts';
 import type { WantedClaim } from './wanted.ts';
 
 /** Deletes a claim to make room for its successor, and keeps its volume. Every check comes before the first write. */
-export async function makeRoom(
-  scope: Scope,
+export async function deleteForRecreate(
+  scope: OwnerContext,
   claim: PersistentVolumeClaim,
   wanted: WantedClaim,
 ): Promise<ClaimReport> {
   const { name, field } = wanted;
   const obstacle =
-    (await whyFutile(scope, claim, wanted)) ?? whyNotRetain(scope.cache, claim, scope.maxRetainedVolumes);
+    (await whyNotRecreate(scope, claim, wanted)) ??
+    whyNotRetain(scope.cache, claim, scope.maxRetainedVolumes);
   if (obstacle) {
     const message = `Claim ${name} differs from ${field}, but is not re-created: ${obstacle}`;
     return reportOn(claim, 'ImmutableChange', message);
@@ -36,13 +38,13 @@ export async function makeRoom(
 }
 
 /** For a claim that is already going. An impatient user may have deleted it before we had kept its volume. */
-export async function awaitRoom(scope: Scope, claim: PersistentVolumeClaim): Promise<ClaimReport> {
+export async function awaitDeletion(scope: OwnerContext, claim: PersistentVolumeClaim): Promise<ClaimReport> {
   await keepVolume(scope, claim);
   return replacing(claim);
 }
 
 async function keepVolume(
-  { api }: Scope,
+  { api }: OwnerContext,
   claim: PersistentVolumeClaim,
 ): Promise<PersistentVolume | undefined> {
   const volume = await api.get(PersistentVolume, { name: claim.spec?.volumeName ?? '' });
@@ -51,8 +53,8 @@ async function keepVolume(
 }
 
 /** Why a new claim would be no better. */
-async function whyFutile(
-  { api, owner }: Scope,
+async function whyNotRecreate(
+  { api, owner }: OwnerContext,
   claim: PersistentVolumeClaim,
   wanted: WantedClaim,
 ): Promise<string | undefined> {
@@ -65,7 +67,7 @@ async function whyFutile(
   return missing && `there is no ${missing}`;
 }
 
-async function checkSuccessor({ api, owner }: Scope, wanted: WantedClaim): Promise<void> {
+async function checkSuccessor({ api, owner }: OwnerContext, wanted: WantedClaim): Promise<void> {
   try {
     await api.dryRun.create(PersistentVolumeClaim, manifestFor(wanted, owner));
   } catch (error) {

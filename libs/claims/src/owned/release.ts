@@ -1,14 +1,15 @@
 import { isTerminating, PersistentVolumeClaim } from '@stowage/reconcile';
-import { podsUsing } from '../in-use.ts';
-import { isOurs, ownership, UNWANTED } from './marks.ts';
+import { podsUsing } from '../core/in-use.ts';
+import { UNWANTED } from '../core/keys.ts';
+import { isOurs, ownership } from './metadata.ts';
 import { underway } from './migrate.ts';
+import { announce, cachedClaim, confirmOwner, mark, type OwnerContext } from './owner-context.ts';
 import type { ClaimPolicy } from './policy.ts';
 import { reportOn, type ClaimReport } from './report.ts';
-import { announce, cachedClaim, confirmOwner, mark, type Scope } from './scope.ts';
 
 /** Lets go of a claim that no entry wants. Resolves to nothing when there is nothing more to tell of it. */
 export async function release(
-  scope: Scope,
+  scope: OwnerContext,
   name: string,
   { unwantedClaims }: ClaimPolicy,
 ): Promise<ClaimReport | undefined> {
@@ -40,7 +41,7 @@ export async function release(
  * the pods: they are often its own dependents, which go only after it.
  */
 async function recordPolicy(
-  scope: Scope,
+  scope: OwnerContext,
   claim: PersistentVolumeClaim,
   condemned: boolean,
 ): Promise<undefined> {

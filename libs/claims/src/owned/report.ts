@@ -68,7 +68,7 @@ export function reportOn(claim: PersistentVolumeClaim, state: ClaimState, messag
   };
 }
 
-export function isTrouble({ state }: ClaimReport): boolean {
+export function isWarning({ state }: ClaimReport): boolean {
   return STATES[state] === 'stalled' || STATES[state] === 'failed';
 }
 
@@ -83,5 +83,5 @@ export function outcomeOfClaims<Status = never>(
   const message = open.map((report) => report.message).join('. ');
   if (STATES[worst.state] === 'failed') return failed(worst.state, message, details);
   const [afterMs] = open.flatMap(({ state }) => ASK_AGAIN_MS[state] ?? []).sort((a, b) => a - b);
-  return (isTrouble(worst) ? stalled : waiting)(worst.state, message, { ...details, afterMs });
+  return (isWarning(worst) ? stalled : waiting)(worst.state, message, { ...details, afterMs });
 }

@@ -10,8 +10,9 @@ import {
   type Manifest,
   type Ref,
 } from '@stowage/reconcile';
-import { cachedMove, journalOn, MIGRATED_FROM, MovingVolumes } from '../migrate/journal.ts';
-import { isParked, lastClaimOf, parkVolume, reservedFor, RETAINED_BY } from '../volumes.ts';
+import { MIGRATED_FROM, RETAINED_BY } from '../core/keys.ts';
+import { isParked, lastClaimOf, parkVolume, reservedFor } from '../core/volumes.ts';
+import { cachedMove, journalOn, MovingVolumes } from '../migrate/journal.ts';
 
 /** Twice the claims that a Nuxeo's node set can have. */
 export const DEFAULT_MAX_RETAINED_VOLUMES = 10;

@@ -5,15 +5,13 @@ import {
   removeFinalizer,
   type Context,
 } from '@stowage/reconcile';
+import { CHECK_VOLUME } from '../core/keys.ts';
+import { sharesStorage } from '../core/storage.ts';
+import { getsNoVolume } from '../core/unbound.ts';
+import { retainVolume } from '../core/volumes.ts';
 import { cachedMove } from '../migrate/journal.ts';
-import { sharesStorage } from '../storage.ts';
-import { getsNoVolume } from '../unbound.ts';
-import { retainVolume } from '../volumes.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { retainedFrom } from './retained.ts';
-
-/** Finalizer on a new claim whose name has retained volumes, until its own volume is known not to endanger them. */
-export const CHECK_VOLUME = 'stowage.dev/check-volume';
 
 /**
  * A class that names folders after claims gives a new claim the folder of its retained predecessor, which `Delete`

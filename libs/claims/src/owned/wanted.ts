@@ -1,5 +1,5 @@
-import { isLarger, sizeProblem } from '../quantity.ts';
-import { CLASS_ANNOTATION, differences, sizeOf, type ClaimSpec } from '../spec.ts';
+import { isLarger, sizeProblem } from '../core/quantity.ts';
+import { CLASS_ANNOTATION, differences, sizeOf, type ClaimSpec } from '../core/spec.ts';
 
 /** A claim that an owner wants in its namespace. */
 export interface WantedClaim {

@@ -1,5 +1,14 @@
-import type { Api, KubeObject } from '@stowage/reconcile';
-import { Workloads, type Workload } from './workload.ts';
+import { indexBy, keyOf, type Api, type Cache, type KubeObject, type StatefulSet } from '@stowage/reconcile';
+import { stemsOf, Workloads, type Workload } from './workload.ts';
+
+const setsByStem = indexBy(Workloads.StatefulSet, ({ metadata: { namespace }, claimTemplates }) =>
+  claimTemplates?.stems.map((name) => keyOf({ namespace, name })),
+);
+const workloadsByClaim = Object.values(Workloads).map((workloads) =>
+  indexBy(workloads, ({ metadata: { namespace }, mounts }) =>
+    mounts.map(({ claimName }) => keyOf({ namespace, name: claimName })),
+  ),
+);
 
 /** A way in which a workload's template names a claim. `Leftover`: a StatefulSet no longer has that ordinal. */
 interface TemplateUse {
@@ -32,8 +41,23 @@ export async function workloadsNaming(api: Api, claim: KubeObject): Promise<Work
   return lists.flat().filter((workload) => templateUses(workload, claim).length > 0);
 }
 
+/** The same from a cache of {@link Workloads}. */
+export function cachedWorkloadsNaming(cache: Cache, { metadata }: KubeObject): Workload[] {
+  const name = splitOrdinal(metadata.name)?.stem;
+  const key = keyOf(metadata);
+  return [
+    ...workloadsByClaim.flatMap((index) => cache.find(index, key)),
+    ...(name ? cache.find(setsByStem, keyOf({ namespace: metadata.namespace, name })) : []),
+  ];
+}
+
+/** Whether the StatefulSet makes a claim of this name, at some number of replicas. */
+export function isFromTemplate(set: StatefulSet, claimName: string): boolean {
+  return stemsOf(set).includes(splitOrdinal(claimName)?.stem ?? '');
+}
+
 /** Splits off a trailing ordinal, and no more: the stem's own hyphens are ambiguous. */
-export function splitOrdinal(claimName: string): { stem: string; ordinal: number } | undefined {
+function splitOrdinal(claimName: string): { stem: string; ordinal: number } | undefined {
   const [, stem, ordinal] = /^(.+)-(0|[1-9]\d*)$/.exec(claimName) ?? [];
   return stem === undefined ? undefined : { stem, ordinal: Number(ordinal) };
 }

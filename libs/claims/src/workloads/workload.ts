@@ -1,15 +1,15 @@
 import {
   controllerOf,
-  essentialsOf,
   CronJob,
   DaemonSet,
   Deployment,
+  essentialsOf,
   Job,
+  ReplicaSet,
+  StatefulSet,
   view,
   type KubeObject,
   type Pod,
-  ReplicaSet,
-  StatefulSet,
 } from '@stowage/reconcile';
 
 /** What matters of a built-in workload to the claims that it names. */
@@ -52,17 +52,21 @@ function fromReplicaSet(set: ReplicaSet): Workload {
 }
 
 function fromStatefulSet(set: StatefulSet): Workload {
-  const { metadata, spec } = set;
+  const { spec } = set;
   const names = (spec?.volumeClaimTemplates ?? []).flatMap((template) => template.metadata?.name ?? []);
   // A claim template replaces the pod's volume of the same name.
   const volumes = spec?.template.spec?.volumes?.filter(({ name }) => !names.includes(name));
   return {
     ...workload('apps/v1', 'StatefulSet', set, spec?.replicas, { volumes }),
     claimTemplates: {
-      stems: names.map((name) => `${name}-${metadata.name}`),
+      stems: stemsOf(set),
       firstOrdinal: spec?.ordinals?.start ?? 0,
     },
   };
+}
+
+export function stemsOf({ metadata, spec }: StatefulSet): string[] {
+  return (spec?.volumeClaimTemplates ?? []).map((claim) => `${claim.metadata?.name ?? ''}-${metadata.name}`);
 }
 
 function fromDaemonSet(set: DaemonSet): Workload {

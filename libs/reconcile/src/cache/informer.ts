@@ -26,7 +26,7 @@ interface InformerEvents {
 }
 
 /** The namespaces to watch for a view, where `undefined` stands for the whole cluster. */
-export function namespacesOf(view: View, fallback: readonly string[]): (string | undefined)[] {
+function namespacesOf(view: View, fallback: readonly string[]): (string | undefined)[] {
   const names = view.of.scope === 'Cluster' ? [] : (view.namespaces ?? fallback);
   return names.length > 0 ? [...new Set(names)] : [undefined];
 }

@@ -5,7 +5,7 @@ import { keyOf, type KubeObject } from '../kinds/object.ts';
 import type { Replica } from './replica.ts';
 
 const FIRST_RETRY_MS = 100;
-const LONGEST_RETRY_MS = 10_000;
+const MAX_RETRY_MS = 10_000;
 const HEALTHY_WATCH_MS = 1000;
 
 export interface ReflectorOptions {
@@ -56,7 +56,7 @@ export async function reflect(options: ReflectorOptions): Promise<void> {
       else if (!hasCode(error, 410)) options.onError(error);
     }
     failures = performance.now() - watchBegan >= HEALTHY_WATCH_MS ? 0 : failures + 1;
-    if (failures > 0) await pause(jitter(backoff(failures, FIRST_RETRY_MS, LONGEST_RETRY_MS)), query.signal);
+    if (failures > 0) await pause(jitter(backoff(failures, FIRST_RETRY_MS, MAX_RETRY_MS)), query.signal);
   }
 }
 

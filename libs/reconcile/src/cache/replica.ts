@@ -3,13 +3,13 @@ import type { KubeObject } from '../kinds/object.ts';
 import type { Store } from './store.ts';
 
 /** The state of one object as of a resource version. No object means that it is absent. */
-export interface Sighting {
+export interface Observation {
   version: string;
   object: KubeObject | undefined;
 }
 
 /** A write that the server confirmed. */
-export interface Confirmation extends Sighting {
+export interface Confirmation extends Observation {
   /** The version that the write was conditional on; none for a create. */
   base: string | undefined;
   author: unknown;
@@ -26,7 +26,7 @@ export interface Change {
 interface Hold {
   writes: number;
   newest: string | undefined;
-  deferred: Sighting[];
+  deferred: Observation[];
 }
 
 /**
@@ -70,10 +70,10 @@ export class Replica {
     this.advance(version);
   }
 
-  see(key: string, sighting: Sighting): void {
+  see(key: string, observation: Observation): void {
     const hold = this.#holds.get(key);
-    if (hold) hold.deferred.push(sighting);
-    else if (!isAtLeast(this.#floors.get(key), sighting.version)) this.#put(key, sighting.object);
+    if (hold) hold.deferred.push(observation);
+    else if (!isAtLeast(this.#floors.get(key), observation.version)) this.#put(key, observation.object);
   }
 
   /** The watch has come this far, so the floors up to here have done their job. */
@@ -93,7 +93,7 @@ export class Replica {
       if (confirmation) this.#confirm(key, hold, confirmation);
       if (--hold.writes > 0) return;
       this.#holds.delete(key);
-      for (const sighting of hold.deferred) this.see(key, sighting);
+      for (const observation of hold.deferred) this.see(key, observation);
     };
   }
 

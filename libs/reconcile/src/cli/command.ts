@@ -10,7 +10,7 @@ import { GuardedApi } from '../writes/guarded-api.ts';
 import { Recent } from '../writes/recent.ts';
 import { printable } from '../writes/text.ts';
 import { commonFlags } from './common-flags.ts';
-import { UsageError, type Flag, type Flags } from './flags.ts';
+import { UsageError, type Completion, type Flag, type Flags } from './flags.ts';
 import { onInterrupt, print } from './process.ts';
 
 /** The cluster that `--kubeconfig` and `--context` choose. */
@@ -42,23 +42,39 @@ export interface CommandContext {
 }
 
 /** What {@link defineCommand} takes. */
-export interface CommandOptions<Values, Argument extends string> {
+export interface CommandOptions<Values, Argument extends string, Optional extends string> {
   description: string;
-  /** A description of each argument, in their order. All are required. */
+  /** A description of each required argument, in their order. */
   args?: Record<Argument, string>;
+  /** The same for those that may follow. */
+  optionalArgs?: Record<Optional, string>;
+  /** What a shell offers for an argument. */
+  completes?: Partial<Record<NoInfer<Argument | Optional>, Completion>>;
+  /** For `--help`: what follows the command's name, by what that does. */
+  examples?: Record<string, string>;
   flags?: Flags<Values>;
   /** The command needs no cluster, and so refuses `--kubeconfig` and `--context`. */
   offline?: boolean;
   /** Throw to fail with one line: a {@link UsageError} exits 2, and any other 1. */
-  run: (values: Values & Record<Argument, string>, context: CommandContext) => void | Promise<void>;
+  run: (
+    values: Values & Record<Argument, string> & Partial<Record<Optional, string>>,
+    context: CommandContext,
+  ) => void | Promise<void>;
 }
 
 /** The result of {@link defineCommand}. */
 export interface Command {
   readonly description: string;
-  readonly args: Record<string, string>;
+  readonly args: readonly { name: string; description: string; required: boolean; completes?: Completion }[];
+  readonly examples: Record<string, string>;
   readonly flags: Record<string, Flag<unknown>>;
   readonly run: (program: string, values: object) => Promise<void>;
+}
+
+/** Commands under one word. */
+export interface CommandGroup {
+  readonly description: string;
+  readonly commands: Record<string, Command | CommandGroup>;
 }
 
 /**
@@ -75,18 +91,27 @@ export interface Command {
  *   },
  * });
  */
-export function defineCommand<Values = object, Argument extends string = never>(
-  options: CommandOptions<Values, Argument>,
-): Command {
-  const { description, args = {}, offline } = options;
+export function defineCommand<
+  Values = object,
+  Argument extends string = never,
+  Optional extends string = never,
+>(options: CommandOptions<Values, Argument, Optional>): Command {
+  const { description, args = {}, optionalArgs = {}, examples = {}, offline } = options;
+  const completes: Partial<Record<string, Completion>> = options.completes ?? {};
   const { kubeconfig, context } = commonFlags;
   return {
     description,
-    args,
+    examples,
+    args: Object.entries<string>({ ...args, ...optionalArgs }).map(([name, description]) => ({
+      name,
+      description,
+      required: name in args,
+      completes: completes[name],
+    })),
     flags: { ...options.flags, ...(offline ? {} : { kubeconfig, context }) } as Command['flags'],
     run: async (program, values) => {
       const signal = interruption();
-      await options.run(values as Values & Record<Argument, string>, {
+      await options.run(values as Parameters<typeof options.run>[0], {
         signal,
         connect: () => connectAs(program, values, signal),
         print,
@@ -97,7 +122,7 @@ export function defineCommand<Values = object, Argument extends string = never>(
   };
 }
 
-async function connectAs(
+export async function connectAs(
   fieldManager: string,
   { kubeconfig, context }: ClusterOptions,
   signal: AbortSignal,

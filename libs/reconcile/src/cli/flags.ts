@@ -1,5 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { messageOf } from '../client/errors.ts';
+import type { Kind } from '../kinds/kind.ts';
+
+/** What a shell offers for a value: these words, or the names of this kind's objects. */
+export type Completion = readonly string[] | Kind;
 
 /** A flag of your own. Its name is its key in kebab case, and a boolean default makes it a switch. */
 export interface Flag<Value> {
@@ -11,6 +15,7 @@ export interface Flag<Value> {
   placeholder?: string;
   /** What `--help` shows for the default. Default: its JSON. */
   defaultText?: string;
+  completes?: Completion;
   /** One letter, such as `o` for `-o`. */
   short?: string;
   /** The program does not run without it. `rbac` uses the default. */
@@ -25,7 +30,7 @@ export class UsageError extends Error {
 /** A {@link Flag} for each value. */
 export type Flags<Values> = { [Name in keyof Values]: Flag<Values[Name]> };
 
-function spelling(name: string): string {
+export function spelling(name: string): string {
   return `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 

@@ -4,29 +4,32 @@ import type { Kind } from '../kinds/kind.ts';
 import type { Ref } from '../kinds/object.ts';
 import { printable } from '../writes/text.ts';
 import { printCrds, printRbac, run } from './actions.ts';
-import type { Command } from './command.ts';
+import type { Command, CommandGroup } from './command.ts';
 import type { CommonValues } from './common-flags.ts';
+import { complete } from './completion.ts';
 import { addFlags, checkRequired, UsageError, type Flag } from './flags.ts';
 import { objectRef } from './parsers.ts';
+import { print } from './process.ts';
 import { respell } from './respell.ts';
-import type { Service } from './service.ts';
+import type { ServiceDefinition } from './service.ts';
+import { wireCommands } from './wire-commands.ts';
 
 type Operating = {
   /** What `crds` prints. */
   crds: readonly Kind[];
   /** Further subcommands, which run once. */
-  commands?: Record<string, Command>;
-} & ({ service: Service } | { description: string; modes: Record<string, Service> });
+  commands?: CommandGroup['commands'];
+} & ({ service: ServiceDefinition } | { description: string; modes: Record<string, ServiceDefinition> });
 
 /**
- * What {@link main} takes: one `service`; or several `modes`, which become subcommands; or a lone `command`,
- * such as a kubectl plugin.
+ * What {@link main} takes: one `service`; or several `modes`, which become subcommands; or, for a kubectl plugin
+ * say, a lone `command` or a tree of `commands`.
  */
 export type Program = {
   /** The command's name, and its name in the cluster: field manager, Events, roles and Lease. */
   name: string;
   version: string;
-} & (Operating | { command: Command });
+} & (Operating | CommandGroup | { command: Command });
 
 const serviceAccountFlag: Flag<unknown> = {
   description: 'also print bindings for this service account',
@@ -46,18 +49,21 @@ export async function main(program: Program): Promise<never> {
   const { name, version } = program;
   // A reader such as `head` may leave early, but output that is lost otherwise must not pass for success.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    process.exit(error.code === 'EPIPE' ? process.exitCode : complain(name, error));
+    process.exit(error.code === 'EPIPE' ? process.exitCode : printError(name, error));
   });
   try {
-    const root = new Parser(name).version(version, '--version');
+    const root = new Parser(name.replace(/^kubectl-/, 'kubectl ')).version(version, '--version');
     root.exitOverride().helpCommand(false).enablePositionalOptions();
     // Both hold for every subcommand. The parser's own refusal would not name the word.
     root.allowExcessArguments().hook('preAction', refuseExcess);
-    if ('command' in program) wireCommand(root, name, program.command);
-    else wireOperator(root, name, program);
-    await root.parseAsync(respell(process.argv.slice(2), root), { from: 'user' });
+    const args = process.argv.slice(2);
+    const commands = 'crds' in program ? undefined : 'command' in program ? program.command : program;
+    if ('crds' in program) wireOperator(root, name, program);
+    if (commands) wireCommands(root, name, commands);
+    if (commands && args[0] === '__complete') (await complete(commands, args.slice(1))).forEach(print);
+    else await root.parseAsync(respell(args, root), { from: 'user' });
   } catch (error) {
-    process.exitCode = complain(name, error);
+    process.exitCode = printError(name, error);
   }
   // A reconciler that ignored its signal must not keep the process alive.
   await Promise.all(
@@ -72,7 +78,7 @@ function refuseExcess(_: Parser, { args, registeredArguments }: Parser): void {
 }
 
 /** Returns the exit status. */
-function complain(name: string, error: unknown): number {
+function printError(name: string, error: unknown): number {
   // The parser prints its own errors.
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const line = messageOf(error)
@@ -83,7 +89,7 @@ function complain(name: string, error: unknown): number {
 }
 
 function wireOperator(root: Parser, name: string, program: Operating): void {
-  const wireService = (runs: Parser, printsRbac: Parser, service: Service): void => {
+  const wireService = (runs: Parser, printsRbac: Parser, service: ServiceDefinition): void => {
     addFlags(runs.description(service.description), service.flags);
     runs.action(async (values: CommonValues) => {
       checkRequired(runs, service.flags);
@@ -111,15 +117,5 @@ function wireOperator(root: Parser, name: string, program: Operating): void {
       wireService(root.command(mode), rbac.command(mode), service);
   }
   for (const [word, command] of Object.entries(program.commands ?? {}))
-    wireCommand(root.command(word), name, command);
-}
-
-function wireCommand(parser: Parser, name: string, command: Command): void {
-  addFlags(parser.description(command.description), command.flags);
-  for (const [argument, about] of Object.entries(command.args)) parser.argument(`<${argument}>`, about);
-  parser.action(() => {
-    checkRequired(parser, command.flags);
-    const args = Object.keys(command.args).map((argument, i) => [argument, parser.args[i]] as const);
-    return command.run(name, { ...parser.opts(), ...Object.fromEntries(args) });
-  });
+    wireCommands(root.command(word), name, command);
 }

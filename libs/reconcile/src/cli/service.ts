@@ -19,7 +19,7 @@ export interface ServiceOptions<Values> {
 }
 
 /** The result of {@link defineService}. */
-export interface Service {
+export interface ServiceDefinition {
   readonly description: string;
   readonly flags: Record<string, Flag<unknown>>;
   readonly prepare: (values: CommonValues) => Promise<void> | undefined;
@@ -36,7 +36,7 @@ export interface Service {
  *   controllers: ({ image }) => [backups(image)],
  * });
  */
-export function defineService<Values = object>(options: ServiceOptions<Values>): Service {
+export function defineService<Values = object>(options: ServiceOptions<Values>): ServiceDefinition {
   const { description, without = [], leaseName, controllers, prepare } = options;
   const concurrency = {
     ...commonFlags.concurrency,

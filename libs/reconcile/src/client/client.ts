@@ -14,7 +14,7 @@ import { Transport, type HttpRequest } from './transport.ts';
 const PAGE_SIZE = '500';
 const WATCH_MS = 50_000;
 /** etcd's largest object by default, 1.5 MiB, is at most 9 MiB as JSON. */
-const LONGEST_EVENT = 32 * 2 ** 20;
+const MAX_EVENT = 32 * 2 ** 20;
 
 /** A request that cannot succeed until an administrator grants a permission or installs a CRD. */
 export interface Obstacle extends Target {
@@ -127,7 +127,7 @@ export class Client {
       timeoutMs: lastsMs + Math.max(lastsMs / 10, 1000),
     };
     const reply = await this.#send(call, (request) => this.transport.open(request));
-    for await (const lines of linesOf(reply.setEncoding('utf8'), LONGEST_EVENT)) {
+    for await (const lines of linesOf(reply.setEncoding('utf8'), MAX_EVENT)) {
       for (const line of lines) {
         const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: unknown };
         if (event.type === 'ERROR') throw new ApiError(Number(field(event.object, 'code')), event.object);

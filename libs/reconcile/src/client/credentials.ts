@@ -11,14 +11,14 @@ const RELOAD_EVERY_MS = 60_000;
 const LOADING_MS = 300_000;
 const IDLE_SOCKET_MS = 30_000;
 
-export interface Pass {
+export interface Authorization {
   agent: Agent;
   headers: OutgoingHttpHeaders;
   auth: string | null | undefined;
 }
 
 interface Current {
-  pass: Pass | Promise<Pass>;
+  pass: Authorization | Promise<Authorization>;
   expires: number;
 }
 
@@ -34,7 +34,7 @@ export class Credentials {
   }
 
   /** A promise only while they load. */
-  get(): Pass | Promise<Pass> {
+  get(): Authorization | Promise<Authorization> {
     if (this.#current && performance.now() <= this.#current.expires) return this.#current.pass;
     const current: Current = {
       expires: performance.now() + RELOAD_EVERY_MS,
@@ -59,7 +59,7 @@ export class Credentials {
     for (const socket of Object.values(this.#pool?.agent.freeSockets ?? {}).flat()) socket?.destroy();
   }
 
-  async #load(): Promise<Pass> {
+  async #load(): Promise<Authorization> {
     const { user } = this.#endpoint;
     const options: RequestOptions = {};
     await (this.#config ??= kubeConfigFor(this.#endpoint)).applyToHTTPSOptions(options);

@@ -1,18 +1,18 @@
-const MOST_FOR_ALL = 64;
-const MOST_FOR_ONE = 8;
+const MAX_FOR_ALL = 64;
+const MAX_FOR_ONE = 8;
 
 /** Sends a request once there is room for it. */
 export type Limiter = <T>(send: () => Promise<T>) => Promise<T>;
 
 /** Bounds the requests in flight. Each key gets only a share, so one that has thousands delays only itself. */
 export class InFlight {
-  readonly #all = new Semaphore(MOST_FOR_ALL);
+  readonly #all = new Semaphore(MAX_FOR_ALL);
   // By key and not by pass, since a pass that fails may leave requests behind.
   readonly #byKey = new Map<string, Semaphore>();
 
   limiterFor(key: string): Limiter {
     return async (send) => {
-      const own = this.#byKey.get(key) ?? new Semaphore(MOST_FOR_ONE);
+      const own = this.#byKey.get(key) ?? new Semaphore(MAX_FOR_ONE);
       this.#byKey.set(key, own);
       try {
         return await own.run(() => this.#all.run(send));

@@ -2,14 +2,14 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { checkServerIdentity } from 'node:tls';
 
-import { Credentials, type Pass } from './credentials.ts';
+import { Credentials, type Authorization } from './credentials.ts';
 import { ApiError, messageOf } from './errors.ts';
 import type { Limiter } from './in-flight.ts';
 import type { Endpoint } from './kubeconfig.ts';
 import { pause, unlessAborted } from './pause.ts';
 
 const DEADLINE_MS = 30_000;
-const MOST_RETRIES = 10;
+const MAX_RETRIES = 10;
 
 /** The milliseconds for which this process may still write. */
 export type Fence = () => number;
@@ -68,12 +68,12 @@ export class Transport {
       const error = new ApiError(code, jsonOrText(await textOf(reply, request)));
       const wait = retryAfterMs(reply);
       if (code === 401 && tries === 1) this.#credentials.forget();
-      else if (tries > MOST_RETRIES || performance.now() + wait >= deadline) throw error;
+      else if (tries > MAX_RETRIES || performance.now() + wait >= deadline) throw error;
       else await pause(wait, request.signal);
     }
   }
 
-  #send(request: HttpRequest, pass: Pass, deadline: number): Promise<IncomingMessage> {
+  #send(request: HttpRequest, pass: Authorization, deadline: number): Promise<IncomingMessage> {
     const { method, signal, body, origin, alias } = request;
     const url = origin === undefined ? this.#url : new URL(origin);
     signal?.throwIfAborted();

@@ -12,7 +12,7 @@ import {
   wasChildOfNamesake,
   type Marking,
 } from '../writes/ownership.ts';
-import type { Pass } from './controller.ts';
+import type { Reconciliation } from './controller.ts';
 
 /** An entry of `owns` that says how its children are marked. */
 export interface Owned extends Marking {
@@ -51,7 +51,7 @@ export function childKind(owned: Source | Owned, ownerKind: Kind): ChildKind {
 export function childrenOf(
   owner: { kind: Kind; object: KubeObject },
   childKinds: readonly ChildKind[],
-  pass: Pass,
+  pass: Reconciliation,
 ): Children {
   const declared = (kind: Kind): [ChildKind, ...ChildKind[]] => {
     const [first, ...more] = childKinds.filter(

@@ -46,7 +46,7 @@ export interface KeyedControllerOptions extends ControllerOptions {
 }
 
 /** A context, and what only the library's own layers need. */
-export interface Pass extends Context {
+export interface Reconciliation extends Context {
   api: GuardedApi;
   /** An API that still works after the pass's deadline, to say that it passed. */
   reportingApi: GuardedApi;
@@ -64,7 +64,7 @@ export interface Controller extends Required<Omit<ControllerOptions, 'watches'>>
   readonly name: string;
   readonly keys: readonly Index[];
   readonly views: readonly View[];
-  readonly reconcile: (key: string, pass: Pass) => Outcome | Promise<Outcome>;
+  readonly reconcile: (key: string, pass: Reconciliation) => Outcome | Promise<Outcome>;
 }
 
 /**
@@ -104,7 +104,7 @@ export function controllerFrom(
 }
 
 /** Node.js fires a timer at once if it is set for longer than this. */
-const LONGEST_MS = 2 ** 31 - 1;
+const MAX_MS = 2 ** 31 - 1;
 
 function duration(
   options: ControllerOptions,
@@ -112,7 +112,6 @@ function duration(
   fallback: number,
 ): number {
   const ms = options[name] ?? fallback;
-  if (!(ms >= 1 && ms <= LONGEST_MS))
-    throw new RangeError(`${name} is ${ms}, but must be from 1 ms to 24 days`);
+  if (!(ms >= 1 && ms <= MAX_MS)) throw new RangeError(`${name} is ${ms}, but must be from 1 ms to 24 days`);
   return ms;
 }

@@ -22,7 +22,7 @@ export class ControllerMetrics {
   readonly #workTime: Histogram;
 
   constructor(registry: Registry) {
-    const about = (name: string, help: string, ...more: string[]): Basics => {
+    const about = (name: string, help: string, ...more: string[]): CommonMetrics => {
       const labelNames = [...(name.startsWith('workqueue_') ? ['name'] : []), 'controller', ...more];
       return { name, help, labelNames, registers: [registry] };
     };
@@ -111,7 +111,7 @@ export class ControllerMetrics {
     if (outcome.state === 'failed') this.#retries.inc(queue);
   }
 
-  #gauge(basics: Basics, read: (of: { queue: WorkQueue; concurrency: number }) => number): void {
+  #gauge(basics: CommonMetrics, read: (of: { queue: WorkQueue; concurrency: number }) => number): void {
     const gauge: Gauge = new Gauge({
       ...basics,
       collect: () => {
@@ -122,7 +122,7 @@ export class ControllerMetrics {
   }
 }
 
-interface Basics {
+interface CommonMetrics {
   name: string;
   help: string;
   labelNames: string[];

@@ -9,7 +9,12 @@ import { addFinalizer, hasFinalizer, removeFinalizer } from '../writes/finalizer
 import { accessWithin, type Access } from './access.ts';
 import { childKind, childrenOf, type ChildKind, type Children, type Owned } from './children.ts';
 import type { Cache, Context } from './context.ts';
-import { controllerFrom, type Controller, type ControllerOptions, type Pass } from './controller.ts';
+import {
+  controllerFrom,
+  type Controller,
+  type ControllerOptions,
+  type Reconciliation,
+} from './controller.ts';
 import { ready, stalled, type Outcome } from './outcome.ts';
 
 /** What an object's reconciler works with. */
@@ -63,7 +68,7 @@ export function defineController<T extends KubeObject>(options: ObjectController
   const view = viewOf(options.for);
   const childKinds = (options.owns ?? []).map((owned) => childKind(owned, view.of));
 
-  async function reconcile(key: string, pass: Pass): Promise<Outcome> {
+  async function reconcile(key: string, pass: Reconciliation): Promise<Outcome> {
     const object = pass.cache.get(view, refOf(key));
     if (!object || options.serves?.(object, pass.cache) === false) return ready();
     const children = childrenOf({ kind: view.of, object }, childKinds, pass);
@@ -103,7 +108,7 @@ async function converge<T extends KubeObject>(
 async function finalize<T extends KubeObject>(
   { for: source, finalizer }: ObjectControllerOptions<T>,
   object: T,
-  context: ObjectContext & Pick<Pass, 'latest'>,
+  context: ObjectContext & Pick<Reconciliation, 'latest'>,
 ): Promise<OutcomeFor<T> | undefined> {
   if (!finalizer || !hasFinalizer(object, finalizer.name)) return undefined;
   const outcome = await finalizer.cleanup(object, context);
@@ -116,7 +121,7 @@ async function reportOn<T extends KubeObject>(
   { for: source, toStatus }: ObjectControllerOptions<T>,
   object: T,
   outcome: OutcomeFor<T>,
-  pass: Pass,
+  pass: Reconciliation,
 ): Promise<undefined> {
   const kind = viewOf(source).of as Kind<T>;
   const latest = pass.latest(object);

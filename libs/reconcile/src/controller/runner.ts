@@ -10,7 +10,7 @@ import type { Cache } from './context.ts';
 import type { Controller, Trigger } from './controller.ts';
 import type { ControllerMetrics } from './metrics.ts';
 import type { Outcome } from './outcome.ts';
-import { passFor, type Author, type Shared } from './pass.ts';
+import { reconciliationFor, type Author, type Shared } from './reconciliation.ts';
 import { Subscriptions, valuesAround } from './subscriptions.ts';
 import { TrackedCache } from './tracked-cache.ts';
 
@@ -172,15 +172,15 @@ export class Runner {
     };
     const limiter = this.#shared.inFlight.limiterFor(`${this.#controller.name} ${key}`);
     // The outcome may reach nobody: a key need have no object, and the status may be what is fought over.
-    const referee = this.#fights.refereeFor(key, ({ kind, base }, { message }) => {
+    const fightCheck = this.#fights.refereeFor(key, ({ kind, base }, { message }) => {
       if (base) this.#shared.events.record(kind, base, { type: 'Warning', reason: CONTESTED, message });
     });
     const author = { runner: this, key };
-    const pass = passFor(this.#shared, run, { cache, log, onBug, author, limiter, referee });
+    const pass = reconciliationFor(this.#shared, run, { cache, log, onBug, author, limiter, fightCheck });
 
     log.debug('Reconciling', { causes });
     const outcome = await pass.attempt(() => this.#controller.reconcile(key, pass));
-    referee.end();
+    fightCheck.end();
     const { state, reason, message: detail } = outcome;
     const troubled = (state === 'failed' || state === 'stalled') && !pass.isRoutine(outcome);
     log[troubled ? 'warn' : 'debug']('Reconciled', { state, reason, detail });

@@ -28,12 +28,24 @@ type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 
 /** Whether the object's labels satisfy the selector. An empty selector matches everything. */
 export function matchesLabels(object: KubeObject, selector: LabelSelector): boolean {
-  return requirementsOf(selector).every(({ key, operator, values = [] }) => {
-    const value = field(object.metadata.labels, key);
-    const listed = values.some((candidate) => candidate === value);
-    const exists = value !== undefined;
-    return { In: listed, NotIn: !listed, Exists: exists, DoesNotExist: !exists }[operator];
-  });
+  return requirementsOf(selector).every((term) => meets(field(object.metadata.labels, term.key), term));
+}
+
+/** Whether a value, or its absence, meets one requirement of a selector of labels, nodes or quota scopes. */
+export function meets(
+  value: unknown,
+  { operator, values = [] }: { operator: string; values?: string[] },
+): boolean {
+  const listed = values.some((candidate) => candidate === value);
+  const verdicts: Record<string, boolean> = {
+    In: listed,
+    NotIn: !listed,
+    Exists: value !== undefined,
+    DoesNotExist: value === undefined,
+    Gt: Number(value) > Number(values[0]),
+    Lt: Number(value) < Number(values[0]),
+  };
+  return verdicts[operator] ?? false;
 }
 
 export function isSelected(object: KubeObject, { labels = {}, fields = {} }: Selection): boolean {

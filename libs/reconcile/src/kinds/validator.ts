@@ -1,7 +1,7 @@
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import type { TObject } from 'typebox';
 
-const MOST_PROBLEMS = 10;
+const MAX_PROBLEMS = 10;
 
 // Schemas carry Kubernetes' own keywords and formats, which are the server's to enforce.
 const ajv = new Ajv({
@@ -21,7 +21,7 @@ export function validator(schema: TObject): (object: object) => string[] {
       properties: { ...schema.properties, status: true },
       required: (schema.required as string[] | undefined)?.filter((name) => name !== 'status') ?? [],
     });
-    return validate(object) ? [] : (validate.errors ?? []).slice(0, MOST_PROBLEMS).map(explain);
+    return validate(object) ? [] : (validate.errors ?? []).slice(0, MAX_PROBLEMS).map(explain);
   };
 }
 

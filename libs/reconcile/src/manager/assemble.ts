@@ -6,7 +6,7 @@ import { hasCode, messageOf, NotServedError } from '../client/errors.ts';
 import { InFlight } from '../client/in-flight.ts';
 import { registerGauge } from '../controller/gauges.ts';
 import { ControllerMetrics } from '../controller/metrics.ts';
-import type { Shared } from '../controller/pass.ts';
+import type { Shared } from '../controller/reconciliation.ts';
 import { Runner } from '../controller/runner.ts';
 import { resourceOf } from '../kinds/kind.ts';
 import { Recent } from '../writes/recent.ts';

@@ -26,7 +26,7 @@ export async function apply(
   const { fieldManager, commit, check, noOps } = applier;
   const { base, body } = write;
   if (!base) return commit(write);
-  const question = digest([body, substance(base)]);
+  const question = digest([body, comparable(base)]);
   if (isApplied(body, base, fieldManager) || noOps.has(question)) return base;
 
   let result: KubeObject | undefined;
@@ -36,11 +36,11 @@ export async function apply(
     if (!replace || !isInvalidField(error)) throw error;
     return recreate({ ...write, base }, applier, replace);
   }
-  if (!result || !sameJson(substance(result), substance(base))) return commit(write);
+  if (!result || !sameJson(comparable(result), comparable(base))) return commit(write);
   // A field that we share with another party does not change when we give it up, but must go once they do too.
   const owned = ownedFields(base, fieldManager);
   if (owned && !sameJson(owned, ownedFields(result, fieldManager))) return commit(write);
-  noOps.add(question);
+  noOps.set(question, true);
   return base;
 }
 
@@ -70,7 +70,7 @@ async function recreate(
 }
 
 /** All that an apply can change, apart from the server's bookkeeping. */
-function substance(object: KubeObject): JsonObject {
+function comparable(object: KubeObject): JsonObject {
   const metadata = { ...object.metadata, resourceVersion: undefined, managedFields: undefined };
   return { ...object, metadata, status: undefined };
 }

@@ -1,14 +1,14 @@
 import { hostname } from 'node:os';
+import type { Client } from '../client/client.ts';
 import { Event } from '../kinds/builtin.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { microTimestamp, type KubeObject, type Manifest } from '../kinds/object.ts';
-import type { Client } from '../client/client.ts';
 import type { Api } from './api.ts';
 import { ConflictError } from './errors.ts';
 import { digest, Recent } from './recent.ts';
 import { clipped, printable } from './text.ts';
 
-const MOST_WAITING = 1000;
+const MAX_WAITING = 1000;
 const NOTE_BYTES = 1024;
 const RECHECK_MS = 10 * 60_000;
 
@@ -50,16 +50,16 @@ export class Recorder implements EventSink {
     const { uid, generation, resourceVersion } = object.metadata;
     const id = digest([uid, generation ?? resourceVersion, notice.type, notice.reason, notice.message]);
     if (this.#recent.has(id)) return;
-    if (this.#waiting >= MOST_WAITING) {
-      this.#options.onError(new Error(`More than ${MOST_WAITING} Events are waiting to be sent`));
+    if (this.#waiting >= MAX_WAITING) {
+      this.#options.onError(new Error(`More than ${MAX_WAITING} Events are waiting to be sent`));
       return;
     }
-    this.#recent.add(id, RECHECK_MS);
+    this.#recent.set(id, true, { maxAge: RECHECK_MS });
     this.#waiting++;
     this.#tail = this.#tail
       .then(() => this.#send(id, kind, object, notice))
       .catch((error: unknown) => {
-        this.#recent.add(id, 0);
+        this.#recent.delete(id);
         if (!(error instanceof ConflictError)) this.#options.onError(error);
       })
       .finally(() => this.#waiting--);

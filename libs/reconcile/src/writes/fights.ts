@@ -28,7 +28,7 @@ interface Streak extends Round {
 }
 
 /** One pass's part in the fights of its key. */
-export interface Referee {
+export interface FightCheck {
   /** Refuses the writes that would start another round too soon. */
   around: (commit: Commit) => Commit;
   end: () => void;
@@ -46,14 +46,14 @@ export class Fights {
     this.#longestPauseMs = longestPauseMs;
   }
 
-  refereeFor(key: string, onRefusal: (write: Write, error: ContestedError) => void): Referee {
+  refereeFor(key: string, onRefusal: (write: Write, error: ContestedError) => void): FightCheck {
     const rounds = new Map<string, Round>();
     return {
       around: (commit) => async (write) => {
         const id = `${describe(write.kind, write.ref)} ${key}`;
         const [streak, what] = [this.#streaks.get(id), digestOf(write)];
         if (streak?.digests[0] === what && performance.now() < streak.pausedUntil) {
-          const error = new ContestedError(complaintAbout(write));
+          const error = new ContestedError(describeFight(write));
           onRefusal(write, error);
           throw error;
         }
@@ -101,7 +101,7 @@ function digestOf({ action, base, body }: Write): string {
   return digest([action, subject, generation, timeless]);
 }
 
-function complaintAbout({ action, kind, ref, base, body }: Write): string {
+function describeFight({ action, kind, ref, base, body }: Write): string {
   const changes = `changing ${someOf(changedFields(body, base))} of`;
   const deed = action === 'delete' ? 'bringing back or altering' : base ? changes : 'deleting';
   return `Another writer keeps ${deed} ${describe(kind, ref)}, so this controller backs off`;

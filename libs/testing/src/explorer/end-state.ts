@@ -13,7 +13,7 @@ export function endState(
   history: History,
   normalize: Scenario['normalize'] = (object) => object,
 ): string {
-  const seen = [...history.initial.values(), ...history.happenings].map(({ object }) => object);
+  const seen = [...history.initial.values(), ...history.changes].map(({ object }) => object);
   // A UID stands for its object's name, so that a reference to the wrong object still shows.
   const names = new Map(
     seen.map(({ kind, metadata }) => [

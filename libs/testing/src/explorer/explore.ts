@@ -17,7 +17,7 @@ export interface Exploration {
   writes: string[];
   /** The disturbed runs that passed, such as `crash:3`. */
   passed: string[];
-  /** Runs that passed with fewer writes than the clean one, so that their disturbance never came. */
+  /** Runs whose disturbance never came, only because they repeated a write less often than the clean one. */
   unreached: string[];
 }
 
@@ -25,6 +25,7 @@ export interface Exploration {
  * Plays a scenario cleanly, and then three times for each write that the controllers made in it: with a crash just
  * after the write, with its reply lost, and with watches that lag from there. Every run must end as the clean one
  * did, with the invariants true after every change. Rejects at the first that does not, and says how to repeat it.
+ * So it does if a fault is never injected because one of the clean run's writes does not recur.
  * A scenario can also ask for runs with a `restore`.
  */
 export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exploration> {
@@ -52,13 +53,21 @@ export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exp
   for (const disturbance of chosen) {
     const { fault, write } = disturbance;
     const run = await runOnce(cluster, token, scenario, { disturbance, end: clean.end });
-    if (run.problem) {
+    const problem = run.problem ?? (run.injected ? undefined : missedWrite(clean.writes, run.writes));
+    if (problem) {
       const moment =
         write === 0 ? 'the start' : `write ${write} (${run.writes[write - 1] ?? 'which never came'})`;
       const advice = `Repeat this run alone with STOWAGE_REPLAY=${idOf(disturbance)}`;
-      throw new Error(`The run with ${HOW[fault]} ${moment} failed.\n${run.problem}\n\n${advice}`);
+      throw new Error(`The run with ${HOW[fault]} ${moment} failed.\n${problem}\n\n${advice}`);
     }
-    exploration[run.struck ? 'passed' : 'unreached'].push(idOf(disturbance));
+    exploration[run.injected ? 'passed' : 'unreached'].push(idOf(disturbance));
   }
   return exploration;
+}
+
+/** How often a status is written depends on timing. Which objects are written must not. Names may be generated. */
+function missedWrite(clean: readonly string[], writes: readonly string[]): string | undefined {
+  if (new Set(writes).size >= new Set(clean).size) return undefined;
+  const missing = new Set(clean.filter((write) => !writes.includes(write)));
+  return `The fault was never injected, since these writes did not recur: ${[...missing].join(', ')}. Is each of their kinds in \`observe\`?`;
 }

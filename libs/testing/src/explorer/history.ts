@@ -10,7 +10,7 @@ import {
 } from '@stowage/reconcile';
 import type { Invariant, World } from './scenario.ts';
 
-interface Happening extends WatchEvent {
+interface Change extends WatchEvent {
   kind: Kind;
 }
 
@@ -19,7 +19,7 @@ export type Objects = ReadonlyMap<string, { kind: Kind; object: KubeObject }>;
 /** Every change of the observed kinds during one run. */
 export class History {
   readonly initial: Objects;
-  readonly happenings: Happening[] = [];
+  readonly changes: Change[] = [];
   lastChange = performance.now();
   readonly #api: Api;
   readonly #kinds: readonly Kind[];
@@ -65,7 +65,7 @@ export class History {
   }
 
   deletedSinceGap(id: string): boolean {
-    return this.happenings
+    return this.changes
       .filter((happening) => revisionOf(happening) > this.#gap.to)
       .some(
         ({ kind, type, object }) =>
@@ -80,7 +80,7 @@ export class History {
       const now = after(before, happening);
       const exempt = revisionOf(happening) > this.#gap.from && revisionOf(happening) < this.#gap.to;
       for (const [name, invariant] of Object.entries(exempt ? {} : invariants)) {
-        const complaint = complaintOf(() => invariant(worldOf(now), worldOf(before)));
+        const complaint = violationOf(() => invariant(worldOf(now), worldOf(before)));
         if (complaint === undefined) continue;
         const { kind, type, object } = happening;
         return `The invariant "${name}" broke when ${idOf(kind, object.metadata)} was ${type.toLowerCase()}. ${complaint}`.trim();
@@ -95,14 +95,14 @@ export class History {
   }
 
   /** Watches do not keep step with each other, but one etcd numbers all their changes. */
-  #inOrder(): Happening[] {
-    return this.happenings.toSorted((a, b) => revisionOf(a) - revisionOf(b));
+  #inOrder(): Change[] {
+    return this.changes.toSorted((a, b) => revisionOf(a) - revisionOf(b));
   }
 
   async #follow(kind: Kind, resourceVersion: string): Promise<void> {
     try {
       for await (const event of this.#api.watch(kind, { resourceVersion, signal: this.#stop.signal })) {
-        this.happenings.push({ ...event, kind });
+        this.changes.push({ ...event, kind });
         this.lastChange = performance.now();
       }
     } catch (error) {
@@ -119,7 +119,7 @@ async function currentRevision(api: Api): Promise<string> {
   return (await api.patch(Namespace, namespace, { metadata: { annotations } })).metadata.resourceVersion;
 }
 
-function revisionOf({ object }: Happening): number {
+function revisionOf({ object }: Change): number {
   return Number(object.metadata.resourceVersion);
 }
 
@@ -134,7 +134,7 @@ export function idOf(kind: Kind, ref: { namespace?: string; name: string }): str
   return `${kind.kind} ${kind.scope === 'Cluster' ? ref.name : keyOf(ref)}`;
 }
 
-function after(objects: Objects, { kind, type, object }: Happening): Objects {
+function after(objects: Objects, { kind, type, object }: Change): Objects {
   const next = new Map(objects);
   if (type === 'DELETED') next.delete(idOf(kind, object.metadata));
   else next.set(idOf(kind, object.metadata), { kind, object });
@@ -150,7 +150,7 @@ export function worldOf(objects: Objects): World {
   };
 }
 
-function complaintOf(check: () => unknown): string | undefined {
+function violationOf(check: () => unknown): string | undefined {
   try {
     const verdict = check();
     if (typeof (verdict as Partial<PromiseLike<unknown>> | undefined)?.then === 'function')

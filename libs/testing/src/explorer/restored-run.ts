@@ -5,29 +5,34 @@ import { inVeleroOrder } from '../faults/velero.ts';
 import { idOf, worldOf, type History } from './history.ts';
 import type { Pacing } from './pacing.ts';
 import type { Scenario, Stage } from './scenario.ts';
-import type { Subject } from './subject.ts';
+import type { SystemUnderTest } from './system-under-test.ts';
 
 interface Run {
   cluster: Cluster;
   history: History;
   pacing: Pacing;
   /** Stopped. */
-  subject: Subject;
+  system: SystemUnderTest;
 }
 
 /** Restores what the run has made so far. Throws if any of it is then deleted, or the scenario's checks fail. */
 export async function restoreRun(
-  { cluster, history, pacing, subject }: Run,
+  { cluster, history, pacing, system }: Run,
   scenario: Scenario,
 ): Promise<void> {
   const { order = [], mayDelete = () => false, afterwards } = scenario.restore ?? {};
-  const stage: Stage = { api: cluster.api, until: pacing.until, settle: pacing.settle };
+  const stage: Stage = {
+    api: cluster.api,
+    until: pacing.until,
+    settle: pacing.settle,
+    command: (argv) => system.command(argv),
+  };
   const turns = [
     ...(order.includes('controllers') ? [] : (['controllers'] as const)),
     ...order,
     ...inVeleroOrder(scenario.observe).filter((kind) => !order.includes(kind)),
   ].map((turn) => {
-    if (turn === 'controllers') return () => subject.start();
+    if (turn === 'controllers') return () => system.start();
     return typeof turn === 'function' ? () => turn(stage) : turn;
   });
 

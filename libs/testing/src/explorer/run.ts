@@ -6,11 +6,11 @@ import { Pacing } from './pacing.ts';
 import { removeAllBut } from './reset.ts';
 import { restoreRun } from './restored-run.ts';
 import type { Disturbance, Scenario } from './scenario.ts';
-import { Subject } from './subject.ts';
+import { SystemUnderTest } from './system-under-test.ts';
 
 interface RunResult {
   writes: string[];
-  struck: boolean;
+  injected: boolean;
   end: string;
   problem: string | undefined;
 }
@@ -25,10 +25,10 @@ export async function runOnce(
   const { operator, observe, steps, invariants = {}, normalize, withinMs } = scenario;
   const { api } = cluster;
   const history = await History.begin(api, observe);
-  const pacing = new Pacing({ idle: () => subject.idle, lastChange: () => history.lastChange }, withinMs);
+  const pacing = new Pacing({ idle: () => system.idle, lastChange: () => history.lastChange }, withinMs);
   const { until, settle, whenStuck } = pacing;
   const stepping = new AbortController();
-  const subject: Subject = new Subject({
+  const system: SystemUnderTest = new SystemUnderTest({
     cluster,
     token,
     operator,
@@ -43,8 +43,8 @@ export async function runOnce(
   const reachEnd = async (): Promise<void> => {
     // The write to disturb may come even now, after the last step.
     let recovery;
-    while (recovery !== subject.recovery) {
-      await (recovery = subject.recovery);
+    while (recovery !== system.recovery) {
+      await (recovery = system.recovery);
       await pacing.whenEnded(disturbed !== undefined);
     }
     end = endState(await history.settledObjects(), history, normalize);
@@ -55,28 +55,31 @@ export async function runOnce(
 
   let problem: string | undefined;
   try {
-    await subject.start();
-    await steps({ api, until: (check) => until(check, stepping.signal), settle }).catch((error: unknown) => {
-      if (stepping.signal.aborted) return;
-      throw new Error(['A step failed:', messageOf(error), ...subject.problems].join('\n'));
-    });
+    await system.start();
+    const command = (argv: readonly string[]): Promise<void> => system.command(argv);
+    await steps({ api, until: (check) => until(check, stepping.signal), settle, command }).catch(
+      (error: unknown) => {
+        if (stepping.signal.aborted) return;
+        throw new Error(['A step failed:', messageOf(error), ...system.problems].join('\n'));
+      },
+    );
     pacing.stepsEnded();
     if (disturbed?.disturbance.fault === 'restore') {
       await pacing.whenEnded(true);
-      await subject.stopForRestore();
-      await restoreRun({ cluster, history, pacing, subject }, scenario);
+      await system.stopForRestore();
+      await restoreRun({ cluster, history, pacing, system }, scenario);
     } else {
       await until(reachEnd);
     }
   } catch (error) {
     problem = messageOf(error);
   } finally {
-    await Promise.allSettled([subject.recovery]);
-    await subject.stop();
+    await Promise.allSettled([system.recovery]);
+    await system.stop();
     history.end();
   }
   // A broken invariant is the likelier cause of whatever else went wrong.
   problem = history.violation(invariants) ?? problem;
   await removeAllBut(history.initial, api, observe);
-  return { writes: subject.writes, struck: subject.struck, end, problem };
+  return { writes: system.writes, injected: system.injected, end, problem };
 }

@@ -17,6 +17,11 @@ export interface Stage {
   until: <T>(check: () => T | Promise<T>) => Promise<T>;
   /** Gives the controllers time to see the last step, unless they are down or lagging. */
   settle: () => Promise<void>;
+  /**
+   * Runs a program, with a `--kubeconfig` of the administrator's. Its writes are explored too. After a crash or a lost
+   * reply it is run once more, as a person would.
+   */
+  command: (argv: readonly string[]) => Promise<void>;
 }
 
 /** What `explore` takes. */

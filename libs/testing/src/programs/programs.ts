@@ -1,11 +1,12 @@
 import { messageOf } from '@stowage/reconcile';
+import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { installWithConda } from './conda.ts';
 import { installByDownload } from './download.ts';
-import { pathFolders, which } from './search.ts';
 import type { Installation, Toolset } from './toolset.ts';
+import { which } from './which.ts';
 
 interface ProgramOptions {
   /** Default: `process.env`. */
@@ -17,7 +18,7 @@ interface ProgramOptions {
 /**
  * Finds a toolset's programs, and installs them into the user's cache if need be. Resolves to their paths. All
  * come from one place, so that their versions fit: the folder that the toolset's variable names if that is set,
- * else `PATH`, else the cache.
+ * else the cache. `PATH` could hold any version.
  */
 export async function ensurePrograms<Name extends string>(
   toolset: Toolset<Name>,
@@ -28,11 +29,7 @@ export async function ensurePrograms<Name extends string>(
 
   const home = env['XDG_CACHE_HOME'] ?? join(env['HOME'] ?? homedir(), '.cache');
   const cache = join(home, 'stowage', `${toolset.name}-${process.arch}`);
-  const found =
-    allIn(toolset, toolset.ignorePath ? [] : pathFolders(env)) ?? allIn(toolset, [join(cache, 'bin')]);
-  if (found) return found;
-
-  await install(cache, { toolset, env, progress });
+  if (!existsSync(cache)) await install(cache, { toolset, env, progress });
   return required(toolset, join(cache, 'bin'), `Remove ${cache} and try again: it`);
 }
 
@@ -64,24 +61,14 @@ async function install(cache: string, options: Omit<Installation, 'prefix'>): Pr
   );
 }
 
-function allIn<Name extends string>(
-  { programs }: Toolset<Name>,
-  folders: readonly string[],
-): Record<Name, string> | undefined {
-  const paths = programs.map((program) => [program, which(program, folders)] as const);
-  return paths.every(([, path]) => path) ? (Object.fromEntries(paths) as Record<Name, string>) : undefined;
-}
-
 function required<Name extends string>(
-  toolset: Toolset<Name>,
+  { programs }: Toolset<Name>,
   folder: string,
   subject: string,
 ): Record<Name, string> {
-  const programs = allIn(toolset, [folder]);
-  if (programs) return programs;
-  throw new Error(
-    `${subject} lacks ${toolset.programs.filter((program) => !which(program, [folder])).join(', ')}`,
-  );
+  const missing = programs.filter((program) => !which(program, folder));
+  if (missing.length > 0) throw new Error(`${subject} lacks ${missing.join(', ')}`);
+  return Object.fromEntries(programs.map((name) => [name, resolve(folder, name)])) as Record<Name, string>;
 }
 
 function toStderr(line: string): void {

@@ -16,8 +16,6 @@ export interface Toolset<Name extends string = string> {
   programs: readonly Name[];
   /** An environment variable that may name a folder with the programs. */
   variable: string;
-  /** The version matters, so those on `PATH` will not do. */
-  ignorePath?: boolean;
   /** Packages of conda-forge. */
   conda: readonly string[];
   /** `os` and `arch` are spelled as Go spells them. Throw where nothing is published. */

@@ -36,8 +36,8 @@ export function reclaiming(disks: Disks): Controller {
         if (cache.find(attachmentsByVolume, name).length > 0) return ready();
       }
 
-      const volume = isDoomed(cached) && (await api.get(PersistentVolume, { name }));
-      if (volume && isDoomed(volume)) {
+      const volume = isToBeDeleted(cached) && (await api.get(PersistentVolume, { name }));
+      if (volume && isToBeDeleted(volume)) {
         await disks.remove?.(diskOf(volume));
         const erased = await removeFinalizer(api, PersistentVolume, volume, DELETION_FINALIZER);
         if (!isTerminating(erased)) await api.delete(PersistentVolume, erased);
@@ -51,7 +51,7 @@ function isErasable(volume: PersistentVolume): boolean {
   return volume.spec?.persistentVolumeReclaimPolicy === 'Delete';
 }
 
-function isDoomed(volume: PersistentVolume): boolean {
+function isToBeDeleted(volume: PersistentVolume): boolean {
   const isAbandoned = isTerminating(volume) && !hasFinalizer(volume, DELETION_FINALIZER);
   return isOurs(volume) && isErasable(volume) && volume.status?.phase === 'Released' && !isAbandoned;
 }

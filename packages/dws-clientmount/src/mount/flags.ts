@@ -72,7 +72,7 @@ function parseFolder(text: string): string {
   return path;
 }
 
-/** Makes a sentence of a complaint about a field. */
+/** Makes a sentence of a problem with a field. */
 function worded<T>(parse: () => T): T {
   try {
     return parse();

@@ -17,7 +17,7 @@ import { retraction, whileWaiting } from './decisions/verdict.ts';
 import { goalOf } from './spec/goal.ts';
 import { converge } from './steps/converge.ts';
 import type { Host } from './system/host.ts';
-import { Turns } from './system/turns.ts';
+import { KeyedMutex } from './system/keyed-mutex.ts';
 
 // Each command has a deadline of its own, which ends in a better message than the pass's would.
 export const DEADLINE_MS = 24 * 3_600_000;
@@ -56,7 +56,7 @@ async function serve(
   let latest = object as ClientMount;
   let settled: readonly boolean[] = [];
   // Several entries may wait at once, and each write is based on the one before.
-  const writes = new Turns();
+  const writes = new KeyedMutex();
   const write = (status: Status): Promise<void> =>
     writes.take('status', async () => {
       latest = await api.setStatus(ClientMount, latest, status);

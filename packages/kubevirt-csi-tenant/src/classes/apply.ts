@@ -3,7 +3,7 @@ import { Tenant } from '../api.ts';
 import { resultOfApplied, type Result } from '../findings.ts';
 import { quoted } from '../wording.ts';
 import { demote, demoteRivals } from './default-class.ts';
-import type { ClassPass, Entry } from './family.ts';
+import type { ClassContext, Entry } from './family.ts';
 import { deliverMarks, saveMarks } from './handover.ts';
 import { recorded, withdrawal } from './metadata.ts';
 import {
@@ -16,7 +16,10 @@ import {
 } from './settings.ts';
 
 /** Makes one class follow its entry. */
-export async function applyClass<T extends KubeObject>(entry: Entry<T>, pass: ClassPass<T>): Promise<Result> {
+export async function applyClass<T extends KubeObject>(
+  entry: Entry<T>,
+  pass: ClassContext<T>,
+): Promise<Result> {
   const { family, cache, api, children } = pass;
   const { kind, source, defaultAnnotations } = family;
   if (!cache.isServed(source))
@@ -40,7 +43,7 @@ export async function applyClass<T extends KubeObject>(entry: Entry<T>, pass: Cl
 async function write<T extends KubeObject>(
   manifest: Manifest<T>,
   path: string,
-  pass: ClassPass<T>,
+  pass: ClassContext<T>,
 ): Promise<T> {
   const { family, tenant, cache, children, notes, event } = pass;
   const { kind, source, rules, keptAnnotation } = family;
@@ -77,7 +80,7 @@ function resultOf<T extends KubeObject>(
   object: T,
   stated: Manifest<T>,
   path: string,
-  { family }: ClassPass<T>,
+  { family }: ClassContext<T>,
 ): Result {
   if (isTerminating(object)) return resultOfApplied(object);
   const overridden = departures(stated, object).join(', ');

@@ -2,26 +2,26 @@ import { someOf, stalled, type KubeObject } from '@stowage/reconcile';
 import { dependentsOf } from '../dependents.ts';
 import type { Result } from '../findings.ts';
 import type { Notes } from '../notes.ts';
-import type { Pass } from '../pass.ts';
+import type { TenantContext } from '../tenant-context.ts';
 import { applyClass } from './apply.ts';
-import { arbitrate } from './arbitrate.ts';
+import { resolveConflicts } from './conflicts.ts';
 import { demote, warnOfSeveralDefaults } from './default-class.ts';
-import type { ClassPass, Family } from './family.ts';
+import type { ClassContext, Family } from './family.ts';
 import { HANDOVER } from './handover.ts';
 
 /** Each entry has a result in the status, which has to fit into etcd. */
-const MOST_ENTRIES = 250;
+const MAX_ENTRIES = 250;
 
 /** Makes the classes of one family follow the Tenant's entries. */
 export async function convergeClasses<T extends KubeObject>(
   family: Family<T>,
-  tenantPass: Pass,
+  tenantPass: TenantContext,
   notes: Notes,
 ): Promise<void> {
   const { tenant, children, findings } = tenantPass;
-  const entries = arbitrate(family.entriesOf(tenant));
-  if (entries.length > MOST_ENTRIES)
-    return findings.step(family.path, () => stalled('Invalid', `It has more than ${MOST_ENTRIES} entries`));
+  const entries = resolveConflicts(family.entriesOf(tenant));
+  if (entries.length > MAX_ENTRIES)
+    return findings.step(family.path, () => stalled('Invalid', `It has more than ${MAX_ENTRIES} entries`));
 
   const pass = { ...tenantPass, family, entries, notes };
   const resource = (name: string): string => `${family.kind.kind}/${name}`;
@@ -44,7 +44,7 @@ export async function convergeClasses<T extends KubeObject>(
 }
 
 /** A claim whose class is gone cannot be expanded, so a class in use stays, though not as the default. */
-async function retire<T extends KubeObject>(object: T, pass: ClassPass<T>): Promise<Result | undefined> {
+async function retire<T extends KubeObject>(object: T, pass: ClassContext<T>): Promise<Result | undefined> {
   const { family, api } = pass;
   const users = await dependentsOf(object.metadata.name, family.users, pass);
   if (users.length === 0) {

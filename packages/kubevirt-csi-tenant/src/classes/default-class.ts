@@ -1,20 +1,26 @@
 import { someOf, type KubeObject } from '@stowage/reconcile';
-import type { ClassPass, Family } from './family.ts';
+import type { ClassContext, Family } from './family.ts';
 import { managedKeys } from './metadata.ts';
 
-export function isDefault<T extends KubeObject>(object: T, family: Family<T>): boolean {
+function isDefault<T extends KubeObject>(object: T, family: Family<T>): boolean {
   return titlesOf(object, family).length > 0;
 }
 
 /** Writes nothing on a class that is not the default. */
-export async function demote<T extends KubeObject>(object: T, { family, api }: ClassPass<T>): Promise<void> {
+export async function demote<T extends KubeObject>(
+  object: T,
+  { family, api }: ClassContext<T>,
+): Promise<void> {
   const annotations = Object.fromEntries(titlesOf(object, family).map((key) => [key, 'false']));
   if (isDefault(object, family))
     await api.patch<KubeObject>(family.kind, object, { metadata: { annotations } });
 }
 
 /** Takes the title from those of our classes that a bad entry or a failed step has left with it. */
-export async function demoteRivals<T extends KubeObject>(chosen: string, pass: ClassPass<T>): Promise<void> {
+export async function demoteRivals<T extends KubeObject>(
+  chosen: string,
+  pass: ClassContext<T>,
+): Promise<void> {
   const { family, entries, children } = pass;
   for (const object of children.list(family.source)) {
     const { metadata } = object;
@@ -25,7 +31,7 @@ export async function demoteRivals<T extends KubeObject>(chosen: string, pass: C
   }
 }
 
-export function warnOfSeveralDefaults<T extends KubeObject>(pass: ClassPass<T>): void {
+export function warnOfSeveralDefaults<T extends KubeObject>(pass: ClassContext<T>): void {
   const { family, cache, children, findings } = pass;
   if (!children.list(family.source).some((object) => isDefault(object, family))) return;
   const defaults = cache

@@ -1,7 +1,7 @@
 import type { Index, Kind, KubeObject, Manifest, Source } from '@stowage/reconcile';
 import type { Tenant, Warning } from '../api.ts';
 import type { Notes } from '../notes.ts';
-import type { Pass } from '../pass.ts';
+import type { TenantContext } from '../tenant-context.ts';
 import type { SettingRules } from './settings.ts';
 
 /** One entry of the Tenant, read by itself. */
@@ -36,7 +36,7 @@ export interface Family<T extends KubeObject> {
 }
 
 /** One pass over the classes of one family. */
-export interface ClassPass<T extends KubeObject> extends Pass {
+export interface ClassContext<T extends KubeObject> extends TenantContext {
   family: Family<T>;
   entries: Entry<T>[];
   notes: Notes;

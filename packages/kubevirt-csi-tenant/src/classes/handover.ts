@@ -1,6 +1,6 @@
 import type { KubeObject } from '@stowage/reconcile';
 import type { Notes } from '../notes.ts';
-import type { ClassPass } from './family.ts';
+import type { ClassContext } from './family.ts';
 import { foreignMarks, overlaid, type Marks } from './metadata.ts';
 
 /** Carries other people's labels and annotations from a class to its replacement. */
@@ -22,7 +22,7 @@ export async function saveMarks({ metadata }: KubeObject, notes: Notes): Promise
 /** Gives a class what was saved from its predecessor, if anything was. Resolves to the class as it then is. */
 export async function deliverMarks<T extends KubeObject>(
   object: T,
-  { family, api, notes }: ClassPass<T>,
+  { family, api, notes }: ClassContext<T>,
 ): Promise<T> {
   const { metadata } = object;
   const note: Note = notes.get(HANDOVER, metadata.name) ?? {};

@@ -16,7 +16,7 @@ import {
 } from '@stowage/reconcile';
 import { DRIVER_NAMESPACE, PLUGIN, Tenant } from '../api.ts';
 import { resultOfApplied, type Result } from '../findings.ts';
-import type { Pass } from '../pass.ts';
+import type { TenantContext } from '../tenant-context.ts';
 import * as views from '../views.ts';
 import { account, binding, csiDriver, role } from './manifests.ts';
 import { installPlugin } from './plugin.ts';
@@ -33,7 +33,7 @@ export const PARTS: readonly View[] = [
 // A cluster-scoped part ignores the namespace.
 const refOfPart = ({ name = PLUGIN }: View): Ref => ({ namespace: DRIVER_NAMESPACE, name });
 
-export async function installDriver(pass: Pass, registry: string): Promise<void> {
+export async function installDriver(pass: TenantContext, registry: string): Promise<void> {
   const { cache, children, findings } = pass;
   const install = async <T extends KubeObject>(
     kind: Kind<T>,
@@ -50,7 +50,7 @@ export async function installDriver(pass: Pass, registry: string): Promise<void>
         );
   const step = (part: View, work: () => Result | Promise<Result>): Promise<void> =>
     findings.step(`${part.of.kind}/${refOfPart(part).name}`, async () => {
-      await shieldFromCollection(part, pass);
+      await removeOwnerReferences(part, pass);
       return work();
     });
 
@@ -69,7 +69,7 @@ export async function installDriver(pass: Pass, registry: string): Promise<void>
 }
 
 /** Strips the owner reference that Kubermatic's operator sets, to any Tenant: deleting that would take the driver. */
-async function shieldFromCollection(part: View, { cache, api }: Pass): Promise<void> {
+async function removeOwnerReferences(part: View, { cache, api }: TenantContext): Promise<void> {
   const object = cache.get(part, refOfPart(part));
   const owners = object?.metadata.ownerReferences ?? [];
   const ownerReferences = owners.filter(
@@ -80,7 +80,7 @@ async function shieldFromCollection(part: View, { cache, api }: Pass): Promise<v
 }
 
 /** The driver's own manifests use this name too, so the Deployment goes only if the Tenant controls it. */
-export function removeLegacyController({ tenant, cache, api, findings }: Pass): Promise<void> {
+export function removeLegacyController({ tenant, cache, api, findings }: TenantContext): Promise<void> {
   return findings.step(`Deployment/${views.LEGACY_CONTROLLER.name}`, async () => {
     const legacy = cache.get(views.LegacyController, views.LEGACY_CONTROLLER);
     if (legacy && controllerOf(legacy)?.uid === tenant.metadata.uid) await api.delete(Deployment, legacy);

@@ -1,3 +1,4 @@
+import { bytesOf } from '@stowage/claims';
 import type { Flag } from '@stowage/reconcile';
 import { posix } from 'node:path';
 import type { PluginOptions } from '../api.ts';
@@ -6,7 +7,6 @@ import { checkChoice, quoted } from '../wording.ts';
 export const DEFAULT_REGISTRY = 'quay.io';
 
 const REGISTRY = /^([a-z\d]([a-z\d.-]*[a-z\d])?|\[[a-f\d:]+\])(:\d+)?(\/[a-z\d][\w.-]*)*$/i;
-const QUANTITY = /^\+?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$/;
 
 export const registryFlag: Flag<string> = {
   description: "registry of the plugin's default images",
@@ -44,5 +44,5 @@ export function problemsOf(options: PluginOptions): string[] {
 }
 
 function isQuantity(value: unknown): boolean {
-  return (typeof value === 'string' || typeof value === 'number') && QUANTITY.test(String(value));
+  return (typeof value === 'string' || typeof value === 'number') && (bytesOf(value) ?? -1n) >= 0n;
 }

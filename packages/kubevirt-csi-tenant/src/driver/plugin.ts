@@ -10,14 +10,18 @@ import {
 import { isDeepStrictEqual } from 'node:util';
 import { DRIVER_NAMESPACE, PLUGIN } from '../api.ts';
 import { resultOfApplied, type Result } from '../findings.ts';
-import type { Pass } from '../pass.ts';
+import type { TenantContext } from '../tenant-context.ts';
 import { Nodes, TheDaemonSet } from '../views.ts';
 import { daemonSetWith, podSpecFor, type PodSpec } from './daemon-set.ts';
 import { healthOf, rolloutOf, unpreparedNodes } from './health.ts';
 import { problemsOf } from './options.ts';
 
 /** Keeps the DaemonSet as the Tenant asks, and judges its rollout. */
-export async function installPlugin(pass: Pass, namespace: Namespace, registry: string): Promise<Result> {
+export async function installPlugin(
+  pass: TenantContext,
+  namespace: Namespace,
+  registry: string,
+): Promise<Result> {
   const { tenant, cache, api, children, findings } = pass;
   const options = tenant.spec?.nodePlugin ?? {};
   const current = cache.get(TheDaemonSet, { namespace: DRIVER_NAMESPACE, name: PLUGIN });

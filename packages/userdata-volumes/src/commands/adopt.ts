@@ -15,16 +15,19 @@ import {
   type Connection,
   type Ref,
 } from '@stowage/reconcile';
+import { UserVolumePool } from '../api.ts';
 import { adoptVolume, type Adoption } from '../core/adoption.ts';
 import { namesOf, usersOf, type Users } from '../core/claim-users.ts';
 import { isFirstClaim, recordedVolumes, type Home } from '../core/home.ts';
-import { markedKey, ownerAt, type Owner } from '../core/marks.ts';
+import { homeKeyOf, ownerAt, type Owner } from '../core/keys.ts';
 import { writeReceipt } from '../core/perform.ts';
 import { checkOwner, describe, liveHome, OWNER_ARGUMENTS } from './survey.ts';
 
 export const adopt = defineCommand({
   description: "make an existing volume a user's home, with the files that are on it",
   args: OWNER_ARGUMENTS,
+  completes: { pool: UserVolumePool },
+  examples: { "Make a claim's volume a user's home": 'homes student-7 --claim jupyterhub/claim-student-7' },
   flags: {
     claim: {
       description: 'the claim whose volume it is',
@@ -36,6 +39,7 @@ export const adopt = defineCommand({
       description: 'in place of --claim, a volume that no claim holds',
       placeholder: 'name',
       default: undefined as string | undefined,
+      completes: PersistentVolume,
     },
     yes: { description: 'do not ask before taking a claim', short: 'y', default: false },
     dryRun: { description: 'check and show, but change nothing', default: false },
@@ -121,7 +125,7 @@ function objectionTo({ volume, claim }: Adoption, home: Home): string | undefine
   if (refusal && (!pool || refusal.reason === 'InvalidUser')) return refusal.message;
   if (isTerminating(volume)) return `Volume ${name} is being deleted`;
   // A claim's marks count here, since its volume may be about to be recorded.
-  const holder = markedKey(volume) ?? (claim && markedKey(claim));
+  const holder = homeKeyOf(volume) ?? (claim && homeKeyOf(claim));
   if (holder !== undefined && holder !== key)
     return `Volume ${name} is the home of ${describe(ownerAt(holder))}`;
 
@@ -139,7 +143,7 @@ function objectionTo({ volume, claim }: Adoption, home: Home): string | undefine
 function sharingProblem(volume: PersistentVolume, all: PersistentVolume[]): string | undefined {
   const { name } = volume.metadata;
   const home = all.find(
-    (other) => other.metadata.name !== name && markedKey(other) && sharesStorage(volume, other),
+    (other) => other.metadata.name !== name && homeKeyOf(other) && sharesStorage(volume, other),
   );
   return (
     home && `Volume ${name} shares its storage with volume ${home.metadata.name}, which is a user's home`
@@ -150,11 +154,11 @@ function sharingProblem(volume: PersistentVolume, all: PersistentVolume[]): stri
 function dependentsProblem(
   claim: PersistentVolumeClaim,
   { pods, workloads }: Users,
-  { askers }: Home,
+  { requesters }: Home,
 ): string | undefined {
   const { ownerReferences } = claim.metadata;
   const owners = [...(ownerReferences ?? []), ...pods.flatMap((pod) => controllerOf(pod) ?? [])].filter(
-    ({ uid }) => !askers.some(({ object }) => object.metadata.uid === uid),
+    ({ uid }) => !requesters.some(({ object }) => object.metadata.uid === uid),
   );
   const dependents = new Set([
     ...workloads.map(({ type, metadata }) => `${type.kind} ${metadata.name}`),

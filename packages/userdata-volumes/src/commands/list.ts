@@ -8,14 +8,14 @@ import {
   table,
   type Cache,
 } from '@stowage/reconcile';
-import { UserVolumeReceipt } from '../api.ts';
+import { UserVolumePool, UserVolumeReceipt } from '../api.ts';
 import { holderNames } from '../core/answer.ts';
 import { knownVolumeName } from '../core/facts.ts';
 import { recordedVolumes, type Home } from '../core/home.ts';
-import { IN_USE, keyFor, LAST_USED, markedKey, ownerAt } from '../core/marks.ts';
+import { homeKeyOf, IN_USE, keyFor, LAST_USED, ownerAt } from '../core/keys.ts';
 import type { Dispute } from '../core/platform.ts';
 import { Reader } from '../core/reader.ts';
-import { homeAt, platforms, survey } from './survey.ts';
+import { homeAt, OWNER_ARGUMENTS, platforms, survey } from './survey.ts';
 
 /** A row of the output. What is absent or unknown is `null`. */
 interface Row {
@@ -33,6 +33,9 @@ interface Row {
 
 export const list = defineCommand({
   description: "show each user's volume, its size, who holds it, and when it was last used",
+  optionalArgs: { pool: `only this pool: ${OWNER_ARGUMENTS.pool}` },
+  completes: { pool: UserVolumePool },
+  examples: { "See every user's home": '' },
   flags: {
     output: {
       description: 'table or json',
@@ -42,21 +45,21 @@ export const list = defineCommand({
       parse: oneOf(['table', 'json']),
     },
   },
-  async run({ output }, { connect, print, say }) {
+  async run({ pool, output }, { connect, print, say }) {
     const cache = await survey(await connect());
     const keys = new Set([
-      ...cache.list(PersistentVolume).flatMap((volume) => markedKey(volume) ?? []),
+      ...cache.list(PersistentVolume).flatMap((volume) => homeKeyOf(volume) ?? []),
       ...cache.list(UserVolumeReceipt).map(({ spec }) => keyFor(spec)),
     ]);
     const reader = new Reader(cache);
-    const rows: Row[] = [];
-    for (const key of [...keys].sort()) rows.push(...rowsOf(await homeAt(key, reader)));
+    const all: Row[] = [];
+    for (const key of [...keys].sort()) all.push(...rowsOf(await homeAt(key, reader)));
     for (const platform of platforms)
-      for (const dispute of (await platform.disputes?.(reader)) ?? [])
-        rows.push(rowOfDispute(dispute, cache));
+      for (const dispute of (await platform.disputes?.(reader)) ?? []) all.push(rowOfDispute(dispute, cache));
 
+    const rows = all.filter((row) => row.pool === (pool ?? row.pool));
     if (output === 'json') print(printableJson(rows));
-    else if (rows.length === 0) say('No user has a volume yet.');
+    else if (rows.length === 0) say(`No user${pool ? ` of ${pool}` : ''} has a volume yet.`);
     else table([HEADINGS, ...rows.map(cellsOf)]).forEach(print);
   },
 });

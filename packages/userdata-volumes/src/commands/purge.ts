@@ -7,23 +7,23 @@ import {
   keyOf,
   PersistentVolume,
   PersistentVolumeClaim,
+  poll,
   printable,
   type Api,
 } from '@stowage/reconcile';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { UserVolumeReceipt } from '../api.ts';
+import { UserVolumePool, UserVolumeReceipt } from '../api.ts';
 import { namesOf, usersOf } from '../core/claim-users.ts';
 import { knownVolumeName } from '../core/facts.ts';
 import { isOurs, podsOn, recordedVolumes, type Home } from '../core/home.ts';
-import { markedKey, NO_RECORD, ownerAt, SHARES_STORAGE_WITH } from '../core/marks.ts';
+import { homeKeyOf, NO_RECORD, ownerAt, SHARES_STORAGE_WITH } from '../core/keys.ts';
 import type { Reader } from '../core/reader.ts';
 import { checkOwner, describe, homeAt, liveHome, OWNER_ARGUMENTS, platformOf } from './survey.ts';
-
-const POLL_MS = 250;
 
 export const purge = defineCommand({
   description: "delete a departed user's volume and its files for good, or forget a volume that is lost",
   args: OWNER_ARGUMENTS,
+  completes: { pool: UserVolumePool },
+  examples: { "Erase a departed user's home": 'homes student-7' },
   flags: {
     yes: { description: 'do not ask', short: 'y', default: false },
     timeout: durationFlag({
@@ -49,10 +49,11 @@ export const purge = defineCommand({
     if (now !== name || home.volume?.metadata.uid !== before.home.volume?.metadata.uid)
       throw new Error(`The home of ${describe(owner)} has just changed`);
     const deadline = Date.now() + timeout * 1000;
-    for (let awaited; (awaited = await advance(home, name, reader, cluster.api).catch(raced));) {
-      if (Date.now() > deadline) throw new Error(`${awaited}. Run this again to finish`);
-      await sleep(POLL_MS, undefined, { signal });
-    }
+    await poll(signal, async () => {
+      const awaited = await advance(home, name, reader, cluster.api).catch(raced);
+      if (awaited && Date.now() > deadline) throw new Error(`${awaited}. Run this again to finish`);
+      return awaited ? undefined : true;
+    });
     print(printable(`${exists ? 'Deleted' : 'Forgot'} ${subject}.`));
   },
 });
@@ -65,19 +66,19 @@ async function volumeToPurge(home: Home, reader: Reader, api: Api): Promise<stri
   if (name === undefined)
     throw new Error(`No volume is on record for ${who}. See "list" for the exact names`);
   const volume = home.volumes.find(({ metadata }) => metadata.name === name);
-  if (volume && volume !== home.volume && !isDoomed(volume))
+  if (volume && volume !== home.volume && !isBeingReclaimed(volume))
     throw new Error(`Volume ${name} is no longer recorded as the home of ${who}, so it is left alone`);
 
   const foreign = home.claims.filter((claim) => volume && pointsAt(volume, claim) && !isOurs(home, claim));
   // Whoever waits for a lost volume holds nothing, and is served once it is forgotten.
-  const askers = volume ? home.askers : [];
+  const requesters = volume ? home.requesters : [];
   const users = await Promise.all(
     ownClaims(home).map(async (claim) =>
       volume ? usersOf(api, claim) : { pods: podsOn(home, claim), workloads: [] },
     ),
   );
   const holders = [
-    ...askers.map(({ kind, object }) => `${kind.kind} ${keyOf(object.metadata)}`),
+    ...requesters.map(({ kind, object }) => `${kind.kind} ${keyOf(object.metadata)}`),
     ...users.flatMap(namesOf),
     ...foreign.map(({ metadata }) => `claim ${keyOf(metadata)}`),
   ];
@@ -92,7 +93,7 @@ function erasureProblem(volume: PersistentVolume, all: PersistentVolume[]): stri
   const { name, annotations = {} } = volume.metadata;
   // A volume of the whole share holds every home, and is no reason to keep this one.
   const isAtRisk = (other: PersistentVolume): boolean =>
-    markedKey(other) !== undefined || storageKeyOf(other).startsWith(storageKeyOf(volume));
+    homeKeyOf(other) !== undefined || storageKeyOf(other).startsWith(storageKeyOf(volume));
   const twin =
     annotations[SHARES_STORAGE_WITH] ??
     all.find((other) => other.metadata.name !== name && sharesStorage(volume, other) && isAtRisk(other))
@@ -115,7 +116,7 @@ async function advance(confirmed: Home, name: string, reader: Reader, api: Api):
     if (home.receipt?.spec.volumeName === name) await api.delete(UserVolumeReceipt, home.receipt);
     return undefined;
   }
-  if (isDoomed(volume)) {
+  if (isBeingReclaimed(volume)) {
     const cause = volume.status?.message ? ` (${volume.status.message})` : '';
     return `The storage has not deleted volume ${name}${cause}. If it never will, erase the disk and delete the volume`;
   }
@@ -123,7 +124,7 @@ async function advance(confirmed: Home, name: string, reader: Reader, api: Api):
   // A hand-over changes what the volume points at, and one that comes later makes the write below fail.
   const isAsConfirmed =
     isParked(volume) || volume.spec?.claimRef?.uid === confirmed.volume?.spec?.claimRef?.uid;
-  if (markedKey(volume) !== home.key || !isAsConfirmed)
+  if (homeKeyOf(volume) !== home.key || !isAsConfirmed)
     throw new Error(`Volume ${name} has just changed hands, so it is left alone`);
   const idle = home.claims.find((claim) => pointsAt(volume, claim));
   if (idle) {
@@ -142,9 +143,9 @@ function ownClaims(home: Home): PersistentVolumeClaim[] {
 }
 
 /** Whether it is nobody's, and its storage has been told to delete it. */
-function isDoomed(volume: PersistentVolume): boolean {
+function isBeingReclaimed(volume: PersistentVolume): boolean {
   const told = volume.spec?.persistentVolumeReclaimPolicy === 'Delete' || isTerminating(volume);
-  return told && markedKey(volume) === undefined;
+  return told && homeKeyOf(volume) === undefined;
 }
 
 function raced(error: unknown): string {

@@ -1,6 +1,6 @@
 import { UsageError, type Cache, type Connection } from '@stowage/reconcile';
 import { homeOf, type Home } from '../core/home.ts';
-import { keyFor, ownerAt, type Owner } from '../core/marks.ts';
+import { keyFor, ownerAt, type Owner } from '../core/keys.ts';
 import { observe, sourcesOf } from '../core/observe.ts';
 import type { Platform } from '../core/platform.ts';
 import { Reader } from '../core/reader.ts';

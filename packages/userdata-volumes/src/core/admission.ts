@@ -1,5 +1,5 @@
 import { builtin, view, type KubeObject } from '@stowage/reconcile';
-import { UNCHECKED } from './marks.ts';
+import { UNCHECKED } from './keys.ts';
 import type { Platform } from './platform.ts';
 
 const PolicyBinding = builtin<KubeObject>(
@@ -10,7 +10,7 @@ const PolicyBinding = builtin<KubeObject>(
 );
 const PolicyBindings = view(PolicyBinding, { metadataOnly: true });
 
-/** The platform, with the askers marked that are not younger than this binding: they could name any user. */
+/** The platform, with the requesters marked that are not younger than this binding: they could name any user. */
 export function checkedBy(name: string | undefined, platform: Platform): Platform {
   if (!name) return platform;
   return {
@@ -18,17 +18,17 @@ export function checkedBy(name: string | undefined, platform: Platform): Platfor
     watches: [...platform.watches, PolicyBindings],
     async demandOf(owner, reader) {
       const demand = await platform.demandOf(owner, reader);
-      if (demand.askers.length === 0) return demand;
+      if (demand.requesters.length === 0) return demand;
       // A refusal lasts, so it must not rest on a cache that has yet to see the binding.
       const binding =
         reader.cache.get(PolicyBindings, { name }) ?? (await reader.get(PolicyBindings, { name }));
       const since = binding?.metadata.creationTimestamp;
-      const askers = demand.askers.map((asker) => {
-        const { creationTimestamp, annotations = {} } = asker.object.metadata;
+      const requesters = demand.requesters.map((requester) => {
+        const { creationTimestamp, annotations = {} } = requester.object.metadata;
         const checked = since !== undefined && creationTimestamp > since && !(UNCHECKED in annotations);
-        return checked ? asker : { ...asker, uncheckedBy: name };
+        return checked ? requester : { ...requester, uncheckedBy: name };
       });
-      return { ...demand, askers };
+      return { ...demand, requesters };
     },
   };
 }

@@ -1,6 +1,6 @@
 import { parkVolume, retainVolume } from '@stowage/claims';
 import type { Api, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
-import { ADOPTED_CLAIM, marksFor, type Owner } from './marks.ts';
+import { ADOPTED_CLAIM, homeAnnotations, type Owner } from './keys.ts';
 
 /** A volume that was made without us, and the claim that holds it, if one does. */
 export interface Adoption {
@@ -10,6 +10,6 @@ export interface Adoption {
 
 /** Makes the volume the user's home, in one write that leaves it held or parked. Its claim is marked later. */
 export function adoptVolume(api: Api, owner: Owner, { volume, claim }: Adoption): Promise<PersistentVolume> {
-  const annotations = { ...marksFor(owner), [ADOPTED_CLAIM]: claim?.metadata.uid ?? null };
+  const annotations = { ...homeAnnotations(owner), [ADOPTED_CLAIM]: claim?.metadata.uid ?? null };
   return (claim ? retainVolume : parkVolume)(api, volume, { annotations });
 }

@@ -10,15 +10,15 @@ import {
   type PersistentVolume,
   type PersistentVolumeClaim,
 } from '@stowage/reconcile';
-import { asksFor, type Asker } from './facts.ts';
-import { isReplaceable, keepersOf, podsOn, refusalOf, type Home } from './home.ts';
+import { asksFor, type Requester } from './facts.ts';
+import { isReplaceable, podsOn, refusalOf, requestersOf, type Home } from './home.ts';
 import { growthTo } from './steps.ts';
 
-/** What an asker has been given. */
+/** What a requester has been given. */
 export type Grant = Record<'claimName' | 'claimUID' | 'volumeName' | 'zone', string | undefined>;
 
-export function grantOf(home: Home, asker: Asker): Grant {
-  const claim = home.claim && asksFor(asker, home.claim.metadata) ? home.claim : undefined;
+export function grantOf(home: Home, requester: Requester): Grant {
+  const claim = home.claim && asksFor(requester, home.claim.metadata) ? home.claim : undefined;
   const volume = claim && home.volume;
   return {
     claimName: claim?.metadata.name,
@@ -28,23 +28,23 @@ export function grantOf(home: Home, asker: Asker): Grant {
   };
 }
 
-/** What to tell an asker, once no step is left or one has failed. */
-export function answerTo(home: Home, asker: Asker, failure?: Outcome): Outcome {
-  const refusal = refusalOf(home, asker) ?? home.obstacle;
+/** What to tell a requester, once no step is left or one has failed. */
+export function answerTo(home: Home, requester: Requester, failure?: Outcome): Outcome {
+  const refusal = refusalOf(home, requester) ?? home.obstacle;
   if (refusal) return refusal;
-  const place = home.claim?.metadata ?? home.queue[0]?.claim ?? asker.claim;
-  if (!asksFor(asker, place)) {
+  const place = home.claim?.metadata ?? home.queue[0]?.claim ?? requester.claim;
+  if (!asksFor(requester, place)) {
     const holders = listed(home.claim ? holderNames(home, home.claim) : []);
     return waiting('HeldElsewhere', `The user's home is taken up by claim ${keyOf(place)}${holders}`);
   }
-  const answer = claimAnswer(home, asker);
+  const answer = claimAnswer(home, requester);
   // A home that works stays ready, though it cannot grow to a new template, say.
   return answer.state === 'waiting' ? (failure ?? answer) : answer;
 }
 
-function claimAnswer(home: Home, asker: Asker): Outcome<never> {
+function claimAnswer(home: Home, requester: Requester): Outcome<never> {
   const { claim, volume } = home;
-  const name = `Claim ${keyOf(asker.claim)}`;
+  const name = `Claim ${keyOf(requester.claim)}`;
   if (claim && (isTerminating(claim) || isReplaceable(home, claim)))
     return waiting(
       'ClaimEnding',
@@ -53,11 +53,11 @@ function claimAnswer(home: Home, asker: Asker): Outcome<never> {
   if (home.missing) return waiting('Binding', `${name} is not bound, and there is no ${home.missing}`);
   if (!claim || !volume || !pointsAt(volume, claim) || claim.status?.phase !== 'Bound')
     return waiting('Binding', `${name} is not bound yet. Its class may wait for a pod that mounts it`);
-  return sizeAnswer(home, claim, asker);
+  return sizeAnswer(home, claim, requester);
 }
 
-/** Only the asker's own size counts, so that a larger template locks nobody out. */
-function sizeAnswer(home: Home, claim: PersistentVolumeClaim, { size = '0' }: Asker): Outcome<never> {
+/** Only the requester's own size counts, so that a larger template locks nobody out. */
+function sizeAnswer(home: Home, claim: PersistentVolumeClaim, { size = '0' }: Requester): Outcome<never> {
   const growth = growthTo(home, claim, size);
   if (growth === 'enough') return ready();
   const gap = `The home has ${String(claim.status?.capacity?.['storage'])} and spec.size is ${size}`;
@@ -68,12 +68,12 @@ function sizeAnswer(home: Home, claim: PersistentVolumeClaim, { size = '0' }: As
     : waiting('Growing', `${gap}. Growth may need a pod that mounts the claim`);
 }
 
-/** The askers and pods for which the claim stays. */
+/** The requesters and pods for which the claim stays. */
 export function holderNames(home: Home, claim: PersistentVolumeClaim): string[] {
-  const askers = keepersOf(home, claim.metadata).map(
+  const requesters = requestersOf(home, claim.metadata).map(
     ({ kind, object }) => `${kind.kind} ${object.metadata.name}`,
   );
-  return [...askers, ...(home.dependents ?? podNames(home, claim))];
+  return [...requesters, ...(home.dependents ?? podNames(home, claim))];
 }
 
 function podNames(home: Home, claim: PersistentVolumeClaim): string[] {

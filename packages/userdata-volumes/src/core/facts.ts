@@ -11,11 +11,11 @@ import {
   type StorageClass,
 } from '@stowage/reconcile';
 import type { UserVolumeReceipt } from '../api.ts';
-import { UNCHECKED } from './marks.ts';
+import { UNCHECKED } from './keys.ts';
 import type { Pool } from './pool.ts';
 
 /** An object, of any kind, that asks for a user's home as a claim in its own namespace. */
-export interface Asker {
+export interface Requester {
   kind: Kind;
   object: KubeObject;
   claim: Ref;
@@ -25,14 +25,14 @@ export interface Asker {
   /** The admission policy that should have checked whom it names, and did not. */
   uncheckedBy?: string;
   /** Why a first claim must not be made for it. */
-  hazard?: Outcome<never>;
+  conflict?: Outcome<never>;
 }
 
 /** What a platform's own objects say of one user's home. */
 export interface Demand {
   pool: Pool | undefined;
-  askers: Asker[];
-  /** Why no asker is served. A claim that they already have stays. */
+  requesters: Requester[];
+  /** Why no requester is served. A claim that they already have stays. */
   refusal: Outcome<never> | undefined;
   /** The label by which the platform finds the claim to mount. */
   offerLabel?: Record<string, string>;
@@ -47,7 +47,7 @@ export interface Facts extends Demand {
   key: string;
   receipt: UserVolumeReceipt | undefined;
   /** Oldest first. */
-  askers: Asker[];
+  requesters: Requester[];
   /** Those that bear the user's marks, have a name that is asked for, or hold the user's volume. */
   claims: PersistentVolumeClaim[];
   /** The user's own, and those behind the claims. */
@@ -71,10 +71,10 @@ export function knownVolumeName({ receipt, inherited }: Facts): string | undefin
 }
 
 /** Whether it has been refused as unchecked. It then stays so, even if the home comes to its claim's name. */
-export function isBarred({ uncheckedBy, object }: Asker): boolean {
+export function isAnnotatedUnchecked({ uncheckedBy, object }: Requester): boolean {
   return uncheckedBy !== undefined && UNCHECKED in (object.metadata.annotations ?? {});
 }
 
-export function asksFor(asker: Asker, claim: Ref): boolean {
-  return keyOf(asker.claim) === keyOf(claim);
+export function asksFor(requester: Requester, claim: Ref): boolean {
+  return keyOf(requester.claim) === keyOf(claim);
 }

@@ -11,8 +11,8 @@ import {
   type PersistentVolumeClaim,
   type Ref,
 } from '@stowage/reconcile';
-import { asksFor, isBarred, knownVolumeName, type Asker, type Facts } from './facts.ts';
-import { cameWith, FIRST_VOLUME, markedKey, SHARES_STORAGE_WITH } from './marks.ts';
+import { asksFor, isAnnotatedUnchecked, knownVolumeName, type Facts, type Requester } from './facts.ts';
+import { cameWith, FIRST_VOLUME, homeKeyOf, SHARES_STORAGE_WITH } from './keys.ts';
 import { bringsItsOwn, sizeProblemIn } from './pool.ts';
 
 /** The facts, and what follows from them. */
@@ -21,8 +21,8 @@ export interface Home extends Facts {
   volume: PersistentVolume | undefined;
   /** The user's one claim. */
   claim: PersistentVolumeClaim | undefined;
-  /** The askers that may have the home. Unless the claim is another's, it is the first one's turn. */
-  queue: Asker[];
+  /** The requesters that may have the home. Unless the claim is another's, it is the first one's turn. */
+  queue: Requester[];
   /** Why nobody can have the home. */
   obstacle: Outcome<never> | undefined;
 }
@@ -30,37 +30,39 @@ export interface Home extends Facts {
 export function homeOf(facts: Facts): Home {
   const recorded = recordedVolumes(facts);
   const volume = recorded.length === 1 ? recorded[0] : undefined;
-  const admitted = facts.askers.filter((asker) => !isTerminating(asker.object) && !refusalOf(facts, asker));
-  // A first claim may be on its way to an asker that has the finalizer, so nobody overtakes that one.
-  const queue = admitted.toSorted((a, b) => Number(isGuarded(b)) - Number(isGuarded(a)));
+  const admitted = facts.requesters.filter(
+    (requester) => !isTerminating(requester.object) && !refusalOf(facts, requester),
+  );
+  // A first claim may be on its way to a requester that has the finalizer, so nobody overtakes that one.
+  const queue = admitted.toSorted((a, b) => Number(hasOurFinalizer(b)) - Number(hasOurFinalizer(a)));
   const ours = facts.claims.filter((claim) => isOurs(facts, claim));
   const claim =
     ours.find((claim) => volume && pointsAt(volume, claim)) ??
     ours.find((claim) => isFirstClaim(facts, claim)) ??
-    ours.find((claim) => queue.some((asker) => asksFor(asker, claim.metadata))) ??
+    ours.find((claim) => queue.some((requester) => asksFor(requester, claim.metadata))) ??
     ours.find((claim) => cameWith(facts.key, volume, claim));
   return { ...facts, volume, claim, queue, obstacle: obstacleOf(facts) };
 }
 
 export function recordedVolumes({ key, volumes }: Pick<Facts, 'key' | 'volumes'>): PersistentVolume[] {
-  return volumes.filter((volume) => markedKey(volume) === key);
+  return volumes.filter((volume) => homeKeyOf(volume) === key);
 }
 
 export function volumeBehind({ volumes }: Facts, claim: PersistentVolumeClaim): PersistentVolume | undefined {
   return volumes.find((volume) => pointsAt(volume, claim));
 }
 
-export function isGuarded(asker: Asker): boolean {
-  return hasFinalizer(asker.object, FIRST_VOLUME);
+export function hasOurFinalizer(requester: Requester): boolean {
+  return hasFinalizer(requester.object, FIRST_VOLUME);
 }
 
-/** Marks can be forged, so a volume's record or an asker must bear them out, unless the claim holds nothing. */
+/** Marks can be forged, so a volume's record or a requester must bear them out, unless the claim holds nothing. */
 export function isOurs(facts: Facts, claim: PersistentVolumeClaim): boolean {
   const volume = volumeBehind(facts, claim);
   if (facts.volumes.some((own) => cameWith(facts.key, own, claim))) return true;
-  if (markedKey(claim) !== facts.key) return false;
+  if (homeKeyOf(claim) !== facts.key) return false;
   if (isFirstClaim(facts, claim)) return true;
-  if (volume) return markedKey(volume) === facts.key;
+  if (volume) return homeKeyOf(volume) === facts.key;
   if (!claim.spec?.volumeName) return hasFinalizer(claim, FIRST_VOLUME);
   // Its volume is lost, or has yet to be handed over.
   if (claim.status?.phase === 'Lost') return true;
@@ -69,20 +71,20 @@ export function isOurs(facts: Facts, claim: PersistentVolumeClaim): boolean {
 
 /** Whether we made this claim to get the user a volume, and have yet to record one. */
 export function isFirstClaim(facts: Facts, claim: PersistentVolumeClaim): boolean {
-  return firstAskersOf(facts, claim).some(({ uncheckedBy }) => !uncheckedBy);
+  return firstRequestersOf(facts, claim).some(({ uncheckedBy }) => !uncheckedBy);
 }
 
-/** The askers for which the claim seems to have been made, while its volume has no record. */
-export function firstAskersOf(facts: Facts, claim: PersistentVolumeClaim): Asker[] {
+/** The requesters for which the claim seems to have been made, while its volume has no record. */
+export function firstRequestersOf(facts: Facts, claim: PersistentVolumeClaim): Requester[] {
   const volume = volumeBehind(facts, claim);
-  if (markedKey(claim) !== facts.key || !hasFinalizer(claim, FIRST_VOLUME)) return [];
-  if (volume && markedKey(volume) !== undefined) return [];
+  if (homeKeyOf(claim) !== facts.key || !hasFinalizer(claim, FIRST_VOLUME)) return [];
+  if (volume && homeKeyOf(volume) !== undefined) return [];
   // A crash may have come between making the claim and noting its UID, and a restore changes that.
   const plausible = !bringsItsOwn(claim, volume, facts.pool);
-  return facts.askers.filter(
-    (asker) =>
-      asker.claimUID === claim.metadata.uid ||
-      (plausible && isGuarded(asker) && asksFor(asker, claim.metadata)),
+  return facts.requesters.filter(
+    (requester) =>
+      requester.claimUID === claim.metadata.uid ||
+      (plausible && hasOurFinalizer(requester) && asksFor(requester, claim.metadata)),
   );
 }
 
@@ -93,11 +95,12 @@ export function isReplaceable(home: Home, claim: PersistentVolumeClaim): boolean
   return !obstacle && !isFirstClaim(home, claim);
 }
 
-/** The askers for which a claim stays. */
-export function keepersOf(facts: Facts, claim: Ref): Asker[] {
+/** The requesters for which a claim stays. */
+export function requestersOf(facts: Facts, claim: Ref): Requester[] {
   if (!mayEnter(facts, claim)) return [];
-  return facts.askers.filter(
-    (asker) => asksFor(asker, claim) && !isTerminating(asker.object) && !isBarred(asker),
+  return facts.requesters.filter(
+    (requester) =>
+      asksFor(requester, claim) && !isTerminating(requester.object) && !isAnnotatedUnchecked(requester),
   );
 }
 
@@ -113,31 +116,31 @@ export function mayEnter({ pool, refusal, namespaces }: Facts, claim: Ref): bool
   return namespace !== undefined && matchesLabels(namespace, selector ?? {});
 }
 
-/** Why this asker cannot have the home, whoever else asks. */
-export function refusalOf(facts: Facts, asker: Asker): Outcome<never> | undefined {
+/** Why this requester cannot have the home, whoever else asks. */
+export function refusalOf(facts: Facts, requester: Requester): Outcome<never> | undefined {
   const { pool, refusal, claims } = facts;
   if (!pool || refusal) return refusal;
   const [volume] = recordedVolumes(facts);
-  const claim = claims.find(({ metadata }) => asksFor(asker, metadata));
-  // A home that is already there is within the asker's reach anyway.
-  const hasIt = volume && claim && pointsAt(volume, claim) && !isBarred(asker);
-  if (asker.uncheckedBy && !hasIt) {
-    const cause = `The admission policy ${asker.uncheckedBy} was not in force when this was created`;
+  const claim = claims.find(({ metadata }) => asksFor(requester, metadata));
+  // A home that is already there is within the requester's reach anyway.
+  const hasIt = volume && claim && pointsAt(volume, claim) && !isAnnotatedUnchecked(requester);
+  if (requester.uncheckedBy && !hasIt) {
+    const cause = `The admission policy ${requester.uncheckedBy} was not in force when this was created`;
     return stalled('Unchecked', `${cause}, so nothing vouches for its user. Create it anew`);
   }
-  if (!mayEnter(facts, asker.claim))
+  if (!mayEnter(facts, requester.claim))
     return stalled('NamespaceNotAllowed', `This namespace is not admitted by ${pool.namespacesField}`);
   const problem =
-    asker.size === undefined
+    requester.size === undefined
       ? undefined
-      : sizeProblemIn(pool, 'spec.size', asker.size, volume?.spec?.capacity?.['storage']);
+      : sizeProblemIn(pool, 'spec.size', requester.size, volume?.spec?.capacity?.['storage']);
   if (problem) return stalled('InvalidSize', problem);
   if (claim && !isOurs(facts, claim)) return nameTakenBy(claim, facts);
-  return (volume ?? claim) ? undefined : asker.hazard;
+  return (volume ?? claim) ? undefined : requester.conflict;
 }
 
 function nameTakenBy({ metadata, spec }: PersistentVolumeClaim, { volumes }: Facts): Outcome<never> {
-  const isAHome = volumes.some((volume) => volume.metadata.name === spec?.volumeName && markedKey(volume));
+  const isAHome = volumes.some((volume) => volume.metadata.name === spec?.volumeName && homeKeyOf(volume));
   const remedy = isAHome ? ". It is another's: if nothing uses it, delete it, and that home is parked" : '';
   return stalled('ClaimNameTaken', `Claim ${keyOf(metadata)} exists and is not this user's home${remedy}`);
 }
@@ -166,7 +169,7 @@ function sharingOf(volume: PersistentVolume, { key, twins }: Facts): Outcome<nev
     metadata.annotations?.[SHARES_STORAGE_WITH];
   const rival = twins.find(
     (twin) =>
-      (markedKey(twin) ?? key) !== key && gaveWayTo(twin) === undefined && sharesStorage(volume, twin),
+      (homeKeyOf(twin) ?? key) !== key && gaveWayTo(twin) === undefined && sharesStorage(volume, twin),
   );
   const twin = gaveWayTo(volume) ?? rival?.metadata.name;
   if (twin === undefined) return undefined;

@@ -10,20 +10,20 @@ import {
 } from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
 import type { Facts } from './facts.ts';
-import { markedKey, ownerAt, receiptName } from './marks.ts';
+import { homeKeyOf, ownerAt, receiptName } from './keys.ts';
 import type { Platform } from './platform.ts';
 import { refsOf, type Reader } from './reader.ts';
-import { hazardOf, twinsOf } from './storage.ts';
+import { conflictFor, sameStorageAs } from './storage.ts';
 
-export const volumesByOwner = indexBy(PersistentVolume, markedKey);
-export const claimsByOwner = indexBy(PersistentVolumeClaim, markedKey);
+export const volumesByOwner = indexBy(PersistentVolume, homeKeyOf);
+export const claimsByOwner = indexBy(PersistentVolumeClaim, homeKeyOf);
 const volumesByClaim = indexBy(PersistentVolume, ({ spec }) => spec?.claimRef?.uid);
 
 /** All that {@link observe} reads. */
 export function sourcesOf(platforms: Platform[]): Source[] {
   return [
     ...[PersistentVolume, PersistentVolumeClaim, UserVolumeReceipt, Namespace, StorageClass, ClaimUsers],
-    ...platforms.flatMap(({ askersByOwner, watches }) => [askersByOwner.view, ...watches]),
+    ...platforms.flatMap(({ requestersByOwner, watches }) => [requestersByOwner.view, ...watches]),
   ];
 }
 
@@ -33,15 +33,17 @@ export async function observe(key: string, platform: Platform, reader: Reader): 
   const demand = await platform.demandOf(ownerAt(key), reader);
   const { receipt, volumes: own } = await observeRecords(key, reader, demand.inherited);
   const { pool } = demand;
-  const isNew = !own.some((volume) => markedKey(volume) === key);
-  const askers = demand.askers
+  const isNew = !own.some((volume) => homeKeyOf(volume) === key);
+  const requesters = demand.requesters
     .toSorted((a, b) =>
       a.object.metadata.creationTimestamp.localeCompare(b.object.metadata.creationTimestamp),
     )
-    .map((asker) => (isNew && pool ? { ...asker, hazard: hazardOf(asker.claim, pool, cache) } : asker));
+    .map((requester) =>
+      isNew && pool ? { ...requester, conflict: conflictFor(requester.claim, pool, cache) } : requester,
+    );
   const claims = await reader.all(PersistentVolumeClaim, [
     ...own.map(lastClaimOf),
-    ...askers.map(({ claim }) => claim),
+    ...requesters.map(({ claim }) => claim),
     ...refsOf(cache.find(claimsByOwner, key)),
   ]);
   // After the claims, so that a claim that was read as bound is never seen without its volume.
@@ -51,11 +53,11 @@ export async function observe(key: string, platform: Platform, reader: Reader): 
     ...claims.flatMap(({ metadata }) => refsOf(cache.find(volumesByClaim, metadata.uid))),
   ]);
 
-  const places = [...askers.map(({ claim }) => claim), ...refsOf(claims)];
+  const places = [...requesters.map(({ claim }) => claim), ...refsOf(claims)];
   return {
     ...demand,
-    ...{ key, receipt, askers, claims, volumes },
-    twins: volumes.flatMap((volume) => twinsOf(volume, cache)),
+    ...{ key, receipt, requesters, claims, volumes },
+    twins: volumes.flatMap((volume) => sameStorageAs(volume, cache)),
     namespaces: await reader.all(
       Namespace,
       places.map(({ namespace }) => ({ name: namespace })),

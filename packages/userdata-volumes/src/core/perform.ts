@@ -11,7 +11,7 @@ import {
 } from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
 import { namesOf, usersOf, type PodLists } from './claim-users.ts';
-import { knownVolumeName, type Asker, type Facts } from './facts.ts';
+import { knownVolumeName, type Facts, type Requester } from './facts.ts';
 import {
   ADOPTED_CLAIM,
   cameWith,
@@ -22,9 +22,9 @@ import {
   ownerAt,
   receiptName,
   UNCHECKED,
-} from './marks.ts';
-import type { Notes } from './notes.ts';
+} from './keys.ts';
 import type { Step } from './steps.ts';
+import type { Annotations } from './volume-annotations.ts';
 
 /** Takes a step, and resolves to the facts that it changed, or to nothing if they must be observed anew. */
 export async function perform(
@@ -39,58 +39,61 @@ export async function perform(
   const withClaim = (claim: PersistentVolumeClaim): Partial<Facts> => ({
     claims: updated(facts.claims, claim),
   });
-  const withAsker = (asker: Asker, change: Partial<Asker>): Partial<Facts> => ({
-    askers: facts.askers.map((other) => (other === asker ? { ...asker, ...change } : other)),
+  const withRequester = (requester: Requester, change: Partial<Requester>): Partial<Facts> => ({
+    requesters: facts.requesters.map((other) => (other === requester ? { ...requester, ...change } : other)),
   });
 
   switch (step.action) {
     case 'recordVolume':
     case 'retainVolume':
-    case 'noteOnVolume':
+    case 'annotateVolume':
       return withVolume(await retainVolume(api, step.volume, { annotations: step.notes }));
     case 'parkVolume': {
-      const volume = await parkVolume(api, step.volume, { annotations: notesOnParking(step.volume) });
+      const volume = await parkVolume(api, step.volume, { annotations: parkingAnnotations(step.volume) });
       // Or else a claim has bound it since the claims were read.
       return isParked(volume) ? withVolume(volume) : undefined;
     }
     case 'handOver':
       return withVolume(await handOver(api, step.volume, step.claim, { annotations: step.notes }));
-    case 'noteUse': {
+    case 'annotateUse': {
       const annotations = { [LAST_USED]: step.inUse ? IN_USE : timestamp() };
       return withVolume(await api.patch(PersistentVolume, step.volume, { metadata: { annotations } }));
     }
     case 'writeReceipt':
       return { receipt: await writeReceipt(api, facts, step.volume.metadata.name) };
-    case 'guardAsker':
-    case 'unguardAsker': {
-      const edit = step.action === 'guardAsker' ? addFinalizer : removeFinalizer;
-      return withAsker(step.asker, {
-        object: await edit(api, step.asker.kind, step.asker.object, FIRST_VOLUME),
+    case 'addRequesterFinalizer':
+    case 'removeRequesterFinalizer': {
+      const edit = step.action === 'addRequesterFinalizer' ? addFinalizer : removeFinalizer;
+      return withRequester(step.requester, {
+        object: await edit(api, step.requester.kind, step.requester.object, FIRST_VOLUME),
       });
     }
-    case 'barAsker': {
-      const { kind, object, uncheckedBy } = step.asker;
+    case 'annotateUnchecked': {
+      const { kind, object, uncheckedBy } = step.requester;
       const metadata = { annotations: { [UNCHECKED]: uncheckedBy } };
-      return withAsker(step.asker, { object: await api.patch(kind, object, { metadata }) });
+      return withRequester(step.requester, { object: await api.patch(kind, object, { metadata }) });
     }
     case 'createClaim': {
-      const { asker, manifest } = step;
+      const { requester, manifest } = step;
       const known = knownVolumeName(facts);
       if (known !== undefined && !manifest.spec?.volumeName) {
         const message = `Volume ${known} is lost, so the user starts with an empty home`;
-        event(asker.kind, asker.object, { type: 'Warning', reason: 'StartedEmpty', message });
+        event(requester.kind, requester.object, { type: 'Warning', reason: 'StartedEmpty', message });
       }
       const claim = await api.create(PersistentVolumeClaim, manifest);
-      return { claims: [...facts.claims, claim], ...withAsker(asker, { claimUID: claim.metadata.uid }) };
+      return {
+        claims: [...facts.claims, claim],
+        ...withRequester(requester, { claimUID: claim.metadata.uid }),
+      };
     }
-    case 'markClaim':
+    case 'patchClaim':
       return withClaim(await api.patch(PersistentVolumeClaim, step.claim, { metadata: step.metadata }));
-    case 'unguardClaim':
+    case 'removeClaimFinalizer':
       return withClaim(await removeFinalizer(api, PersistentVolumeClaim, step.claim, FIRST_VOLUME));
     case 'growClaim':
       return withClaim(await growClaim(api, step.claim, step.size));
-    case 'giveUpClaim':
-      return giveUp(api, facts, step.claim, podLists);
+    case 'deleteSurplusClaim':
+      return deleteSurplus(api, facts, step.claim, podLists);
     case 'correctClaim':
       if (!(await isUnprovisioned(api, step.claim))) return { provisioning: true };
       await api.delete(PersistentVolumeClaim, step.claim);
@@ -113,14 +116,14 @@ export function writeReceipt(api: Api, facts: Facts, volumeName: string): Promis
 }
 
 /** A `claimRef` with a UID is of a claim that has ended. Without one it is restored, and its claim may follow. */
-function notesOnParking({ metadata, spec }: PersistentVolume): Notes {
+function parkingAnnotations({ metadata, spec }: PersistentVolume): Annotations {
   return {
     ...(spec?.claimRef?.uid && { [ADOPTED_CLAIM]: null, [GIVEN_CLAIM]: null }),
     ...(metadata.annotations?.[LAST_USED] === IN_USE && { [LAST_USED]: timestamp() }),
   };
 }
 
-async function giveUp(
+async function deleteSurplus(
   api: Api,
   facts: Facts,
   claim: PersistentVolumeClaim,

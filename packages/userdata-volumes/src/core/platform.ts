@@ -1,7 +1,7 @@
 import type { Access, Api, Context, Index, Outcome, Source } from '@stowage/reconcile';
 import type { Grant } from './answer.ts';
-import type { Asker, Demand } from './facts.ts';
-import type { Owner } from './marks.ts';
+import type { Demand, Requester } from './facts.ts';
+import type { Owner } from './keys.ts';
 import type { Reader } from './reader.ts';
 
 /** An entry of a platform's own records that waits for a person's decision. */
@@ -14,12 +14,12 @@ export interface Dispute {
 export interface Platform {
   /** Whether a pool of this name would be this platform's. */
   hasPool(name: string): boolean;
-  askersByOwner: Index;
+  requestersByOwner: Index;
   /** What else `demandOf` reads. */
   watches: Source[];
   access: Access[];
   demandOf(owner: Owner, reader: Reader): Promise<Demand>;
-  tell(asker: Asker, answer: Outcome, grant: Grant, context: Context): Promise<void> | void;
+  tell(requester: Requester, answer: Outcome, grant: Grant, context: Context): Promise<void> | void;
   disputes?(reader: Reader): Promise<Dispute[]>;
   /** Removes a user's purged volume from the platform's own records. */
   forget?(owner: Owner, volumeName: string, reader: Reader, api: Api): Promise<void>;

@@ -2,7 +2,7 @@ import { bytesOf, isLarger, sizeProblem, type ClaimSpec } from '@stowage/claims'
 import type { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_GROWTH, type UserVolumePool } from '../api.ts';
-import { wasMatched } from './marks.ts';
+import { wasMatched } from './keys.ts';
 
 type Rules = UserVolumePool['spec'];
 

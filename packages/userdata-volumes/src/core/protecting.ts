@@ -1,9 +1,9 @@
 // The steps that keep a volume from being erased, and from anyone but its user.
 import { isParked, pointsAt, sharesStorage } from '@stowage/claims';
-import { firstAskersOf, isFirstClaim, recordedVolumes, volumeBehind, type Home } from './home.ts';
-import { marksFor, ownerAt, SHARES_STORAGE_WITH } from './marks.ts';
-import { givenTo, notesOn } from './notes.ts';
+import { firstRequestersOf, isFirstClaim, recordedVolumes, volumeBehind, type Home } from './home.ts';
+import { homeAnnotations, ownerAt, SHARES_STORAGE_WITH } from './keys.ts';
 import type { Step } from './steps.ts';
+import { annotationsFrom, givenTo } from './volume-annotations.ts';
 
 /** Even one that is another's folder, since deleting it would erase their files. */
 export function recordVolume(home: Home): Step | undefined {
@@ -11,11 +11,14 @@ export function recordVolume(home: Home): Step | undefined {
     const volume = isFirstClaim(home, claim) ? volumeBehind(home, claim) : undefined;
     if (!volume) continue;
     const twin = home.twins.find((other) => sharesStorage(volume, other));
-    const record = { ...marksFor(ownerAt(home.key)), [SHARES_STORAGE_WITH]: twin?.metadata.name ?? null };
+    const record = {
+      ...homeAnnotations(ownerAt(home.key)),
+      [SHARES_STORAGE_WITH]: twin?.metadata.name ?? null,
+    };
     return {
       action: 'recordVolume',
       volume,
-      notes: { ...notesOn(home, volume, claim), ...givenTo(claim), ...record },
+      notes: { ...annotationsFrom(home, volume, claim), ...givenTo(claim), ...record },
     };
   }
   return undefined;
@@ -28,9 +31,9 @@ export function protectVolume(home: Home): Step | undefined {
     (volume) => !isParked(volume) && !home.claims.some((claim) => pointsAt(volume, claim)),
   );
   if (free && !home.contested) return { action: 'parkVolume', volume: free };
-  // An unchecked asker vouches for no record, but its pods may have written files.
+  // An unchecked requester vouches for no record, but its pods may have written files.
   const unrecorded = home.claims
-    .filter((claim) => firstAskersOf(home, claim).length > 0)
+    .filter((claim) => firstRequestersOf(home, claim).length > 0)
     .flatMap((claim) => volumeBehind(home, claim) ?? []);
   const volume = [...recorded, ...unrecorded].find(
     ({ spec }) => spec?.persistentVolumeReclaimPolicy !== 'Retain',

@@ -15,46 +15,60 @@ import {
   type PersistentVolumeClaim,
   type Ref,
 } from '@stowage/reconcile';
-import { asksFor, isBarred, type Asker } from './facts.ts';
-import { misboundClaim, surplusClaim } from './giving-up.ts';
+import { metadataDue, type MetadataPatch } from './claim-metadata.ts';
+import { asksFor, isAnnotatedUnchecked, type Requester } from './facts.ts';
 import {
+  hasOurFinalizer,
   isFirstClaim,
-  isGuarded,
   isReplaceable,
-  keepersOf,
   refusalOf,
+  requestersOf,
   volumeBehind,
   type Home,
 } from './home.ts';
-import { marksDue, type ClaimMarks } from './marking.ts';
 import {
   ADOPTED_CLAIM,
   AWAITS_VOLUME,
   cameWith,
   FIRST_VOLUME,
+  homeAnnotations,
+  homeKeyOf,
   IN_USE,
   LAST_USED,
-  markedKey,
-  marksFor,
   ownerAt,
-} from './marks.ts';
-import { hasNotes, isInUse, notesOn, returningClaimSpec, unfinishedGrowth, type Notes } from './notes.ts';
+} from './keys.ts';
 import { defaultSize, firstClaimSpec, type Pool } from './pool.ts';
 import { protectVolume, recordVolume } from './protecting.ts';
+import { misboundClaim, surplusClaim } from './surplus-claims.ts';
+import {
+  annotationsFrom,
+  hasAnnotations,
+  isInUse,
+  returningClaimSpec,
+  unfinishedGrowth,
+  type Annotations,
+} from './volume-annotations.ts';
 
 /** One write. The cluster is safe after each, and the next follows from the cluster alone. */
 export type Step =
-  | { action: 'recordVolume' | 'retainVolume' | 'noteOnVolume'; volume: PersistentVolume; notes: Notes }
-  | { action: 'parkVolume' | 'writeReceipt'; volume: PersistentVolume }
-  | { action: 'guardAsker' | 'unguardAsker' | 'barAsker'; asker: Asker }
   | {
-      action: 'unguardClaim' | 'giveUpClaim' | 'correctClaim' | 'deleteMisboundClaim';
+      action: 'recordVolume' | 'retainVolume' | 'annotateVolume';
+      volume: PersistentVolume;
+      notes: Annotations;
+    }
+  | { action: 'parkVolume' | 'writeReceipt'; volume: PersistentVolume }
+  | {
+      action: 'addRequesterFinalizer' | 'removeRequesterFinalizer' | 'annotateUnchecked';
+      requester: Requester;
+    }
+  | {
+      action: 'removeClaimFinalizer' | 'deleteSurplusClaim' | 'correctClaim' | 'deleteMisboundClaim';
       claim: PersistentVolumeClaim;
     }
-  | { action: 'createClaim'; asker: Asker; manifest: Manifest<PersistentVolumeClaim> }
-  | { action: 'handOver'; volume: PersistentVolume; claim: PersistentVolumeClaim; notes: Notes }
-  | { action: 'markClaim'; claim: PersistentVolumeClaim; metadata: ClaimMarks }
-  | { action: 'noteUse'; volume: PersistentVolume; inUse: boolean }
+  | { action: 'createClaim'; requester: Requester; manifest: Manifest<PersistentVolumeClaim> }
+  | { action: 'handOver'; volume: PersistentVolume; claim: PersistentVolumeClaim; notes: Annotations }
+  | { action: 'patchClaim'; claim: PersistentVolumeClaim; metadata: MetadataPatch }
+  | { action: 'annotateUse'; volume: PersistentVolume; inUse: boolean }
   | { action: 'growClaim'; claim: PersistentVolumeClaim; size: string };
 
 /** The order is the safety: no finalizer or claim goes while a volume is left to protect. */
@@ -64,16 +78,16 @@ export function nextStep(home: Home): Step | undefined {
     protectVolume(home) ??
     deleteMisbound(home) ??
     writeReceipt(home) ??
-    barAsker(home) ??
-    guardAskers(home) ??
-    unguard(home) ??
+    annotateUnchecked(home) ??
+    holdRequesters(home) ??
+    removeFinalizers(home) ??
     mark(home) ??
-    noteClaim(home) ??
-    giveUp(home) ??
+    annotateFromClaim(home) ??
+    deleteSurplus(home) ??
     correctClaim(home) ??
     handOver(home) ??
     createClaim(home) ??
-    noteUse(home) ??
+    annotateUse(home) ??
     grow(home)
   );
 }
@@ -89,69 +103,73 @@ function writeReceipt({ volume, receipt }: Home): Step | undefined {
     : undefined;
 }
 
-function barAsker(home: Home): Step | undefined {
-  const asker = home.askers.find(
-    (asker) => !isBarred(asker) && refusalOf(home, asker)?.reason === 'Unchecked',
+function annotateUnchecked(home: Home): Step | undefined {
+  const requester = home.requesters.find(
+    (requester) => !isAnnotatedUnchecked(requester) && refusalOf(home, requester)?.reason === 'Unchecked',
   );
-  return asker && { action: 'barAsker', asker };
+  return requester && { action: 'annotateUnchecked', requester };
 }
 
-/** If a first claim's askers all vanished with their namespace, nothing trustworthy would say whose it was. */
-function guardAskers(home: Home): Step | undefined {
-  const asker = witnesses(home).find((asker) => !isGuarded(asker) && !isTerminating(asker.object));
-  return asker && { action: 'guardAsker', asker };
+/** If a first claim's requesters all vanished with their namespace, nothing trustworthy would say whose it was. */
+function holdRequesters(home: Home): Step | undefined {
+  const requester = requestersToHold(home).find(
+    (requester) => !hasOurFinalizer(requester) && !isTerminating(requester.object),
+  );
+  return requester && { action: 'addRequesterFinalizer', requester };
 }
 
-/** The askers that must stay to vouch for a first claim, be it there or about to be made. */
-function witnesses(home: Home): Asker[] {
-  const { claim, volume, obstacle, queue, askers } = home;
+/** The requesters that must stay to vouch for a first claim, be it there or about to be made. */
+function requestersToHold(home: Home): Requester[] {
+  const { claim, volume, obstacle, queue, requesters } = home;
   if (!claim) return volume || obstacle ? [] : queue.slice(0, 1);
   if (!isFirstClaim(home, claim)) return [];
-  const keepers = keepersOf(home, claim.metadata);
+  const staying = requestersOf(home, claim.metadata);
   // Those that are leaving may go once one that stays can vouch without them.
-  if (isFirstClaim({ ...home, askers: keepers }, claim)) return keepers;
-  return askers.filter((asker) => asksFor(asker, claim.metadata));
+  if (isFirstClaim({ ...home, requesters: staying }, claim)) return staying;
+  return requesters.filter((requester) => asksFor(requester, claim.metadata));
 }
 
-function unguard(home: Home): Step | undefined {
-  // One that nobody vouches for keeps the finalizer, as a restore may yet bring its asker back. A first claim that
+function removeFinalizers(home: Home): Step | undefined {
+  // One that nobody vouches for keeps the finalizer, as a restore may yet bring its requester back. A first claim that
   // is going has no volume here; should it bind just now, the write meets a conflict.
   const claim = home.claims.find((claim) => {
     const volume = volumeBehind(home, claim);
-    const isDone = isTerminating(claim) || (volume !== undefined && markedKey(volume) !== undefined);
-    return hasFinalizer(claim, FIRST_VOLUME) && (markedKey(claim) ?? home.key) === home.key && isDone;
+    const isDone = isTerminating(claim) || (volume !== undefined && homeKeyOf(volume) !== undefined);
+    return hasFinalizer(claim, FIRST_VOLUME) && (homeKeyOf(claim) ?? home.key) === home.key && isDone;
   });
-  if (claim) return { action: 'unguardClaim', claim };
-  const needed = witnesses(home);
-  const asker = home.askers.find((asker) => isGuarded(asker) && !needed.includes(asker));
-  return asker && { action: 'unguardAsker', asker };
+  if (claim) return { action: 'removeClaimFinalizer', claim };
+  const needed = requestersToHold(home);
+  const requester = home.requesters.find(
+    (requester) => hasOurFinalizer(requester) && !needed.includes(requester),
+  );
+  return requester && { action: 'removeRequesterFinalizer', requester };
 }
 
 function mark(home: Home): Step | undefined {
   for (const claim of home.claims) {
-    const metadata = marksDue(home, claim);
-    if (metadata) return { action: 'markClaim', claim, metadata };
+    const metadata = metadataDue(home, claim);
+    if (metadata) return { action: 'patchClaim', claim, metadata };
   }
   return undefined;
 }
 
-function noteClaim(home: Home): Step | undefined {
+function annotateFromClaim(home: Home): Step | undefined {
   const { volume, claim } = home;
   if (!volume || !claim || !pointsAt(volume, claim)) return undefined;
-  const notes = notesOn(home, volume, claim);
-  return hasNotes(volume, notes) ? undefined : { action: 'noteOnVolume', volume, notes };
+  const notes = annotationsFrom(home, volume, claim);
+  return hasAnnotations(volume, notes) ? undefined : { action: 'annotateVolume', volume, notes };
 }
 
-function giveUp(home: Home): Step | undefined {
+function deleteSurplus(home: Home): Step | undefined {
   const claim = surplusClaim(home);
-  return claim && { action: 'giveUpClaim', claim };
+  return claim && { action: 'deleteSurplusClaim', claim };
 }
 
 /** A first claim that has no volume follows a change of the pool's template, or of the size that is asked for. */
 function correctClaim(home: Home): Step | undefined {
   const { pool, claim, queue, provisioning } = home;
   if (!pool || !claim || provisioning || isTerminating(claim) || !isFirstClaim(home, claim)) return undefined;
-  if (!queue.some((asker) => asksFor(asker, claim.metadata))) return undefined;
+  if (!queue.some((requester) => asksFor(requester, claim.metadata))) return undefined;
   const spec = firstClaimSpec(pool, sizeFor(home, pool, claim.metadata));
   return isOutdated(claim, spec) ? { action: 'correctClaim', claim } : undefined;
 }
@@ -164,16 +182,20 @@ function handOver(home: Home): Step | undefined {
   const adopted = cameWith(key, volume, claim);
   if (adopted ? contested : queue.length === 0) return undefined;
   const adoption = { [ADOPTED_CLAIM]: adopted ? claim.metadata.uid : null };
-  const notes = { ...notesOn(home, volume, claim), ...unfinishedGrowth(volume), ...adoption };
+  const notes = { ...annotationsFrom(home, volume, claim), ...unfinishedGrowth(volume), ...adoption };
   return { action: 'handOver', volume, claim, notes };
 }
 
 function createClaim(home: Home): Step | undefined {
   const { key, pool, volume, claim, queue, obstacle } = home;
-  const [asker] = queue;
-  if (!pool || !asker || claim || obstacle) return undefined;
-  const size = sizeFor(home, pool, asker.claim);
-  const metadata = { ...asker.claim, labels: home.offerLabel, annotations: marksFor(ownerAt(key)) };
+  const [requester] = queue;
+  if (!pool || !requester || claim || obstacle) return undefined;
+  const size = sizeFor(home, pool, requester.claim);
+  const metadata = {
+    ...requester.claim,
+    labels: home.offerLabel,
+    annotations: homeAnnotations(ownerAt(key)),
+  };
   const spec = firstClaimSpec(pool, size);
   const manifest = volume
     ? {
@@ -188,16 +210,16 @@ function createClaim(home: Home): Step | undefined {
         },
         spec,
       };
-  return { action: 'createClaim', asker, manifest };
+  return { action: 'createClaim', requester, manifest };
 }
 
-function noteUse(home: Home): Step | undefined {
+function annotateUse(home: Home): Step | undefined {
   const { volume, claim } = home;
   const inUse = isInUse(home);
   // Parking will note the end, in the same write.
   if (!volume || (!inUse && claim && isTerminating(claim))) return undefined;
   const noted = volume.metadata.annotations?.[LAST_USED] === IN_USE;
-  return inUse === noted ? undefined : { action: 'noteUse', volume, inUse };
+  return inUse === noted ? undefined : { action: 'annotateUse', volume, inUse };
 }
 
 function grow(home: Home): Step | undefined {
@@ -212,10 +234,10 @@ export function growthTo({ classes }: Home, claim: PersistentVolumeClaim, size: 
   return growthOf(claim, size, storageClass);
 }
 
-/** The most that any of the claim's askers wants. */
+/** The most that any of the claim's requesters wants. */
 function sizeFor({ queue }: Home, pool: Pool, claim: Ref): string {
   return queue
-    .filter((asker) => asksFor(asker, claim))
+    .filter((requester) => asksFor(requester, claim))
     .map(({ size }) => size?.trim() ?? defaultSize(pool).trim())
     .reduce((most, size) => (isLarger(size, most) ? size : most), '0');
 }

@@ -11,7 +11,7 @@ import {
   type Outcome,
   type Ref,
 } from '@stowage/reconcile';
-import { markedKey } from './marks.ts';
+import { homeKeyOf } from './keys.ts';
 import type { Pool } from './pool.ts';
 
 const DEFAULT_CLASS = ['storageclass', 'storageclass.beta'].map((s) => `${s}.kubernetes.io/is-default-class`);
@@ -23,7 +23,7 @@ const volumesByStorage = indexBy(PersistentVolume, storageKeyOf);
 /** Homes that Kubernetes would bind: by the claim that a restored one names, or by the class of a free one. */
 const exposedHomes = indexBy(PersistentVolume, (volume) => {
   const { claimRef, storageClassName = '' } = volume.spec ?? {};
-  if (markedKey(volume) === undefined || claimRef?.uid) return undefined;
+  if (homeKeyOf(volume) === undefined || claimRef?.uid) return undefined;
   return claimRef ? keyOf({ namespace: claimRef.namespace, name: claimRef.name ?? '' }) : storageClassName;
 });
 
@@ -35,14 +35,14 @@ const volumesByFolder = indexBy(PersistentVolume, (volume) => {
 });
 
 /** The other volumes that are the very same folder or disk. */
-export function twinsOf(volume: PersistentVolume, cache: Cache): PersistentVolume[] {
+export function sameStorageAs(volume: PersistentVolume, cache: Cache): PersistentVolume[] {
   return cache
     .find(volumesByStorage, storageKeyOf(volume))
     .filter((other) => other.metadata.name !== volume.metadata.name && sharesStorage(volume, other));
 }
 
 /** Why a first claim of this name must not be made. Once it is, nothing can keep a pod from mounting it. */
-export function hazardOf(claim: Ref, pool: Pool, cache: Cache): Outcome<never> | undefined {
+export function conflictFor(claim: Ref, pool: Pool, cache: Cache): Outcome<never> | undefined {
   const classes = classesFor(pool, cache);
   const className = pool.claimTemplate.storageClassName ?? classes[0]?.metadata.name ?? '';
   const [exposed] = [keyOf(claim), className].flatMap((value) => cache.find(exposedHomes, value));
@@ -59,7 +59,7 @@ export function hazardOf(claim: Ref, pool: Pool, cache: Cache): Outcome<never> |
         cache
           .find(volumesByFolder, [metadata.name, ...namesIn(path)].join('/'))
           // A fixed path may be the share itself, of which someone has made a volume by hand.
-          .filter((volume) => path !== template || isProvisioned(volume) || markedKey(volume) !== undefined)
+          .filter((volume) => path !== template || isProvisioned(volume) || homeKeyOf(volume) !== undefined)
       );
     }),
   );

@@ -1,6 +1,6 @@
 // A VDICluster as a pool: whether it is ours to serve, and by which rules.
 import { indexBy, isLabelKey, waiting, type Cache, type Outcome } from '@stowage/reconcile';
-import { OFFER_PREFIX } from '../core/marks.ts';
+import { OFFER_PREFIX } from '../core/keys.ts';
 import { poolProblem, type Pool } from '../core/pool.ts';
 import { Clusters, VDICluster } from './api.ts';
 import type { VolumeMaps } from './map.ts';

@@ -10,7 +10,7 @@ import {
 } from '@stowage/reconcile';
 import type { Adoption } from '../core/adoption.ts';
 import { recordedVolumes } from '../core/home.ts';
-import { keyFor, markedKey, type Owner } from '../core/marks.ts';
+import { homeKeyOf, keyFor, type Owner } from '../core/keys.ts';
 import { observeRecords } from '../core/observe.ts';
 import type { Reader } from '../core/reader.ts';
 import type { VDICluster } from './api.ts';
@@ -61,14 +61,14 @@ export async function observeEntry(
 export function verdictOn(entry: Entry): Verdict {
   const { owner, volumeName, volume, claim, recorded } = entry;
   if (!volume) return { is: 'missing' };
-  if (markedKey(volume) === keyFor(owner)) return { is: 'recorded' };
+  if (homeKeyOf(volume) === keyFor(owner)) return { is: 'recorded' };
 
   const holder = claim && pointsAt(volume, claim) ? claim : undefined;
   // The binder restores an erased reference, and parking the volume first would take it from its claim.
   const { name = claim?.metadata.name, uid } = volume.spec?.claimRef ?? {};
   const unsettled = isTerminating(volume) || (claim !== undefined && claim.metadata.name === name && !uid);
   // It is somebody's home, whoever that is. One that a stranger has or had is not ours to take.
-  const isAnothers = holder ?? markedKey(volume) ?? foreignClaimOf(volume, owner);
+  const isAnothers = holder ?? homeKeyOf(volume) ?? foreignClaimOf(volume, owner);
   const toPark = unsettled || isAnothers || isParked(volume) ? undefined : volume;
 
   const subject = `The volume map gives ${owner.user} the volume ${volumeName}`;
@@ -85,14 +85,14 @@ function doubtAbout(
   holder: PersistentVolumeClaim | undefined,
   { owner, namedBy, unread }: Entry,
 ): string | undefined {
-  const record = markedKey(volume);
+  const record = homeKeyOf(volume);
   if (record !== undefined) return `is recorded as the home of ${record}`;
   const rival = namedBy.find((other) => keyFor(other) !== keyFor(owner));
   if (rival) return `is also given to ${keyFor(rival)}`;
   if (unread)
     return `may also be in the volume map of VDICluster ${unread.metadata.name}, which is out of reach`;
   if (holder) {
-    const own = looksLikeKvdis(owner, holder) || markedKey(holder) === keyFor(owner);
+    const own = looksLikeKvdis(owner, holder) || homeKeyOf(holder) === keyFor(owner);
     return own ? undefined : `is bound to a foreign claim, ${keyOf(holder.metadata)}`;
   }
   const foreign = foreignClaimOf(volume, owner);

@@ -1,5 +1,5 @@
 import { indexBy, PersistentVolume, waiting, type Outcome } from '@stowage/reconcile';
-import { keyFor, type Owner } from '../core/marks.ts';
+import { keyFor, type Owner } from '../core/keys.ts';
 import { claimsByOwner, volumesByOwner } from '../core/observe.ts';
 import type { Reader } from '../core/reader.ts';
 import type { VDICluster } from './api.ts';

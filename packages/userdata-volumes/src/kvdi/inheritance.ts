@@ -1,7 +1,7 @@
 import { keyOf, PersistentVolumeClaim, stalled, waiting } from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
 import type { Demand } from '../core/facts.ts';
-import { keyFor, markedKey, receiptName, type Owner } from '../core/marks.ts';
+import { homeKeyOf, keyFor, receiptName, type Owner } from '../core/keys.ts';
 import { volumesByOwner } from '../core/observe.ts';
 import type { Reader } from '../core/reader.ts';
 import type { Session, VDICluster } from './api.ts';
@@ -52,7 +52,7 @@ async function unmappedClaim(owner: Owner, sessions: Session[], reader: Reader):
     name: kvdiClaimName(owner),
   }));
   const claim = (await reader.all(PersistentVolumeClaim, places)).find(
-    (claim) => looksLikeKvdis(owner, claim) && markedKey(claim) === undefined,
+    (claim) => looksLikeKvdis(owner, claim) && homeKeyOf(claim) === undefined,
   );
   if (!claim) return {};
   const message =

@@ -9,7 +9,7 @@ import {
   type Ref,
   type View,
 } from '@stowage/reconcile';
-import type { Owner } from '../core/marks.ts';
+import type { Owner } from '../core/keys.ts';
 import type { Reader } from '../core/reader.ts';
 import { Clusters, type VDICluster } from './api.ts';
 import { modeOf } from './cluster.ts';

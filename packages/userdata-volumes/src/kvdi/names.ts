@@ -1,5 +1,5 @@
 import { isObjectName, type KubeObject, type Ref } from '@stowage/reconcile';
-import { keyFor, receiptName, type Owner } from '../core/marks.ts';
+import { keyFor, receiptName, type Owner } from '../core/keys.ts';
 import type { Session, VDICluster } from './api.ts';
 
 // A UserVolumePool of the same name has other users, whom others vouch for.

@@ -1,8 +1,8 @@
 // kvdi's way to ask: a VDICluster states the rules, and a Session asks.
 import { can, ConfigMap, isLabelValue, stalled, waiting, type Api, type Outcome } from '@stowage/reconcile';
-import type { Asker, Demand } from '../core/facts.ts';
-import { isGuarded } from '../core/home.ts';
-import { keyFor, type Owner } from '../core/marks.ts';
+import type { Demand, Requester } from '../core/facts.ts';
+import { hasOurFinalizer } from '../core/home.ts';
+import { keyFor, type Owner } from '../core/keys.ts';
 import { claimsByOwner } from '../core/observe.ts';
 import type { Dispute, Platform } from '../core/platform.ts';
 import type { Reader } from '../core/reader.ts';
@@ -23,12 +23,12 @@ import { exposureTo } from './exposure.ts';
 import { inheritanceOf } from './inheritance.ts';
 import { entryIn, type VolumeMaps } from './map.ts';
 import { ANONYMOUS, clusterNameOf, isClusterPool, poolNameFor } from './names.ts';
-import { askerOf, oldSessionAmong, sessionsByOwner, sessionsOf } from './sessions.ts';
+import { oldSessionAmong, requesterOf, sessionsByOwner, sessionsOf } from './sessions.ts';
 
 export function kvdi(options: KvdiOptions): Platform {
   return {
     hasPool: isClusterPool,
-    askersByOwner: sessionsByOwner,
+    requestersByOwner: sessionsByOwner,
     watches: [Clusters, ...options.maps.views],
     access: [can(Session, ['patch'])],
     demandOf: (owner, reader) => demandOf(owner, options, reader),
@@ -53,17 +53,17 @@ async function demandOf(owner: Owner, options: KvdiOptions, reader: Reader): Pro
   const sessions = await sessionsOf(owner, reader);
   const oldSession = oldSessionAmong(sessions);
   const contested = mode === 'kvdi' || oldSession !== undefined;
-  const readAskers = (): Promise<Asker[]> =>
-    Promise.all(sessions.map((session) => askerOf(session, owner, mode, reader)));
+  const readRequesters = (): Promise<Requester[]> =>
+    Promise.all(sessions.map((session) => requesterOf(session, owner, mode, reader)));
 
   if (!cluster || !isServed(mode)) {
     // Such Sessions are none of our business, unless we have served them before.
     const hasClaim = reader.cache.find(claimsByOwner, keyFor(owner)).length > 0;
-    const askers = (await readAskers()).filter((asker) => hasClaim || isGuarded(asker));
+    const requesters = (await readRequesters()).filter((requester) => hasClaim || hasOurFinalizer(requester));
     const refusal = cluster
       ? notServed(cluster)
       : waiting('PoolNotFound', `VDICluster ${name} does not exist`);
-    return { pool: undefined, askers, refusal, contested };
+    return { pool: undefined, requesters, refusal, contested };
   }
 
   const label = labelOf(cluster);
@@ -73,8 +73,15 @@ async function demandOf(owner: Owner, options: KvdiOptions, reader: Reader): Pro
   const inheritance = barred ? {} : await inheritanceOf(cluster, owner, sessions, maps, reader);
   const refusal = barred ?? inheritance.refusal ?? (await exposureTo(cluster, owner, maps, reader));
   // Last, so that once the import is seen as done, the Sessions ask for the imported claim and not for a new one.
-  const askers = await readAskers();
-  return { pool: poolOf(cluster), askers, refusal, offerLabel, contested, inherited: inheritance.inherited };
+  const requesters = await readRequesters();
+  return {
+    pool: poolOf(cluster),
+    requesters,
+    refusal,
+    offerLabel,
+    contested,
+    inherited: inheritance.inherited,
+  };
 }
 
 function refusalBy(

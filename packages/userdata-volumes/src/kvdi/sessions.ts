@@ -1,4 +1,4 @@
-// A Session as an asker. One that we serve gets no label or annotation: kvdi would delete its desktop.
+// A Session as a requester. One that we serve gets no label or annotation: kvdi would delete its desktop.
 import {
   hasFinalizer,
   indexBy,
@@ -8,8 +8,8 @@ import {
   waiting,
   type Outcome,
 } from '@stowage/reconcile';
-import type { Asker } from '../core/facts.ts';
-import { cameWith, keyFor, markedKey, type Owner } from '../core/marks.ts';
+import type { Requester } from '../core/facts.ts';
+import { cameWith, homeKeyOf, keyFor, type Owner } from '../core/keys.ts';
 import { refsOf, type Reader } from '../core/reader.ts';
 import { Session, Sessions } from './api.ts';
 import type { Mode } from './cluster.ts';
@@ -34,7 +34,12 @@ export function oldSessionAmong(sessions: Session[]): Outcome<never> | undefined
   return waiting('OldSession', message);
 }
 
-export async function askerOf(session: Session, owner: Owner, mode: Mode, reader: Reader): Promise<Asker> {
+export async function requesterOf(
+  session: Session,
+  owner: Owner,
+  mode: Mode,
+  reader: Reader,
+): Promise<Requester> {
   const { namespace } = session.metadata;
   const name = await claimNameIn(namespace, owner, mode, reader);
   return { kind: Session, object: session, claim: { namespace, name }, size: undefined, claimUID: undefined };
@@ -54,7 +59,7 @@ async function claimNameIn(
   const claim = await reader.get(PersistentVolumeClaim, { namespace, name: kvdis });
   if (claim) {
     const volume = await reader.get(PersistentVolume, { name: claim.spec?.volumeName });
-    return markedKey(claim) === key || cameWith(key, volume, claim) ? kvdis : hashed;
+    return homeKeyOf(claim) === key || cameWith(key, volume, claim) ? kvdis : hashed;
   }
   if (mode !== 'managed') return hashed;
   return (await reader.get(PersistentVolumeClaim, { namespace, name: hashed })) ? hashed : kvdis;

@@ -1,7 +1,7 @@
 import { holdersOf, type ClaimUser } from '@stowage/claims';
 import { isTerminating, keyOf } from '@stowage/reconcile';
 import type { Finding, IdleAttachment } from '../api.ts';
-import type { Situation } from '../facts/situation.ts';
+import type { ClaimFacts } from '../facts/claim-facts.ts';
 import { quoted, some } from './text.ts';
 import { activePods, nodesOf } from './users.ts';
 
@@ -10,31 +10,31 @@ const DETACH_MS = 2 * 60_000;
 const PROTECTION = 'kubernetes.io/pvc-protection';
 
 /** What is wrong with the claim, each with its culprit and its remedy. */
-export function findingsOf(situation: Situation, idle: readonly IdleAttachment[], now: string): Finding[] {
+export function findingsOf(facts: ClaimFacts, idle: readonly IdleAttachment[], now: string): Finding[] {
   return Object.entries({
-    DeletionBlocked: deletionBlocked(situation),
-    MoveBlocked: moveBlocked(situation, now),
-    ClassMissing: classMissing(situation),
-    NodeGone: nodeGone(situation),
-    MultiAttach: multiAttach(situation),
-    SinglePodConflict: singlePodConflict(situation),
-    StaleAttachment: staleAttachment(situation, idle, now),
-    RolloutDeadlock: rolloutDeadlock(situation),
-    ResizeFailed: resizeFailed(situation),
+    DeletionBlocked: deletionBlocked(facts),
+    MoveBlocked: moveBlocked(facts, now),
+    ClassMissing: classMissing(facts),
+    NodeGone: nodeGone(facts),
+    MultiAttach: multiAttach(facts),
+    SinglePodConflict: singlePodConflict(facts),
+    StaleAttachment: staleAttachment(facts, idle, now),
+    RolloutDeadlock: rolloutDeadlock(facts),
+    ResizeFailed: resizeFailed(facts),
   }).flatMap(([reason, message]) => (message === undefined ? [] : { reason, message }));
 }
 
 /** How long until time alone changes the findings, if it will. */
 export function msUntilNextFinding(
-  situation: Situation,
+  facts: ClaimFacts,
   idle: readonly IdleAttachment[],
   now: string,
 ): number | undefined {
-  const delays = [msUntilOverdue(situation, now), ...idle.map((attachment) => msUntilStale(attachment, now))];
+  const delays = [msUntilOverdue(facts, now), ...idle.map((attachment) => msUntilStale(attachment, now))];
   return delays.sort((a, b) => a - b).find((ms) => ms > 0 && ms < Infinity);
 }
 
-function deletionBlocked({ claim, pods, isMoving }: Situation): string | undefined {
+function deletionBlocked({ claim, pods, isMoving }: ClaimFacts): string | undefined {
   if (isMoving) return undefined;
   const finalizers = claim.awaitedFinalizers ?? [];
   const holders = finalizers.includes(PROTECTION) ? holdersOf(claim, pods) : [];
@@ -50,22 +50,22 @@ function deletionBlocked({ claim, pods, isMoving }: Situation): string | undefin
   return sentences.length > 0 ? sentences.join(' ') : undefined;
 }
 
-function moveBlocked(situation: Situation, now: string): string | undefined {
-  const { claim, move } = situation;
+function moveBlocked(facts: ClaimFacts, now: string): string | undefined {
+  const { claim, move } = facts;
   if (!move || keyOf(move.claim) !== keyOf(claim.metadata)) return undefined;
   if (move.blocked) return `The move is held up: ${quoted(move.message)}.`;
-  if (msUntilOverdue(situation, now) > 0) return undefined;
+  if (msUntilOverdue(facts, now) > 0) return undefined;
   const { namespace, name } = move.claim;
   return `The move is past its deadline, so nothing may be driving it. Run kubectl stowage migrate ${name} -n ${namespace}.`;
 }
 
 /** A move locks its claim by deleting it, and the copy starts after that. */
-function msUntilOverdue({ claim: { metadata }, move }: Situation, now: string): number {
+function msUntilOverdue({ claim: { metadata }, move }: ClaimFacts, now: string): number {
   if (!move || !metadata.deletionTimestamp) return Infinity;
   return Date.parse(metadata.deletionTimestamp) + move.deadlineSeconds * 1000 - Date.parse(now);
 }
 
-function classMissing({ claim, classIsMissing }: Situation): string | undefined {
+function classMissing({ claim, classIsMissing }: ClaimFacts): string | undefined {
   if (!classIsMissing) return undefined;
   return (
     `There is no StorageClass ${quoted(claim.className ?? '')} to make a volume. ` +
@@ -73,7 +73,7 @@ function classMissing({ claim, classIsMissing }: Situation): string | undefined 
   );
 }
 
-function nodeGone({ volume, nodeIsGone }: Situation): string | undefined {
+function nodeGone({ volume, nodeIsGone }: ClaimFacts): string | undefined {
   if (!nodeIsGone) return undefined;
   return (
     `Only the node with the label ${quoted(volume?.node ?? '')} can reach the volume, and there is none, so no pod can start. ` +
@@ -81,9 +81,9 @@ function nodeGone({ volume, nodeIsGone }: Situation): string | undefined {
   );
 }
 
-function multiAttach(situation: Situation): string | undefined {
-  if (situation.claim.exclusiveTo !== 'node') return undefined;
-  const pods = activePods(situation).filter(({ nodeName }) => nodeName !== undefined);
+function multiAttach(facts: ClaimFacts): string | undefined {
+  if (facts.claim.exclusiveTo !== 'node') return undefined;
+  const pods = activePods(facts).filter(({ nodeName }) => nodeName !== undefined);
   const nodes = nodesOf(pods);
   if (nodes.length < 2) return undefined;
   const oneOnEach = [...new Map(pods.map((pod) => [pod.nodeName, describePod(pod)])).values()];
@@ -93,8 +93,8 @@ function multiAttach(situation: Situation): string | undefined {
   );
 }
 
-function singlePodConflict(situation: Situation): string | undefined {
-  const pods = situation.claim.exclusiveTo === 'pod' ? activePods(situation) : [];
+function singlePodConflict(facts: ClaimFacts): string | undefined {
+  const pods = facts.claim.exclusiveTo === 'pod' ? activePods(facts) : [];
   if (pods.length < 2) return undefined;
   return (
     `ReadWriteOncePod allows one pod, but the claim is wanted by ${some('pod', pods.map(describePod))}. ` +
@@ -103,7 +103,7 @@ function singlePodConflict(situation: Situation): string | undefined {
 }
 
 function staleAttachment(
-  { attachments }: Situation,
+  { attachments }: ClaimFacts,
   idle: readonly IdleAttachment[],
   now: string,
 ): string | undefined {
@@ -122,7 +122,7 @@ function staleAttachment(
   );
 }
 
-function rolloutDeadlock({ claim, volume, driver, templates }: Situation): string | undefined {
+function rolloutDeadlock({ claim, volume, driver, templates }: ClaimFacts): string | undefined {
   // Kubernetes holds a volume to one node by refusing to attach it to a second.
   const heldToNode =
     claim.exclusiveTo === 'node' && volume && !volume.neverAttached && !driver?.neverAttaches;
@@ -143,7 +143,7 @@ function rolloutDeadlock({ claim, volume, driver, templates }: Situation): strin
   );
 }
 
-function resizeFailed({ claim: { resizeError } }: Situation): string | undefined {
+function resizeFailed({ claim: { resizeError } }: ClaimFacts): string | undefined {
   if (resizeError === undefined) return undefined;
   return (
     `Expanding the volume failed${resizeError && ` with ${quoted(resizeError)}`}. ` +

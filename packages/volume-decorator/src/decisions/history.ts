@@ -1,18 +1,18 @@
-import { mountOf, type ClaimUser } from '@stowage/claims';
+import { mountOf, topLevelOfPod, type ClaimUser } from '@stowage/claims';
 import type { IdleAttachment, Status } from '../api.ts';
-import type { Situation } from '../facts/situation.ts';
-import { topLevelOfPod, type User } from './users.ts';
+import type { ClaimFacts } from '../facts/claim-facts.ts';
+import type { User } from './users.ts';
 
 // Times are compared as text, since Kubernetes writes them all in UTC and in whole seconds.
 
 /** When the claim was last used, and by whom. In doubt it is the later time: long idleness invites deletion. */
 export function historyOf(
-  situation: Situation,
+  facts: ClaimFacts,
   users: readonly User[],
   previous: Status | undefined,
   now: string,
 ): Pick<Status, 'idleSince' | 'lastUsedBy'> {
-  const { claim, owners } = situation;
+  const { claim, owners } = facts;
   const known = previous?.lastUsedBy;
 
   const active = users.filter(({ use }) => use === 'InUse');
@@ -25,7 +25,7 @@ export function historyOf(
   }
 
   const since = previous ? (previous.idleSince ?? now) : (claim.unusedSince ?? now);
-  const finished = newestPod(situation);
+  const finished = newestPod(facts);
   // A whole run can pass while the controller is down. Its pod tells when it began, but not when it ended.
   const missed = finished !== undefined && finished.metadata.creationTimestamp > since;
   return {
@@ -40,7 +40,7 @@ export function historyOf(
 
 /** The nodes that have the volume attached and no pod for it, the longest idle first. */
 export function idleAttachmentsOf(
-  { attachments }: Situation,
+  { attachments }: ClaimFacts,
   mountedNodes: readonly string[],
   previous: Status | undefined,
   now: string,
@@ -56,7 +56,7 @@ export function idleAttachmentsOf(
     .map((node) => ({ node, since: since(node) }));
 }
 
-function newestPod({ claim, pods }: Situation): ClaimUser | undefined {
+function newestPod({ claim, pods }: ClaimFacts): ClaimUser | undefined {
   const created = ({ metadata }: ClaimUser): string => metadata.creationTimestamp;
   return pods
     .filter((pod) => mountOf(pod, claim))

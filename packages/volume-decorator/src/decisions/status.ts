@@ -1,14 +1,14 @@
 import { sizeText } from '@stowage/kubelet-stats';
 import { isTerminating } from '@stowage/reconcile';
 import { LIST_LIMIT, type Status, type Usage, type WorkloadEntry } from '../api.ts';
-import type { Situation } from '../facts/situation.ts';
+import type { ClaimFacts } from '../facts/claim-facts.ts';
 import { findingsOf } from './findings.ts';
 import { fullnessFindings, percentOfBytes } from './fullness.ts';
 import { historyOf, idleAttachmentsOf } from './history.ts';
 import { cell } from './text.ts';
 import { activePods, nodesOf, usersOf, type User } from './users.ts';
 
-/** What a status rests on, besides the claim's situation. */
+/** What a status rests on, besides the claim's facts. */
 export interface Basis {
   /** It must be of this very claim. */
   previous: Status | undefined;
@@ -18,21 +18,21 @@ export interface Basis {
 }
 
 /** All that is said about a claim. Only times and `lastUsedBy` are carried over from the previous status. */
-export function statusOf(situation: Situation, { previous, now, usage, nearlyFullPercent }: Basis): Status {
-  const users = usersOf(situation);
-  const { isMoving, move } = situation;
+export function statusOf(facts: ClaimFacts, { previous, now, usage, nearlyFullPercent }: Basis): Status {
+  const users = usersOf(facts);
+  const { isMoving, move } = facts;
   const use = isMoving ? 'InUse' : (users[0]?.use ?? 'Unreferenced');
-  const statuses = statusesOf(situation, users);
-  const nodes = nodesOf(activePods(situation));
-  const idleAttachments = idleAttachmentsOf(situation, nodes, previous, now);
+  const statuses = statusesOf(facts, users);
+  const nodes = nodesOf(activePods(facts));
+  const idleAttachments = idleAttachmentsOf(facts, nodes, previous, now);
   const findings = [
-    ...findingsOf(situation, idleAttachments, now),
-    ...fullnessFindings(situation.claim, usage, nearlyFullPercent),
+    ...findingsOf(facts, idleAttachments, now),
+    ...fullnessFindings(facts.claim, usage, nearlyFullPercent),
   ];
   return {
     statuses,
     use,
-    ...historyOf(situation, users, previous, now),
+    ...historyOf(facts, users, previous, now),
     ...(isMoving && { idleSince: undefined }),
     move: isMoving ? (move?.message ?? 'The claim is part of a move') : undefined,
     workloads: users.slice(0, LIST_LIMIT).map((user) => entryOf(user, previous, now)),
@@ -54,7 +54,7 @@ export function statusOf(situation: Situation, { previous, now, usage, nearlyFul
 
 /** A claim that any workload names is never `Available`, since that reads as "safe to delete". */
 function statusesOf(
-  { claim, volumeIsGone, isMoving }: Situation,
+  { claim, volumeIsGone, isMoving }: ClaimFacts,
   users: readonly User[],
 ): Status['statuses'] {
   // A move locks the claim by deleting it, and then takes its volume away.

@@ -1,11 +1,11 @@
 import { clipped, printable, someOf } from '@stowage/reconcile';
 
-const MOST_NAMES = 3;
+const MAX_NAMES = 3;
 const QUOTE_BYTES = 300;
 
 /** `pod a`, `pods a, b`, or `pods a, b, c and 7 more`. */
 export function some(noun: string, names: readonly string[]): string {
-  return `${noun}${names.length === 1 ? '' : 's'} ${someOf(names, MOST_NAMES)}`;
+  return `${noun}${names.length === 1 ? '' : 's'} ${someOf(names, MAX_NAMES)}`;
 }
 
 /** `a`, `a +7`, or `<none>`: a cell of a table. */

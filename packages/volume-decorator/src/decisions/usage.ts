@@ -1,7 +1,7 @@
 import type { ClaimUser } from '@stowage/claims';
 import { isOfLargerFileSystem, SHARED_FILE_SYSTEM } from '@stowage/kubelet-stats';
 import type { Usage } from '../api.ts';
-import type { Situation } from '../facts/situation.ts';
+import type { ClaimFacts } from '../facts/claim-facts.ts';
 import { activePods } from './users.ts';
 
 /** What a pod's kubelet last said of a claim, or why it said nothing. `undefined` if it has not been asked. */
@@ -20,17 +20,17 @@ const BLOCK_VOLUME: Usage = {
 };
 
 /** How full the claim is now. Failing that, the reason, beside the last figures. */
-export function usageOf(situation: Situation, readingOf: ReadingOf, previous: Usage | undefined): Usage {
-  const { claim } = situation;
+export function usageOf(facts: ClaimFacts, readingOf: ReadingOf, previous: Usage | undefined): Usage {
+  const { claim } = facts;
   if (claim.rawBlock) return BLOCK_VOLUME;
-  const readings = activePods(situation)
+  const readings = activePods(facts)
     .filter(({ nodeName }) => nodeName !== undefined)
     .map((pod) => readingOf(pod, claim.metadata.name));
   if (readings.length === 0) return { ...figuresIn(previous), ...NOT_MOUNTED };
 
   const known = readings.filter((reading) => reading !== undefined);
   // What is attached to one node at a time is a disk of its own, whatever size its volume declares.
-  const isDisk = situation.attachments.length > 0 && claim.exclusiveTo !== undefined;
+  const isDisk = facts.attachments.length > 0 && claim.exclusiveTo !== undefined;
   const own = isDisk ? Infinity : Math.max(claim.capacityBytes ?? 0, claim.requestedBytes ?? 0);
   if (known.some((reading) => isOfLargerFileSystem(reading, own))) return SHARED_FILE_SYSTEM;
   // Each pod of a shared claim reports the whole of it, so the newest counts, and never the sum.

@@ -1,12 +1,6 @@
-import { classNameOf, lastClaimOf } from '@stowage/claims';
+import { classNameOf, HOME_POOL, HOME_USER, lastClaimOf, MIGRATED_FROM, RETAINED_BY } from '@stowage/claims';
 import { isTerminating, keyOf, type PersistentVolume } from '@stowage/reconcile';
 import { storageIn } from './claim.ts';
-
-// The marks that other parts of Stowage leave on the volumes that they keep.
-const MIGRATED_FROM = 'stowage.dev/migrated-from';
-const RETAINED_BY = 'stowage.dev/retained-by';
-const POOL = 'stowage.dev/pool';
-const USER = 'stowage.dev/user';
 
 /** Why a volume that has no claim is still there. */
 export const WHY_KEPT = {
@@ -51,7 +45,7 @@ export function asUnclaimed(volume: PersistentVolume): Unclaimed | undefined {
 
 function whyKept(volume: PersistentVolume): [reason: Unclaimed['reason'], detail?: string] {
   const { metadata, spec, status } = volume;
-  const { labels = {}, annotations: { [POOL]: pool, [USER]: user } = {} } = metadata;
+  const { labels = {}, annotations: { [HOME_POOL]: pool, [HOME_USER]: user } = {} } = metadata;
   const released = status?.phase === 'Released';
   if (isTerminating(volume)) return ['Deleting', metadata.finalizers?.join(', ')];
   if (status?.phase === 'Failed') return ['ReclaimFailed', status.message];

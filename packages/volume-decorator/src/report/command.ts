@@ -1,6 +1,7 @@
 import {
   defineCommand,
   labelSelector,
+  Namespace,
   namespaceName,
   oneOf,
   UsageError,
@@ -29,6 +30,10 @@ interface Values extends UsageValues, Choice {
 
 export const report = defineCommand<Values>({
   description: 'print who uses each claim, how full it is, and what is wrong; it changes nothing',
+  examples: {
+    'See every claim of the cluster': '-A',
+    'See what no pod uses, the largest first': '-A --unused --sort-by size',
+  },
   flags: {
     namespace: {
       short: 'n',
@@ -36,6 +41,7 @@ export const report = defineCommand<Values>({
       placeholder: 'name',
       default: undefined,
       parse: namespaceName,
+      completes: Namespace,
     },
     allNamespaces: { short: 'A', description: 'report on all namespaces', default: false },
     selector: {
@@ -52,6 +58,7 @@ export const report = defineCommand<Values>({
       placeholder: 'column',
       default: 'name',
       parse: oneOf(ORDERS),
+      completes: ORDERS,
     },
     output: {
       short: 'o',
@@ -59,12 +66,14 @@ export const report = defineCommand<Values>({
       placeholder: 'format',
       default: 'table',
       parse: oneOf(FORMATS),
+      completes: FORMATS,
     },
     usageSource: {
       description: `${SOURCES.join(', ')}; auto takes one that you are allowed`,
       placeholder: 'source',
       default: 'auto',
       parse: oneOf(SOURCES),
+      completes: SOURCES,
     },
     ...usageFlags,
   },

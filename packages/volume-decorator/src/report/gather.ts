@@ -3,8 +3,8 @@ import type { Usage } from '../api.ts';
 import { statusOf } from '../decisions/status.ts';
 import { DISABLED, usageOf, wasUnasked, type ReadingOf } from '../decisions/usage.ts';
 import { activePods } from '../decisions/users.ts';
+import type { ClaimFacts } from '../facts/claim-facts.ts';
 import { Kubelets } from '../facts/node.ts';
-import type { Situation } from '../facts/situation.ts';
 import { Volumes } from '../facts/volume.ts';
 import { confirmVolume, observe } from '../observe.ts';
 import type { Question, Route } from '../usage/ask.ts';
@@ -38,10 +38,10 @@ export async function gather(
     show,
   );
 
-  const situations: Situation[] = [];
+  const situations: ClaimFacts[] = [];
   for (const claim of claims) {
-    const situation = observe(claim, cache, sees);
-    situations.push(sees(Volumes) ? await confirmVolume(situation, api) : situation);
+    const facts = observe(claim, cache, sees);
+    situations.push(sees(Volumes) ? await confirmVolume(facts, api) : facts);
   }
 
   const source = chosen === 'apiserver' || (chosen === 'kubelet' && sees(Kubelets)) ? chosen : undefined;
@@ -53,16 +53,16 @@ export async function gather(
   const excuse = chosen === 'none' ? DISABLED : NOT_ALLOWED;
 
   const now = timestamp();
-  const entries = situations.map((situation): ClaimEntry => {
-    const previous = storedFor(situation.claim);
+  const entries = situations.map((facts): ClaimEntry => {
+    const previous = storedFor(facts.claim);
     // What the controller met at the kubelet says more than that this command could not ask.
     const explained = previous?.usage.reason !== undefined && !wasUnasked(previous.usage);
     const readingOf: ReadingOf = measured ?? (() => (explained ? undefined : excuse));
-    const usage = usageOf(situation, readingOf, previous?.usage);
-    const status = statusOf(situation, { previous, now, usage, nearlyFullPercent });
+    const usage = usageOf(facts, readingOf, previous?.usage);
+    const status = statusOf(facts, { previous, now, usage, nearlyFullPercent });
     // To a controller, idleness begins when it first looks. A report that said so would show 0 s for all.
     const known = status.idleSince !== now || previous?.idleSince === now;
-    return { claim: situation.claim, status: known ? status : { ...status, idleSince: undefined } };
+    return { claim: facts.claim, status: known ? status : { ...status, idleSince: undefined } };
   });
   return { time: now, namespace, usageSource: source ?? 'none', claims: entries, volumes, moves, notes };
 }

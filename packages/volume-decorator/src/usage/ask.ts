@@ -8,7 +8,7 @@ import type { Kubelet } from '../facts/node.ts';
 import { badReply, MAX_REPLY_BYTES, problemOf, unknownNode, type Problem } from './problems.ts';
 
 const TIMEOUT_MS = 10_000;
-const PATIENCE_MS = 500;
+const MAX_WAIT_MS = 500;
 
 /** The subresource of nodes that each source needs `get` on. */
 export const SUBRESOURCES = { kubelet: 'stats', apiserver: 'proxy' } as const;
@@ -42,7 +42,7 @@ export async function askNode(api: Api, route: Route, question: Question): Promi
 
 /** Waits for a quick node. A slow one goes on by itself, so that it does not keep the next from being asked. */
 export async function unlessSlow(asking: Promise<unknown>): Promise<void> {
-  await Promise.race([asking, sleep(PATIENCE_MS, undefined, { ref: false })]);
+  await Promise.race([asking, sleep(MAX_WAIT_MS, undefined, { ref: false })]);
 }
 
 async function summaryOf(

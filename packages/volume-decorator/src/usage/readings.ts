@@ -1,7 +1,7 @@
 import { mountKey } from '@stowage/kubelet-stats';
 import { keyOf, type Trigger } from '@stowage/reconcile';
 import type { Usage } from '../api.ts';
-import { settled } from '../decisions/settled.ts';
+import { statusToStore } from '../decisions/status-to-store.ts';
 import type { ReadingOf } from '../decisions/usage.ts';
 import type { Question } from './ask.ts';
 
@@ -29,7 +29,7 @@ export class Readings {
       for (const { claimName: name } of mounts) {
         const key = mountKey(metadata.uid, name);
         const [old, answer] = [before?.get(key), answers.get(key)];
-        if (answer) after.set(key, settled(old, answer, this.#nearlyFullPercent));
+        if (answer) after.set(key, statusToStore(old, answer, this.#nearlyFullPercent));
         if (after.get(key) !== old)
           this.#wake?.(keyOf({ namespace: metadata.namespace, name }), `usage on ${node}`, {
             background: true,

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { BUSYBOX } from '../real-cluster.ts';
 import { POD_BRIDGE, type NodeMachine } from './nodes.ts';
 
-export const CNI_FOLDERS = ['/usr/lib/cni', '/opt/cni/bin', '/usr/libexec/cni'];
+export const CNI_FOLDERS = ['/usr/lib/cni', '/opt/cni/bin', '/usr/libexec/cni'].join(':');
 
 /** Starts a node's containerd, and imports the images that lie in `archives`. */
 export async function startContainerd(node: NodeMachine, archives: string): Promise<void> {

@@ -1,7 +1,7 @@
 // Usage: guest.ts FOLDER COMMAND... Runs inside the cluster's namespaces, and needs no teardown: they end with it.
 import { execute, startCluster, startProvisioner } from '@stowage/testing';
 import { join } from 'node:path';
-import { attend, exitAfter, say } from '../../process.ts';
+import { exitAfter, runAttached, say } from '../../process.ts';
 import { startContainerd } from './containerd.ts';
 import { fileSystems } from './file-systems.ts';
 import { startKubelet, startScheduler } from './kubelet.ts';
@@ -52,5 +52,5 @@ await exitAfter(async () => {
   );
   await startProvisioner(cluster, fileSystems(join(folder, 'volumes')));
 
-  return attend(command, { env: { ...process.env, STOWAGE_KUBECONFIG: cluster.kubeconfig } });
+  return runAttached(command, { env: { ...process.env, STOWAGE_KUBECONFIG: cluster.kubeconfig } });
 });

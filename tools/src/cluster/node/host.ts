@@ -2,7 +2,7 @@ import { CONTROL_PLANE, ensurePrograms, eventually, execute, tetheredFolder, whi
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import { attend, say, script } from '../../process.ts';
+import { runAttached, say, script } from '../../process.ts';
 import { cgroupPaths, createCgroups } from './cgroups.ts';
 import { CNI_FOLDERS } from './containerd.ts';
 import { buildNodeImages } from './images.ts';
@@ -68,7 +68,7 @@ export async function onPrivateNode(command: readonly string[], signal: AbortSig
   await createCgroups(cgroups);
   const shells = [ENTER, ISOLATE, INIT].flatMap((stage) => ['/bin/sh', '-c', stage, 'sh']);
   const guest = script('tools/src/cluster/node/guest.ts', folder.path, ...command);
-  const status = await attend(['setpriv', '--pdeathsig=KILL', ...shells, ...guest], {
+  const status = await runAttached(['setpriv', '--pdeathsig=KILL', ...shells, ...guest], {
     env: { ...process.env, CGROUPS: cgroups.join(' '), TMPDIR: folder.path },
     signal,
     killSignal: 'SIGKILL',

@@ -8,7 +8,7 @@ import {
   type Manifest,
 } from '@stowage/reconcile';
 import { copyPodFor, jobFor } from '../copy-job.ts';
-import type { Journal } from '../journal.ts';
+import type { Journal } from '../journal-schema.ts';
 import { successorFor } from '../successor.ts';
 import { sourceClaimFor, targetClaimFor } from '../temporary.ts';
 import type { Refusal } from './refusal.ts';

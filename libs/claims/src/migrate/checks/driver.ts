@@ -1,6 +1,6 @@
 import type { StorageClass } from '@stowage/reconcile';
-import type { ClaimSpec } from '../../spec.ts';
-import type { VolumeAttributesClass } from '../../unbound.ts';
+import type { ClaimSpec } from '../../core/spec.ts';
+import type { VolumeAttributesClass } from '../../core/unbound.ts';
 
 export const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 

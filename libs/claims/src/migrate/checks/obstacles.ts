@@ -8,12 +8,13 @@ import {
   type StatefulSet,
   type StorageClass,
 } from '@stowage/reconcile';
-import { isLarger } from '../../quantity.ts';
-import { differences, sizeOf, type ClaimSpec } from '../../spec.ts';
-import type { VolumeAttributesClass } from '../../unbound.ts';
-import { PROTECTION } from '../../users.ts';
-import { splitOrdinal } from '../../workloads/uses.ts';
-import { HOLD, type Journal } from '../journal.ts';
+import { HOME_USER, MOVE_FINALIZER } from '../../core/keys.ts';
+import { isLarger } from '../../core/quantity.ts';
+import { differences, sizeOf, type ClaimSpec } from '../../core/spec.ts';
+import type { VolumeAttributesClass } from '../../core/unbound.ts';
+import { PROTECTION } from '../../core/users.ts';
+import { isFromTemplate } from '../../workloads/uses.ts';
+import type { Journal } from '../journal-schema.ts';
 import { volumeSpecOf } from '../temporary.ts';
 import { attributesProblem, NO_PROVISIONER, secretProblem } from './driver.ts';
 import { quotaProblem, type ResourceQuota } from './quota.ts';
@@ -21,7 +22,6 @@ import { refusal, type Refusal } from './refusal.ts';
 import { differsByNode, meet, reachOfClass, reachOfVolume, takesPod, whyOutOfReach } from './topology.ts';
 
 // userdata-volumes goes by its record on the volume, and would hand the old one to the user's next session.
-const HOME_OF = 'stowage.dev/user';
 // Half of what an object's annotations may hold. A journal with no room to grow could neither commit nor turn back.
 const JOURNAL_KIB = 128;
 
@@ -44,7 +44,9 @@ export interface MovePlan {
 export function obstacleTo(plan: MovePlan): Refusal | undefined {
   const { journal, storageClass, attributesClass } = plan;
   return (
-    refusal(inTheClaim(plan) ?? inTheTarget(plan) ?? inTopology(plan) ?? secretProblem(storageClass)) ??
+    refusal(
+      claimProblem(plan) ?? targetProblem(plan) ?? topologyProblem(plan) ?? secretProblem(storageClass),
+    ) ??
     refusal(attributesProblem(journal.target.spec, storageClass, attributesClass), 'attributesClass') ??
     inQuota(plan)
   );
@@ -62,29 +64,22 @@ export function bindsLate(storageClass: StorageClass | undefined): boolean {
   return storageClass?.volumeBindingMode === 'WaitForFirstConsumer';
 }
 
-function inTheClaim({ claim, volume, journal, statefulSets }: MovePlan): string | undefined {
+function claimProblem({ claim, volume, journal, statefulSets }: MovePlan): string | undefined {
   const { name, finalizers = [] } = claim.metadata;
   if (isTerminating(claim) || isTerminating(volume)) return 'it or its volume is being deleted';
   if (claim.spec?.volumeMode === 'Block') return 'it is a block volume, and only files can be copied';
-  if (volume.metadata.annotations?.[HOME_OF] !== undefined)
+  if (volume.metadata.annotations?.[HOME_USER] !== undefined)
     return "its volume is a user's home, which userdata-volumes keeps track of";
   if (Buffer.byteLength(JSON.stringify(journal)) > JOURNAL_KIB * 1024)
     return `its labels and annotations would make a journal of more than ${JOURNAL_KIB} KiB`;
-  const set = statefulSets.find((candidate) => yields(candidate, name));
+  const set = statefulSets.find((candidate) => isFromTemplate(candidate, name));
   if (set)
     return `it comes from a template of StatefulSet ${set.metadata.name}, which could take the name for an empty claim`;
-  const finalizer = finalizers.find((candidate) => candidate !== PROTECTION && candidate !== HOLD);
+  const finalizer = finalizers.find((candidate) => candidate !== PROTECTION && candidate !== MOVE_FINALIZER);
   return finalizer && `its finalizer ${finalizer} would keep the name from passing to a new claim`;
 }
 
-function yields({ metadata, spec }: StatefulSet, claimName: string): boolean {
-  const stem = splitOrdinal(claimName)?.stem;
-  return (spec?.volumeClaimTemplates ?? []).some(
-    (template) => `${String(template.metadata?.name)}-${metadata.name}` === stem,
-  );
-}
-
-function inTheTarget({ journal: { claim, target } }: MovePlan): string | undefined {
+function targetProblem({ journal: { claim, target } }: MovePlan): string | undefined {
   const { volumeMode, volumeName, accessModes = [] } = target.spec;
   if (volumeMode === 'Block') return 'a block volume is asked for, and only files can be copied';
   if (volumeName) return `volume ${volumeName} is asked for by name, whereas a move finds a new, empty one`;
@@ -95,7 +90,7 @@ function inTheTarget({ journal: { claim, target } }: MovePlan): string | undefin
   return accessModes.join() === 'ReadOnlyMany' ? 'a ReadOnlyMany volume cannot be filled' : undefined;
 }
 
-function inTopology({ volume, journal, storageClass, nodes, spares }: MovePlan): string | undefined {
+function topologyProblem({ volume, journal, storageClass, nodes, spares }: MovePlan): string | undefined {
   const gone = whyOutOfReach(volume, nodes);
   if (gone) return gone;
   const spec = volumeSpecOf(journal);

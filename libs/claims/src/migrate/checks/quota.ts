@@ -1,7 +1,6 @@
-import { builtin, type KubeObject } from '@stowage/reconcile';
-import { bytesOf } from '../../quantity.ts';
-import { sizeOf, type ClaimSpec } from '../../spec.ts';
-import { meets } from './topology.ts';
+import { builtin, meets, type KubeObject } from '@stowage/reconcile';
+import { bytesOf } from '../../core/quantity.ts';
+import { sizeOf, type ClaimSpec } from '../../core/spec.ts';
 
 type Amounts = Record<string, string>;
 

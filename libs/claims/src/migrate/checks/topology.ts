@@ -1,4 +1,4 @@
-import { someOf, type Node, type PersistentVolume, type StorageClass } from '@stowage/reconcile';
+import { meets, someOf, type Node, type PersistentVolume, type StorageClass } from '@stowage/reconcile';
 
 /** Annotation on a node: a JSON object with a key for each of its CSI drivers. */
 const NODE_DRIVERS = 'csi.volume.kubernetes.io/nodeid';
@@ -95,20 +95,4 @@ function isWithin({ metadata }: Node, reach: Reach): boolean {
       matchExpressions.every((requirement) => meets(metadata.labels?.[requirement.key], requirement)) &&
       matchFields.every((requirement) => meets(metadata.name, requirement)),
   );
-}
-
-export function meets(
-  value: string | undefined,
-  { operator, values = [] }: Omit<Requirement, 'key'>,
-): boolean {
-  const listed = value !== undefined && values.includes(value);
-  const verdicts: Record<string, boolean> = {
-    In: listed,
-    NotIn: !listed,
-    Exists: value !== undefined,
-    DoesNotExist: value === undefined,
-    Gt: Number(value) > Number(values[0]),
-    Lt: Number(value) < Number(values[0]),
-  };
-  return verdicts[operator] ?? false;
 }

@@ -3,9 +3,9 @@ import type { Goal } from '../spec/goal.ts';
 import { isBelow, namesIn } from '../spec/paths.ts';
 import { isSameVolume } from '../spec/volumes.ts';
 import { isWanted, type Entry, type Wanted } from '../spec/wanted.ts';
+import { mountStateAt } from './mount-state.ts';
 import type { MountTable } from './mount-table.ts';
 import type { Held } from './record.ts';
-import { standingAt } from './standing.ts';
 
 export interface Plan {
   unmount: Held[];
@@ -28,7 +28,7 @@ export function planFor({ state, entries }: Goal, record: readonly Held[], table
     ...entries.filter(isWanted).filter((wanted) => !named.some(({ path }) => path === wanted.path)),
   ];
   const kept = named.filter((held) => !changing.some(({ path }) => isBelow(held.path, path)));
-  const mounted = kept.filter((held) => standingAt(table, held.path, held).is === 'mounted');
+  const mounted = kept.filter((held) => mountStateAt(table, held.path, held).is === 'mounted');
   return {
     unmount: record.filter((held) => !kept.includes(held)),
     settled: entries.map((entry) => isWanted(entry) && mounted.some(({ path }) => path === entry.path)),

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 
-const MOST_CHARACTERS = 1024;
+const MAX_CHARACTERS = 1024;
 const NID = /([\da-f]*(?::[\da-f]*){2,7}(?=@)|[a-z\d][\w.-]*)(?:@([a-z][a-z\d]*))?(?:[,:](?!$)|$)/giy;
 const FILE_SYSTEM = /^\w[\w-]*(\/\w[\w.-]*)*$/;
 
@@ -11,17 +11,17 @@ interface Nid {
 }
 
 export function parseMgsAddresses(text: string): string {
-  const list = text.length > MOST_CHARACTERS ? '' : text.trim().replace(/ *([,:]) */g, '$1');
+  const list = text.length > MAX_CHARACTERS ? '' : text.trim().replace(/ *([,:]) */g, '$1');
   if (!nidsIn(list))
     throw new RangeError(
-      `must be NIDs such as 192.0.2.10@tcp, joined by "," or ":", in at most ${MOST_CHARACTERS} characters`,
+      `must be NIDs such as 192.0.2.10@tcp, joined by "," or ":", in at most ${MAX_CHARACTERS} characters`,
     );
   return list;
 }
 
 export function parseFileSystemName(text: string): string {
   const name = text.trim();
-  if (name.length > MOST_CHARACTERS || !FILE_SYSTEM.test(name))
+  if (name.length > MAX_CHARACTERS || !FILE_SYSTEM.test(name))
     throw new RangeError('must be letters, digits, "_" and "-", with or without a /subdirectory');
   return name;
 }

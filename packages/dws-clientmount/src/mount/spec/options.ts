@@ -1,6 +1,6 @@
 import type { Mount } from '../../api.ts';
 
-const MOST_BYTES = 1024;
+const MAX_BYTES = 1024;
 const OPTION = /^\w[\w.-]*(=[\w.:/@+-]+)?$/;
 
 /** None of these names another device or path, or changes another mount. */
@@ -14,7 +14,7 @@ const ALLOWED = [
 ];
 
 export function splitOptions(text: string): string[] {
-  if (Buffer.byteLength(text) > MOST_BYTES) throw new RangeError(`is longer than ${MOST_BYTES} bytes`);
+  if (Buffer.byteLength(text) > MAX_BYTES) throw new RangeError(`is longer than ${MAX_BYTES} bytes`);
   const options = text
     .split(',')
     .map((option) => option.trim())

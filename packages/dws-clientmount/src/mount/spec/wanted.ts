@@ -5,7 +5,7 @@ import { parseOptions } from './options.ts';
 import { confine, isBelow, type Root, type Target } from './paths.ts';
 import { parseVolumes, type Candidates, type Labels } from './volumes.ts';
 
-const MOST_ENTRIES = 256;
+const MAX_ENTRIES = 256;
 
 /** What the node's administrator lets a spec ask for. */
 export interface Policy {
@@ -43,7 +43,7 @@ export function isWanted(entry: Entry): entry is Wanted {
 export function parseMounts(mounts: readonly Mount[], labels: Labels, policy: Policy): Entry[] {
   const entries = parseEntries(mounts).map((entry, i): Entry => {
     const { mountPath } = entry.mount;
-    if (i >= MOST_ENTRIES) return { mountPath, problem: `spec.mounts has more than ${MOST_ENTRIES} entries` };
+    if (i >= MAX_ENTRIES) return { mountPath, problem: `spec.mounts has more than ${MAX_ENTRIES} entries` };
     if (!entry.valid) return { mountPath, problem: entry.problem };
     try {
       return parseMount(entry.mount, labels, policy);
@@ -95,7 +95,7 @@ function clashOf(entry: Wanted, all: readonly Wanted[]): string | undefined {
   return undefined;
 }
 
-/** Puts the field's name before a parser's complaint. */
+/** Puts the field's name before a parser's message. */
 function field<T>(name: string, parse: () => T): T {
   try {
     return parse();

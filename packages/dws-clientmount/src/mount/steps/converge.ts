@@ -1,6 +1,6 @@
 import { messageOf } from '@stowage/reconcile';
 import type { MountError, Status } from '../../api.ts';
-import { nodeTrouble, statusOf } from '../../status.ts';
+import { nodeError, statusOf } from '../../status.ts';
 import { planFor, type Plan } from '../decisions/plan.ts';
 import { verdictOn } from '../decisions/verdict.ts';
 import type { Goal } from '../spec/goal.ts';
@@ -21,7 +21,7 @@ export async function converge(
   try {
     plan = planFor(goal, job.records.read(job.name), readMountTable());
   } catch (error) {
-    const trouble = nodeTrouble('Cannot tell what is mounted', messageOf(error));
+    const trouble = nodeError('Cannot tell what is mounted', messageOf(error));
     return statusOf(goal.state, Array<MountError>(goal.entries.length).fill(trouble), [trouble]);
   }
   await beforeActing?.(plan);
@@ -65,7 +65,7 @@ async function forEach<T extends Target>(
     targets.flatMap(({ path }, i) => {
       const end = ends[i];
       if (end?.status !== 'rejected') return [];
-      return [[path, nodeTrouble(`Cannot ${verb} ${path}`, messageOf(end.reason))] as const];
+      return [[path, nodeError(`Cannot ${verb} ${path}`, messageOf(end.reason))] as const];
     }),
   );
 }

@@ -1,8 +1,8 @@
 import type { Log } from '@stowage/reconcile';
 import { dirname } from 'node:path';
+import { mountStateAt, type MountState } from '../decisions/mount-state.ts';
 import { mountHolding } from '../decisions/mount-table.ts';
 import type { Held } from '../decisions/record.ts';
-import { standingAt, type Standing } from '../decisions/standing.ts';
 import { isBelow, type Target } from '../spec/paths.ts';
 import type { Volume } from '../spec/volumes.ts';
 import type { Host } from '../system/host.ts';
@@ -19,8 +19,8 @@ export interface Job extends Host {
   onWait?: (message: string) => Promise<void>;
 }
 
-export function standingOf(held: Held): Standing {
-  return standingAt(readMountTable(), held.path, held);
+export function mountStateOf(held: Held): MountState {
+  return mountStateAt(readMountTable(), held.path, held);
 }
 
 export function targetTypeOf({ type }: Held): TargetType {

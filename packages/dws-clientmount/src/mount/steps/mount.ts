@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { ownerConflict, pathConflict, sharersOf, volumeConflict } from '../decisions/conflicts.ts';
+import { isBindOf, leftAlone, mountStateAt } from '../decisions/mount-state.ts';
 import { deviceOf, volumeOf, type Held } from '../decisions/record.ts';
-import { ownerConflict, pathConflict, sharersOf, volumeConflict } from '../decisions/rivals.ts';
-import { isBindOf, leftAlone, standingAt } from '../decisions/standing.ts';
 import { isReadOnly } from '../spec/options.ts';
 import { fullName, nodeOf } from '../spec/volumes.ts';
 import type { Owner, Wanted } from '../spec/wanted.ts';
@@ -9,10 +9,10 @@ import { probe, readDevice, readMountTable } from '../system/kernel.ts';
 import type { Run } from '../system/locks.ts';
 import { activate, findVolume, type Listed } from '../system/lvm.ts';
 import { createTarget } from '../system/targets.ts';
-import { probeWayTo, standingOf, targetTypeOf, withGroup, withVolume, type Job } from './job.ts';
-import { peelOff } from './unmount.ts';
+import { mountStateOf, probeWayTo, targetTypeOf, withGroup, withVolume, type Job } from './job.ts';
+import { unmountAll } from './unmount.ts';
 
-const MOST_CHOWNS = 3;
+const MAX_CHOWNS = 3;
 
 /** Resolves once the kernel shows the mount as it is wanted. Every step can be repeated after a crash. */
 export async function ensureMounted(job: Job, wanted: Wanted): Promise<void> {
@@ -20,9 +20,9 @@ export async function ensureMounted(job: Job, wanted: Wanted): Promise<void> {
   if (!recorded) refuse(pathConflict(job.name, wanted.path, job.records.survey().holdings));
 
   await job.locks.holding(wanted.path, async (run) => {
-    if (recorded && hasLostItsDevice(recorded)) await peelOff(job, run, recorded);
+    if (recorded && hasLostItsDevice(recorded)) await unmountAll(job, run, recorded);
     const claimed = claimOwner(job, recorded ?? (await claim(job, wanted)), wanted.owner);
-    await confirm(job, run, standingOf(claimed).is === 'vacant' ? await mount(job, run, claimed) : claimed);
+    await confirm(job, run, mountStateOf(claimed).is === 'vacant' ? await mount(job, run, claimed) : claimed);
   });
 }
 
@@ -35,7 +35,7 @@ function hasLostItsDevice(held: Held): boolean {
 /** Records the mount before anything is done for it, unless its path or its volume is someone else's. */
 async function claim(job: Job, wanted: Wanted): Promise<Held> {
   const { mountPath, root, path, type, options, source: asked } = wanted;
-  const standing = standingAt(readMountTable(), path, undefined);
+  const standing = mountStateAt(readMountTable(), path, undefined);
   if (standing.is === 'occupied') throw leftAlone(standing.by);
   const found =
     'lustre' in asked
@@ -75,7 +75,7 @@ async function mount(job: Job, run: Run, claimed: Held): Promise<Held> {
   await createTarget(claimed, targetTypeOf(claimed));
   const held = withResolvedSource(job, await withActiveVolume(job, claimed), undefined);
   // Activation may have taken long.
-  if (standingOf(held).is !== 'vacant') return held;
+  if (mountStateOf(held).is !== 'vacant') return held;
 
   const { path, type, options } = held;
   const source = 'lustre' in held.source ? held.source.lustre : nodeOf(held.source.volume);
@@ -83,7 +83,7 @@ async function mount(job: Job, run: Run, claimed: Held): Promise<Held> {
   await run('mount', '--no-mtab', '--types', type, ...withOptions, '--source', source, '--target', path);
   job.log.info('Ran mount', { source, path });
   job.chowns.delete(path);
-  const standing = standingOf(held);
+  const standing = mountStateOf(held);
   return standing.is === 'mounted' ? withResolvedSource(job, held, standing.top.source) : held;
 }
 
@@ -110,7 +110,7 @@ async function withActiveVolume(job: Job, held: Held): Promise<Held> {
 /** No command is taken at its word. */
 async function confirm(job: Job, run: Run, held: Held): Promise<void> {
   const { path, owner } = held;
-  const standing = standingOf(held);
+  const standing = mountStateOf(held);
   if (standing.is === 'vacant') throw new Error('mount succeeded, but the mount table does not show it');
   if (standing.is !== 'mounted') throw leftAlone(standing.by);
   if (standing.top.readOnly !== isReadOnly(held.options))
@@ -126,7 +126,7 @@ async function confirm(job: Job, run: Run, held: Held): Promise<void> {
 /** Another node may give the same file system to another owner, and the two would take it from each other for ever. */
 async function changeOwner({ chowns }: Job, run: Run, path: string, owner: Owner): Promise<void> {
   const [count, ids] = [chowns.get(path) ?? 0, `${owner.uid}:${owner.gid}`];
-  if (count >= MOST_CHOWNS)
+  if (count >= MAX_CHOWNS)
     throw new Error(
       `something keeps taking it from ${ids}, such as another node's entry, so it is left as it is`,
     );

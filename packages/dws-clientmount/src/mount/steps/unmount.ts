@@ -1,7 +1,7 @@
 import { chownSync } from 'node:fs';
+import { sharersOf } from '../decisions/conflicts.ts';
+import { leftAlone, mountStateAt } from '../decisions/mount-state.ts';
 import { deviceOf, volumeOf, type Held } from '../decisions/record.ts';
-import { sharersOf } from '../decisions/rivals.ts';
-import { leftAlone, standingAt } from '../decisions/standing.ts';
 import { isBelow } from '../spec/paths.ts';
 import { nodeOf } from '../spec/volumes.ts';
 import type { Wanted } from '../spec/wanted.ts';
@@ -9,16 +9,16 @@ import { readDevice, readMountTable } from '../system/kernel.ts';
 import type { Run } from '../system/locks.ts';
 import { deactivate } from '../system/lvm.ts';
 import { removeTarget } from '../system/targets.ts';
-import { probeWayTo, standingOf, targetTypeOf, withVolume, type Job } from './job.ts';
+import { mountStateOf, probeWayTo, targetTypeOf, withVolume, type Job } from './job.ts';
 
 /** Undoes a mount from its record alone, and forgets it last. Every step can be repeated after a crash. */
 export function ensureUnmounted(job: Job, held: Held): Promise<void> {
   return job.locks.holding(held.path, async (run) => {
     if (isOutOfSight(job, held))
       throw new Error(`${held.root} is no longer a mount root, so the mount may be there unseen`);
-    await peelOff(job, run, held);
+    await unmountAll(job, run, held);
     restoreOwner(held);
-    if (standingOf(held).is === 'vacant') {
+    if (mountStateOf(held).is === 'vacant') {
       await probeWayTo(run, held);
       await removeTarget(held, targetTypeOf(held));
     }
@@ -28,9 +28,9 @@ export function ensureUnmounted(job: Job, held: Held): Promise<void> {
 }
 
 /** Unmounts until none of ours is left. Never lazily or by force, which would hide a mount that is still in use. */
-export async function peelOff({ log }: Job, run: Run, held: Held): Promise<void> {
+export async function unmountAll({ log }: Job, run: Run, held: Held): Promise<void> {
   for (let before = Infinity; ;) {
-    const standing = standingOf(held);
+    const standing = mountStateOf(held);
     if (standing.is === 'covered') throw leftAlone(standing.by);
     if (standing.is !== 'mounted') return;
     if (standing.layers >= before) throw new Error('umount succeeded, but the mount table still shows it');
@@ -48,7 +48,7 @@ export function confirmAbsent({ records }: Job, wanted: Wanted): void {
       ? [source]
       : source.candidates.map((volume) => ({ volume, device: readDevice(volume) }));
   const table = readMountTable();
-  const standings = sources.map((candidate) => standingAt(table, path, { ...wanted, source: candidate }));
+  const standings = sources.map((candidate) => mountStateAt(table, path, { ...wanted, source: candidate }));
   if (!standings.some(({ is }) => is === 'mounted' || is === 'covered')) return;
   if (records.survey().holdings.some(({ held }) => held.path === path)) return;
   throw new Error('its device is mounted there, but is not in the record, so it is left alone');
@@ -56,7 +56,7 @@ export function confirmAbsent({ records }: Job, wanted: Wanted): void {
 
 /** A pod sees the node's mounts only below its roots. Elsewhere, a mount that it does not see may still exist. */
 function isOutOfSight({ roots }: Job, held: Held): boolean {
-  return !roots.some(({ real }) => isBelow(held.path, real)) && standingOf(held).is !== 'mounted';
+  return !roots.some(({ real }) => isBelow(held.path, real)) && mountStateOf(held).is !== 'mounted';
 }
 
 /** A chown through a bind changes the device node itself. */

@@ -1,7 +1,7 @@
 import { clipped } from '@stowage/reconcile';
 import { spawn } from 'node:child_process';
 
-const COMPLAINT_BYTES = 2048;
+const STDERR_BYTES = 2048;
 
 export class CommandError extends Error {
   /** Absent if it never ran, or never ended. */
@@ -25,14 +25,14 @@ export function runCommand(
     const env = { ...process.env, LC_ALL: 'C' };
     // In a process group of its own, so that its helpers can be killed with it.
     const child = spawn(program, args, { detached: true, env, stdio: [input, 'pipe', 'pipe'] });
-    let [output, complaint] = ['', ''];
+    let [output, stderr] = ['', ''];
     child.stdout?.setEncoding('utf8').on('data', (text: string) => (output += text));
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       // The cause comes last, after any warnings.
-      complaint = (complaint + text).slice(-COMPLAINT_BYTES);
+      stderr = (stderr + text).slice(-STDERR_BYTES);
     });
     const explain = (what: string): string => {
-      const words = clipped((complaint || output).trim().replace(/\s*\n\s*/g, ' '), COMPLAINT_BYTES);
+      const words = clipped((stderr || output).trim().replace(/\s*\n\s*/g, ' '), STDERR_BYTES);
       return `${program} ${what}${words && `: ${words}`}`;
     };
 

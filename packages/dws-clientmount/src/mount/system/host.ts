@@ -2,10 +2,10 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { overlap, type Root } from '../spec/paths.ts';
 import { readBootId } from './kernel.ts';
+import { KeyedMutex } from './keyed-mutex.ts';
 import { lock, Locks } from './locks.ts';
 import { MarkerRecord } from './marker-record.ts';
 import { Records } from './records.ts';
-import { Turns } from './turns.ts';
 
 interface HostOptions {
   nodeName: string;
@@ -23,7 +23,7 @@ export interface Host {
   /** By path: at how many checks in a row its owner had to be put right. */
   chowns: Map<string, number>;
   /** By the object's name. A sweep and a successor of the same name must not work at once. */
-  objects: Turns;
+  objects: KeyedMutex;
 }
 
 export async function openHost(options: HostOptions): Promise<Host> {
@@ -47,7 +47,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
     marker: new MarkerRecord(join(stateDir, 'marker')),
     chowns: new Map(),
     locks: new Locks(folder(join(stateDir, 'locks'), 0o700), options.commandTimeoutMs),
-    objects: new Turns(),
+    objects: new KeyedMutex(),
   };
 }
 

@@ -6,12 +6,12 @@ import { nodeOf, type Volume } from '../spec/volumes.ts';
 import type { Owner } from '../spec/wanted.ts';
 import type { Run } from './locks.ts';
 
-const MOST_READS = 20;
+const MAX_READS = 20;
 
 /** Before Linux 5.8, a read can miss a line while other mounts come and go. So two reads must agree. */
 export function readMountTable(): MountTable {
   let previous: string | undefined;
-  for (let reads = 0; reads < MOST_READS; reads++) {
+  for (let reads = 0; reads < MAX_READS; reads++) {
     const text = readFileSync('/proc/self/mountinfo', 'utf8');
     if (text === previous) return parseMountTable(text);
     previous = text;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CommandError, HungError, runCommand } from './command.ts';
-import { Turns } from './turns.ts';
+import { KeyedMutex } from './keyed-mutex.ts';
 
 const TAKEN = 75;
 const FLOCK_MS = 30_000;
@@ -20,7 +20,7 @@ export class Locks {
   readonly #folder: string;
   readonly #timeoutMs: number;
   // Those behind a hung command have waited for its deadline, and must not each wait for another.
-  readonly #turns = new Turns((error) => error instanceof HungError);
+  readonly #mutex = new KeyedMutex((error) => error instanceof HungError);
   readonly #running = new Map<string, { command: string; since: number }>();
 
   constructor(folder: string, timeoutMs: number) {
@@ -41,7 +41,7 @@ export class Locks {
         said = onWait?.(`Waiting for "${String(command)}", which holds ${subject}`);
     }, SLOW_MS / 2);
     try {
-      return await this.#turns.take(subject, () => {
+      return await this.#mutex.take(subject, () => {
         clearInterval(waiting);
         return this.#locked(subject, work);
       });

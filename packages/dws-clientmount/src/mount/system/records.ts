@@ -1,8 +1,8 @@
 import { messageOf } from '@stowage/reconcile';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import type { Holding } from '../decisions/conflicts.ts';
 import { decodeRecord, encodeRecord, type Heading, type Held } from '../decisions/record.ts';
-import type { Holding } from '../decisions/rivals.ts';
 
 // No object's name starts with a dot.
 const DRAFT = '.draft';

@@ -1,8 +1,8 @@
 import { sizeText } from '@stowage/kubelet-stats';
+import type { Cell, Style } from '@stowage/reconcile';
 import type { Reference, Status } from '../../api.ts';
 import { percentOfBytes, percentOfInodes } from '../../decisions/fullness.ts';
 import { isNearlyFull, type ClaimEntry, type Report, type VolumeEntry } from '../report.ts';
-import type { Cell, Column, Style } from './layout.ts';
 
 const BAR = 8;
 const NONE: Cell = { text: '-', style: 'dim' };
@@ -16,6 +16,13 @@ const SECONDS = [
 const SHORT_KINDS = new Map(
   Object.entries({ Deployment: 'deploy', StatefulSet: 'sts', DaemonSet: 'ds', ReplicaSet: 'rs' }),
 );
+
+export interface Column<Row> {
+  title: string;
+  cell: (row: Row) => Cell;
+  right?: boolean;
+  weight?: number;
+}
 
 export function claimColumns({ namespace, time }: Report, wide: boolean): Column<ClaimEntry>[] {
   const place: Column<ClaimEntry> = {

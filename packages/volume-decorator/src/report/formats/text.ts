@@ -1,15 +1,17 @@
 import { sizeText } from '@stowage/kubelet-stats';
-import { keyOf } from '@stowage/reconcile';
+import { keyOf, paint, printable, table, type Style } from '@stowage/reconcile';
+import { wrapAnsi } from 'fast-wrap-ansi';
 import { NOT_MOUNTED } from '../../decisions/usage.ts';
 import { WHY_KEPT } from '../../facts/unclaimed.ts';
 import { unusedBytes, type Report } from '../report.ts';
-import { claimColumns, volumeColumns } from './columns.ts';
-import { paint, tableOf, wrapped, type Page, type Style } from './layout.ts';
+import { claimColumns, volumeColumns, type Column } from './columns.ts';
 
 /** Longer lines of prose are hard to read, however wide the terminal. */
 const PROSE = { widest: 100, narrowest: 20 };
 
-export interface TextOptions extends Page {
+export interface TextOptions {
+  columns: number;
+  colour: boolean;
   /** More columns, and none of them cut. */
   wide: boolean;
 }
@@ -29,7 +31,7 @@ function claims(report: Report, page: TextOptions): string[] {
   const reasons = new Map(usages.flatMap(({ reason, message }) => (reason ? [[reason, message]] : [])));
   reasons.delete(NOT_MOUNTED.reason ?? '');
   return [
-    ...tableOf(claimColumns(report, page.wide), report.claims, tablePage(page)),
+    ...tableOf(claimColumns(report, page.wide), report.claims, page),
     ...legend(page, [
       usages.some(({ reason, time }) => reason && time) && '* is the last sample that the controller stored.',
       statuses.some(({ use, idleSince }) => use !== 'InUse' && !idleSince) &&
@@ -61,7 +63,7 @@ function volumes(report: Report, page: TextOptions): string[] {
   if (report.volumes.length === 0) return [];
   const reasons = new Set(report.volumes.map(({ reason }) => reason));
   return [
-    ...tableOf(volumeColumns(report, page.wide), report.volumes, tablePage(page)),
+    ...tableOf(volumeColumns(report, page.wide), report.volumes, page),
     ...legend(
       page,
       [...reasons].map((reason) => `${reason}: ${WHY_KEPT[reason]}`),
@@ -91,15 +93,24 @@ function notes(report: Report, page: TextOptions): string[] {
   return report.notes.flatMap((note) => prose(note, page, 'yellow'));
 }
 
-function legend(page: Page, entries: (string | false)[]): string[] {
+function legend(page: TextOptions, entries: (string | false)[]): string[] {
   return entries.flatMap((entry) => (entry ? prose(entry, page, 'dim', '  ', '    ') : []));
 }
 
-function prose(text: string, page: Page, style?: Style, indent = '', hanging = indent): string[] {
+function prose(text: string, page: TextOptions, style?: Style, indent = '', hanging = indent): string[] {
   const columns = Math.max(Math.min(page.columns, PROSE.widest), PROSE.narrowest) - hanging.length;
-  return wrapped(text, columns).map((line, i) => (i === 0 ? indent : hanging) + paint(line, style, page));
+  return wrapAnsi(printable(text), columns, { hard: true })
+    .split('\n')
+    .map((line, i) => (i === 0 ? indent : hanging) + paint(line, style, page));
 }
 
-function tablePage(page: TextOptions): Page {
-  return page.wide ? { ...page, columns: Infinity } : page;
+function tableOf<Row>(columns: readonly Column<Row>[], rows: readonly Row[], page: TextOptions): string[] {
+  const titles = columns.map(({ title }) => ({ text: title, style: 'bold' as const }));
+  const cells = rows.map((row) => columns.map(({ cell }) => cell(row)));
+  return table([titles, ...cells], {
+    columns,
+    gap: 2,
+    colour: page.colour,
+    width: page.wide ? Infinity : page.columns,
+  });
 }

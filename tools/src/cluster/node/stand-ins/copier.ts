@@ -1,5 +1,5 @@
 import { DEFAULT_COPY_IMAGE } from '@stowage/claims';
-import type { Workshop } from './workshop.ts';
+import type { ImageBuilder } from './image-builder.ts';
 
 /** What the copy script runs, by Debian package. Each of these packages is essential, and so in every slim image. */
 const PROGRAMS = {
@@ -11,7 +11,7 @@ const PROGRAMS = {
 };
 
 /** Stands in for the image that copies a volume, under its name. */
-export async function copier(workshop: Workshop): Promise<void> {
-  await workshop.assemble(DEFAULT_COPY_IMAGE, { programs: Object.values(PROGRAMS).flat() });
-  await workshop.deliver(DEFAULT_COPY_IMAGE);
+export async function copier(builder: ImageBuilder): Promise<void> {
+  await builder.assemble(DEFAULT_COPY_IMAGE, { programs: Object.values(PROGRAMS).flat() });
+  await builder.deliver(DEFAULT_COPY_IMAGE);
 }

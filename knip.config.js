@@ -1,0 +1,22 @@
+import { readFileSync } from 'node:fs';
+
+const tests = 'test/*.{test,explore,check}.ts';
+
+export default {
+  ignoreExportsUsedInFile: { interface: true, type: true },
+  ignoreBinaries: ['setpriv'],
+  workspaces: {
+    '.': {
+      entry: ['e2e/{main.ts,order.js,*.e2e.ts}', 'docs/guide/{src/main,test/*}.ts'],
+      // They are the published libraries', as a test checks.
+      ignoreDependencies: Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies),
+    },
+    'libs/*': { entry: [tests, 'test/fixtures/*.ts'] },
+    'libs/{reconcile,claims,testing}': { entry: ['src/index.ts', tests, 'test/fixtures/*.ts'] },
+    'packages/*': { entry: ['src/main.ts', 'tooling/*.ts', tests] },
+    tools: {
+      // The others are run by their path.
+      entry: ['src/*/main.ts', 'src/**/{floor,by-hand,guest,with-pods,locate-kind}.ts', tests, 'test/package/types.ts'],
+    },
+  },
+};

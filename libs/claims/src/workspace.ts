@@ -1,0 +1,26 @@
+// `@stowage/claims`, for this repository: all of the public `stowage/claims`, and parts that are free to change.
+export * from './index.ts';
+
+export { namesOf } from './core/in-use.ts';
+export { HOME_POOL, HOME_USER, MIGRATED_FROM, MOVE_FINALIZER, RETAINED_BY } from './core/keys.ts';
+export { isOutdated, originMarks, sizeOf, specOf } from './core/spec.ts';
+export { isProvisioned, storageKeyOf } from './core/storage.ts';
+export { isUnprovisioned, missingFor, unboundAccess, VolumeAttributesClass } from './core/unbound.ts';
+
+export { ownersOf, topLevelOf, topLevelOfPod, type Owners, type TopLevel } from './workloads/owners.ts';
+export { cachedWorkloadsNaming, templateUses, workloadsNaming } from './workloads/uses.ts';
+export { Workloads, type Workload } from './workloads/workload.ts';
+
+export { advance, progressOfMove } from './migrate/advance.ts';
+export { openMove, planMove, type PlannedMove } from './migrate/begin.ts';
+export type { Refusal } from './migrate/checks/refusal.ts';
+export type { CopierValues } from './migrate/copier.ts';
+export type { Journal } from './migrate/journal-schema.ts';
+export { liveMove, type Move } from './migrate/journal.ts';
+export { nextLeftover } from './migrate/leftovers.ts';
+export { performRemoval, type Removal } from './migrate/removal.ts';
+export type { Step } from './migrate/steps.ts';
+export { isMarkedByMove, moveSummaryOf, type MoveSummary } from './migrate/summary.ts';
+export { movedUidOf, refTo, volumeSpecOf } from './migrate/temporary.ts';
+
+export { DEFAULT_MAX_RETAINED_VOLUMES } from './owned/retained.ts';

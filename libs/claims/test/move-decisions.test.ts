@@ -1,0 +1,463 @@
+import { describe, expect, test } from '@jest/globals';
+import { obstacleTo } from '../src/migrate/checks/obstacles.ts';
+import { taintsAround } from '../src/migrate/checks/topology.ts';
+import { copyPodFor } from '../src/migrate/copy-job.ts';
+import { moveOn } from '../src/migrate/journal.ts';
+import { nextStep } from '../src/migrate/next-step.ts';
+import { closing } from '../src/migrate/perform.ts';
+
+const MOVE_FINALIZER = 'stowage.dev/migration';
+const PROTECTION = 'kubernetes.io/pvc-protection';
+const GONE = { deletionTimestamp: '2026-01-02T00:00:00Z' };
+
+const spec = (storageClassName: string, storage = '1Gi', more = {}) => ({
+  storageClassName,
+  accessModes: ['ReadWriteOnce'],
+  resources: { requests: { storage } },
+  ...more,
+});
+// As the first release stored it. Later ones must still read it.
+const journal = {
+  version: 1,
+  phase: 'Copying',
+  claim: {
+    namespace: 'shop',
+    name: 'data-db-0',
+    uid: 'original',
+    annotations: {},
+    spec: spec('slow', '1Gi', { volumeName: 'old' }),
+  },
+  reclaimPolicy: 'Delete',
+  target: { spec: spec('fast'), reclaimPolicy: 'Delete' },
+  copier: { namespace: 'stowage', image: 'copier', deadlineSeconds: 60 },
+};
+const claimOf = (uid: string, volumeName?: string, metadata = {}, phase = 'Bound') => ({
+  metadata: { name: 'data-db-0', uid, creationTimestamp: '2026-01-01T00:00:00Z', ...metadata },
+  spec: { volumeName },
+  status: { phase },
+});
+const volumeOf = (
+  name: string,
+  uid: string | undefined,
+  { metadata = {}, phase = 'Bound', ...more } = {},
+) => ({
+  metadata: {
+    name,
+    uid: `${name}-uid`,
+    creationTimestamp: '2026-01-01T00:00:01Z',
+    annotations: { 'pv.kubernetes.io/provisioned-by': 'x' },
+    ...metadata,
+  },
+  spec: { claimRef: uid && { uid }, persistentVolumeReclaimPolicy: 'Retain', ...more },
+  status: { phase },
+});
+const inZone = (zone: string) => ({
+  nodeAffinity: {
+    required: {
+      nodeSelectorTerms: [{ matchExpressions: [{ key: 'zone', operator: 'In', values: [zone] }] }],
+    },
+  },
+});
+const node = (zone: string, nodeSpec = {}) => ({
+  metadata: { name: zone, labels: { zone } },
+  spec: nodeSpec,
+});
+
+describe('the next step', () => {
+  const job = (type: string, reason?: string, target = 'target') => ({
+    metadata: { annotations: { 'stowage.dev/fills': target } },
+    status: { conditions: [{ type, status: 'True', reason }] },
+  });
+  const pod = (status = {}) => ({ metadata: { name: 'web' }, status });
+  const fenced = claimOf('original', 'old', { ...GONE, finalizers: [MOVE_FINALIZER] });
+  const opened = { journal, volume: volumeOf('old', 'original'), users: [], copyPods: [], temporary: [] };
+  const knowing = (record, more = {}) => ({
+    ...journal,
+    target: {
+      ...journal.target,
+      volume: { name: 'new', uid: 'new-uid', reclaimPolicy: 'Delete', ...record },
+    },
+    ...more,
+  });
+  const copied = {
+    ...opened,
+    journal: knowing({ empty: true }),
+    claim: fenced,
+    volume: volumeOf('old', 'source'),
+    source: claimOf('source', 'old'),
+    target: claimOf('target', 'new'),
+    newVolume: volumeOf('new', 'target'),
+    job: job('Complete'),
+  };
+  const committed = {
+    ...opened,
+    journal: { ...journal, phase: 'Committed', newVolume: 'new' },
+    newVolume: volumeOf('new', 'target'),
+  };
+  const bound = { ...committed, claim: claimOf('next', 'new'), newVolume: volumeOf('new', 'next') };
+  const copyOn = (more = {}) =>
+    volumeOf('new', 'target', { claimRef: { name: 'stowage-move-original-target' }, ...more });
+  const returned = {
+    ...opened,
+    journal: knowing({ empty: true }, { phase: 'Returning' }),
+    claim: claimOf('next', 'old'),
+    volume: volumeOf('old', 'next'),
+    newVolume: copyOn(),
+  };
+  const held = {
+    now: Date.parse('2026-01-02T00:02:00Z'),
+    temporary: [{ claim: claimOf('target', 'new', { ...GONE, finalizers: ['example.org/backup'] }) }],
+  };
+  const erasing = { persistentVolumeReclaimPolicy: 'Delete' };
+  const back = (reason: string, failed = true) => ({
+    name: 'rollBack',
+    reason: expect.stringContaining(reason),
+    failed,
+  });
+  const noting = (text: string) => ({ name: 'wait', note: { text: expect.stringContaining(text) } });
+
+  test.each([
+    [
+      'a pod came before the claim was deleted',
+      { ...opened, claim: claimOf('original'), users: [pod()] },
+      back('pod web', false),
+    ],
+    [
+      'a pod came just after',
+      {
+        ...opened,
+        claim: claimOf('original', 'old', { ...GONE, finalizers: [MOVE_FINALIZER, PROTECTION] }),
+        users: [pod()],
+      },
+      noting('pod web'),
+    ],
+    ['a pod waits for the claim', { ...copied, users: [pod({ phase: 'Pending' })] }, { name: 'commit' }],
+    [
+      'an init container has run',
+      {
+        ...copied,
+        users: [pod({ initContainerStatuses: [{ state: { terminated: { containerID: 'c' } } }] })],
+      },
+      back('pod web', false),
+    ],
+    [
+      'the Job filled a namesake of the target',
+      { ...copied, job: job('Complete', '', 'earlier') },
+      back('new volume was taken'),
+    ],
+    [
+      'the old volume points elsewhere',
+      { ...copied, volume: volumeOf('old', 'stranger') },
+      back('old was taken'),
+    ],
+    ['a copying pod still runs', { ...copied, copyPods: [pod({ phase: 'Running' })] }, { name: 'wait' }],
+    [
+      "a deleted Job's pod still runs",
+      { ...copied, job: undefined, copyPods: [pod({ phase: 'Running' })] },
+      { name: 'wait' },
+    ],
+    [
+      'the image cannot be pulled',
+      {
+        ...copied,
+        job: job('Suspended'),
+        copyPods: [pod({ containerStatuses: [{ state: { waiting: { message: 'no such image' } } }] })],
+      },
+      noting('no such image'),
+    ],
+    [
+      'the deadline has passed',
+      { ...copied, job: job('FailureTarget', 'DeadlineExceeded') },
+      back('within 1m'),
+    ],
+    [
+      'the new volume is in another zone',
+      {
+        ...copied,
+        volume: volumeOf('old', 'source', inZone('a')),
+        newVolume: volumeOf('new', 'target', inZone('b')),
+        nodes: [node('a'), node('b')],
+      },
+      back('no node reaches both'),
+    ],
+    [
+      'the copy is verified just as it is called off',
+      { ...copied, rollback: { reason: 'changed', failed: false } },
+      back('changed', false),
+    ],
+    [
+      'it is called off after the commit',
+      { ...committed, rollback: { reason: 'changed', failed: false } },
+      { name: 'createClaim' },
+    ],
+    [
+      'the new volume is lost before it had the name',
+      { ...committed, claim: fenced, newVolume: undefined },
+      back('deleted the new volume'),
+    ],
+    ['the new volume is lost afterwards', { ...committed, newVolume: undefined }, noting('volume old')],
+    [
+      'it is called off once the new volume is lost',
+      { ...committed, newVolume: undefined, rollback: {} },
+      back('deleted the new volume'),
+    ],
+    [
+      'the new volume still counts as Released',
+      { ...bound, newVolume: volumeOf('new', 'next', { phase: 'Released' }) },
+      { name: 'wait' },
+    ],
+    ['the new claim is bound', bound, { name: 'restorePolicy' }],
+    [
+      'the new claim is being deleted',
+      { ...bound, claim: claimOf('next', 'new', GONE) },
+      { name: 'retainLeftover' },
+    ],
+    [
+      'the new volume was made by hand',
+      { ...bound, newVolume: volumeOf('new', 'next', { metadata: { annotations: {} } }) },
+      { name: 'close' },
+    ],
+    [
+      'a copying pod will not stop',
+      { ...committed, temporary: [{ claim: claimOf('target', 'new', GONE) }], copyPods: [pod()] },
+      noting('pod web'),
+    ],
+    [
+      'someone has set the old volume to Delete',
+      { ...copied, volume: volumeOf('old', 'source', erasing) },
+      { name: 'retain', volume: { metadata: { name: 'old' } } },
+    ],
+    [
+      'someone has set the new volume to Delete before it has the name',
+      { ...committed, newVolume: volumeOf('new', 'target', erasing) },
+      { name: 'retain', volume: { metadata: { name: 'new' } } },
+    ],
+    ['the new volume is the folder of another', { ...copied, sharesWith: 'old' }, back('are one folder')],
+    [
+      'the partial copy is on a volume that was made for it, and found empty',
+      returned,
+      { name: 'discardCopy' },
+    ],
+    [
+      'nothing shows that it was empty',
+      { ...returned, journal: knowing({}, { phase: 'Returning' }) },
+      { name: 'parkCopy' },
+    ],
+    ['another volume has its folder by now', { ...returned, sharesWith: 'other' }, { name: 'parkCopy' }],
+    [
+      'it has been restored from a backup',
+      { ...returned, newVolume: copyOn({ metadata: { uid: 'restored' } }) },
+      { name: 'parkCopy' },
+    ],
+    [
+      'it was made by hand',
+      { ...returned, newVolume: copyOn({ metadata: { annotations: {} } }) },
+      { name: 'parkCopy' },
+    ],
+    [
+      'it has been parked',
+      {
+        ...returned,
+        newVolume: copyOn({ claimRef: { name: 'parked:data-db-0' } }),
+      },
+      { name: 'close' },
+    ],
+    [
+      'its folder is not named for it',
+      { ...returned, newVolume: copyOn({ hostPath: { path: '/exports/all' } }) },
+      { name: 'parkCopy' },
+    ],
+    [
+      'a provisioner may be at work for a deleted temporary claim',
+      {
+        ...returned,
+        temporary: [
+          {
+            claim: claimOf('target', undefined, { ...GONE, finalizers: [MOVE_FINALIZER] }),
+            awaitsVolume: true,
+          },
+        ],
+      },
+      { name: 'wait' },
+    ],
+    [
+      "a stranger's finalizer holds the new volume's claim",
+      { ...returned, ...held },
+      noting('example.org/backup'),
+    ],
+    [
+      'it does so while the workload waits',
+      { ...returned, ...held, claim: undefined },
+      { name: 'createClaim' },
+    ],
+    [
+      'someone has deleted the old volume, which may make the copy the only one',
+      { ...copied, volume: volumeOf('old', 'source', { metadata: GONE }) },
+      { name: 'commit' },
+    ],
+    [
+      'it is called off before the claim was deleted',
+      {
+        ...opened,
+        journal: returned.journal,
+        claim: claimOf('original', 'old', { finalizers: [MOVE_FINALIZER] }),
+      },
+      { name: 'keepClaim' },
+    ],
+  ])('when %s', (_, state, step) => {
+    expect(nextStep(state as never)).toMatchObject(step);
+  });
+});
+
+describe('the checks before a move', () => {
+  const plan = {
+    journal,
+    claim: claimOf('original', 'old', { finalizers: [PROTECTION] }),
+    volume: volumeOf('old', 'original', inZone('a')),
+    storageClass: { provisioner: 'x' },
+    nodes: [node('a')],
+    statefulSets: [],
+    quotas: [],
+    spares: [],
+  };
+  const aiming = (more) => ({ journal: { ...journal, target: { spec: spec('fast', '1Gi', more) } } });
+  const set = (name) => ({
+    statefulSets: [{ metadata: { name }, spec: { volumeClaimTemplates: [{ metadata: { name: 'data' } }] } }],
+  });
+  const quota = (namespace, resource, hard, used) => ({
+    quotas: [
+      {
+        metadata: { name: 'q', namespace },
+        spec: { hard: { [resource]: hard } },
+        status: { used: { [resource]: used } },
+      },
+    ],
+  });
+  const spare = (storage, more = {}) => ({
+    storageClass: { provisioner: 'kubernetes.io/no-provisioner' },
+    spares: [volumeOf('spare', undefined, { ...spec('fast'), capacity: { storage }, ...more })],
+  });
+  const hostPath = { path: '/srv/data' };
+  const twoNodes = { nodes: [node('a'), node('b')] };
+  const zoned = (zone) => ({
+    storageClass: { allowedTopologies: [{ matchLabelExpressions: [{ key: 'zone', values: [zone] }] }] },
+  });
+
+  test.each([
+    ['a StatefulSet of a similar name', set('d')],
+    ['a full quota that the old claim will free', quota('shop', 'requests.storage', '1Gi', '1024Mi')],
+    ["another class's quota", quota('shop', 'gold.storageclass.storage.k8s.io/requests.storage', '0', '0')],
+    [
+      'a full quota on another class of attributes',
+      {
+        quotas: [
+          {
+            metadata: { namespace: 'shop' },
+            spec: { hard: { persistentvolumeclaims: '0' }, scopes: ['VolumeAttributesClass'] },
+          },
+        ],
+      },
+    ],
+    ['a spare volume that fits', spare('1Gi')],
+    ['a class in the same zone', zoned('a')],
+    ['a hostPath on the only node', { volume: volumeOf('old', 'original', { hostPath }) }],
+    [
+      'a hostPath that names its node',
+      { ...twoNodes, volume: volumeOf('old', 'original', { hostPath, ...inZone('a') }) },
+    ],
+  ])('pass with %s', (_, change) => {
+    expect(obstacleTo({ ...plan, ...change } as never)).toBeUndefined();
+  });
+
+  test.each([
+    ['block volume', { claim: { ...plan.claim, spec: { volumeMode: 'Block' } } }],
+    ['StatefulSet db', set('db')],
+    [
+      'finalizer example.org/hold',
+      { claim: claimOf('original', 'old', { finalizers: ['example.org/hold'] }) },
+    ],
+    [
+      "user's home",
+      { volume: volumeOf('old', 'original', { metadata: { annotations: { 'stowage.dev/user': 'a' } } }) },
+    ],
+    [
+      'more than 128 KiB',
+      { journal: { ...journal, claim: { ...journal.claim, annotations: { note: 'é'.repeat(70_000) } } } },
+    ],
+    ['asked for by name', aiming({ volumeName: 'other' })],
+    ['another data source', aiming({ dataSource: { kind: 'VolumeSnapshot', name: 's' } })],
+    ['ReadOnlyMany', aiming({ accessModes: ['ReadOnlyMany'] })],
+    ['no available volume fits', spare('1G')],
+    ['volume old is a hostPath', { ...twoNodes, volume: volumeOf('old', 'original', { hostPath }) }],
+    ['volume spare is a hostPath', { ...twoNodes, ...spare('1Gi', { hostPath }) }],
+    ['the node of volume old is gone: none has zone in a', { nodes: [node('b')] }],
+    ['there is no VolumeAttributesClass gold', aiming({ volumeAttributesClassName: 'gold' })],
+    [
+      "finds its csi.storage.k8s.io/node-stage-secret-name by the claim's name",
+      { storageClass: { parameters: { 'csi.storage.k8s.io/node-stage-secret-name': '${pvc.name}-key' } } },
+    ],
+    [
+      'resources.limits.storage is only 1M',
+      aiming({ resources: { requests: { storage: '1Gi' }, limits: { storage: '1M' } } }),
+    ],
+    ['reaches both', zoned('b')],
+    ['reaches both', { nodes: [node('a', { taints: [{ effect: 'NoSchedule' }] })] }],
+    ['namespace shop', quota('shop', 'fast.storageclass.storage.k8s.io/persistentvolumeclaims', '1', '1')],
+    ['namespace shop', quota('shop', 'slow.storageclass.storage.k8s.io/persistentvolumeclaims', '0', '1')],
+    ['namespace stowage', quota('stowage', 'persistentvolumeclaims', '1', '0')],
+  ])('name the obstacle: %s', (reason, change) => {
+    expect(obstacleTo({ ...plan, ...change } as never)?.text).toContain(reason);
+  });
+});
+
+test('the copy tolerates the taints of a node only if no other reaches the old volume', () => {
+  const unfit = [
+    'node.kubernetes.io/unreachable',
+    'node.cloudprovider.kubernetes.io/shutdown',
+    'karpenter.sh/disrupted',
+    'ToBeDeletedByClusterAutoscaler',
+  ];
+  const taints = ['example.org/storage', ...unfit].map((key) => ({ key }));
+  const nodes = [node('a', { taints }), node('b')] as never;
+  expect(taintsAround(volumeOf('old', 'x', inZone('a')) as never, nodes)).toEqual(['example.org/storage']);
+  expect(taintsAround(volumeOf('old', 'x') as never, nodes)).toEqual([]);
+});
+
+test.each([
+  ['gets its reclaim policy back', {}, 'Delete'],
+  ['stays retained if someone has deleted it', GONE, undefined],
+])('an old volume that has its name again %s', (_, metadata, policy) => {
+  const state = {
+    journal: { ...journal, phase: 'Returning' },
+    claim: claimOf('next', 'old'),
+    volume: volumeOf('old', 'next', { metadata }),
+  };
+  expect(closing(state as never).spec?.persistentVolumeReclaimPolicy).toBe(policy);
+});
+
+test('the old volume is read-only on the mount, where no driver and no SELinux policy sees it', () => {
+  const { volumes, containers, initContainers } = copyPodFor(journal as never).spec!;
+  expect(volumes![0]!.persistentVolumeClaim).toEqual({ claimName: 'stowage-move-original-source' });
+  for (const { volumeMounts } of [...initContainers!, ...containers])
+    expect(volumeMounts![0]).toEqual({ name: 'source', mountPath: '/source', readOnly: true });
+});
+
+test('a journal that cannot be read is an error, never the absence of a move', () => {
+  const bearing = (text: string) =>
+    ({
+      metadata: {
+        name: 'old',
+        labels: { 'stowage.dev/migrating': 'x' },
+        annotations: { 'stowage.dev/migration': text },
+      },
+    }) as never;
+  expect(moveOn(bearing(JSON.stringify(journal)))?.journal).toEqual(journal);
+  for (const text of [
+    '',
+    'null',
+    '{"version":1}',
+    JSON.stringify({ ...journal, version: 2 }),
+    JSON.stringify({ ...journal, phase: 'Later' }),
+  ])
+    expect(() => moveOn(bearing(text))).toThrow('volume old is damaged, or from a later release');
+});

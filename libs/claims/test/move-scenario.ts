@@ -1,0 +1,106 @@
+// A cluster and a scenario for exploring moves. Each exploration has a file of its own, so that they run side by side.
+import { afterAll } from '@jest/globals';
+import {
+  Job,
+  Node,
+  ownerMarks,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  StorageClass,
+} from '@stowage/reconcile';
+import { eventually, LOCAL_PROVISIONER, startCluster, type Invariant } from '@stowage/testing';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { App, data, operator } from './app.ts';
+import { CONTENT, startKubelet, withData, WITHOUT_JOB_CONTROLLER } from './kubelet.ts';
+import { MIGRATE, provideStorage, Site } from './site.ts';
+
+// The binder sees only at its next round that a volume now points at a waiting claim.
+const manager = {
+  ...WITHOUT_JOB_CONTROLLER.flags['kube-controller-manager'],
+  'pvclaimbinder-sync-period': '100ms',
+};
+export const cluster = await startCluster({ crds: [App], flags: { 'kube-controller-manager': manager } });
+afterAll(() => cluster.stop());
+await provideStorage(cluster);
+await startKubelet(cluster);
+
+const node = await cluster.api.create(Node, {
+  metadata: { name: 'node-a', labels: { 'kubernetes.io/hostname': 'node-a' } },
+});
+await eventually(async () =>
+  cluster.api.patch(Node, (await cluster.api.get(Node, node.metadata))!, { spec: { taints: null } }),
+);
+for (const [name, parameters, volumeBindingMode] of [
+  [
+    'awkward',
+    { folder: '${pvc.namespace}/${pvc.name}', furnished: 'true', minSize: '5Gi', topology: 'node' },
+    'WaitForFirstConsumer',
+  ],
+  ['shared', { folder: 'shared' }, 'Immediate'],
+] as const) {
+  const manifest = { metadata: { name }, provisioner: LOCAL_PROVISIONER, parameters, volumeBindingMode };
+  await cluster.api.create(StorageClass, manifest);
+}
+export const neighbour = join(cluster.folder, 'volumes/shared/neighbour');
+mkdirSync(neighbour, { recursive: true });
+writeFileSync(join(neighbour, 'ledger'), 'theirs');
+
+const holdsData = (volume?: PersistentVolume) => volume?.metadata.annotations?.[CONTENT] === 'whole';
+
+export const invariants: Record<string, Invariant> = {
+  'a volume that holds the data is never deleted, Available, or left to its reclaim policy': (
+    world,
+    before,
+  ) =>
+    before
+      .list(PersistentVolume)
+      .filter(holdsData)
+      .every(({ metadata }) => {
+        const volume = world.get(PersistentVolume, metadata);
+        if (!volume || volume.metadata.deletionTimestamp || volume.status?.phase === 'Available')
+          return false;
+        const { claimRef, persistentVolumeReclaimPolicy } = volume.spec!;
+        const claim = world.list(PersistentVolumeClaim).find((held) => held.metadata.uid === claimRef?.uid);
+        const held = claim && !claim.metadata.deletionTimestamp && volume.status?.phase === 'Bound';
+        return persistentVolumeReclaimPolicy === 'Retain' || held === true;
+      }),
+
+  'the name is never given to an empty or half-copied volume': (world) =>
+    !world.list(PersistentVolume).some(holdsData) ||
+    world
+      .list(PersistentVolumeClaim)
+      .filter(({ metadata }) => metadata.name === 'data')
+      .every(({ spec }) => holdsData(world.get(PersistentVolume, { name: spec!.volumeName ?? '' }))),
+
+  'no kubelet would mount the claim while a Job exists, or another claim names its volume': (world) => {
+    const claims = world.list(PersistentVolumeClaim);
+    const claim = claims.find(({ metadata }) => metadata.name === 'data');
+    const mountable = claim?.metadata.finalizers?.includes('kubernetes.io/pvc-protection');
+    const rivals = claims.filter(
+      (other) => other !== claim && other.spec!.volumeName === claim?.spec!.volumeName,
+    );
+    return !mountable || rivals.length + world.list(Job).length === 0;
+  },
+};
+
+/** Moves a claim with data, and waits for its last state and number of volumes. */
+export async function moveInto(storageClassName: string, state: string, volumes: number) {
+  const site = new Site(cluster.api, await cluster.namespace());
+  // As an earlier App would have left it, so that few writes come before the move's.
+  const { labels, annotations } = ownerMarks(App, site.ref);
+  return {
+    site,
+    operator,
+    observe: [App, PersistentVolumeClaim, PersistentVolume, Job],
+    invariants,
+    async steps({ api, until }) {
+      site.until = until;
+      await site.makeClaim('data', { annotations, labels: { ...labels, 'stowage.dev/unwanted': 'true' } });
+      await withData(api, { ...site.ref, name: 'data' });
+      await site.ask([data('1Gi', { storageClassName })], MIGRATE);
+      await site.reports({ data: state });
+      await until(async () => (await api.list(PersistentVolume)).length === volumes);
+    },
+  };
+}

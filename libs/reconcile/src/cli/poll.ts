@@ -1,0 +1,20 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const FIRST_PAUSE_MS = 200;
+const MAX_PAUSE_MS = 5000;
+
+/** For a command, which has no watches: looks until there is a result. The pauses grow, until `progressed` is called. */
+export async function poll<T>(
+  signal: AbortSignal,
+  look: (progressed: () => void) => Promise<T | undefined>,
+): Promise<T> {
+  let pauseMs = 0;
+  for (;;) {
+    const result = await look(() => (pauseMs = 0));
+    if (result !== undefined) return result;
+    pauseMs = Math.min(pauseMs + FIRST_PAUSE_MS, MAX_PAUSE_MS);
+    await sleep(pauseMs, undefined, { signal }).catch(() => {
+      signal.throwIfAborted();
+    });
+  }
+}

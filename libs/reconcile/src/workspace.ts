@@ -1,0 +1,22 @@
+// `@stowage/reconcile`, for this repository: all of the public `stowage/reconcile`, and parts that are free to change.
+export * from './index.ts';
+
+export type { Column } from './kinds/kind.ts';
+export { isLabelKey, isLabelValue, isObjectName } from './kinds/names.ts';
+export type { OwnerReference } from './kinds/object.ts';
+export { meets } from './kinds/selector.ts';
+export { validator } from './kinds/validator.ts';
+export type { WatchEvent } from './client/client.ts';
+export type { Peer, ReadOptions } from './client/read.ts';
+export type { StatusOf } from './writes/api.ts';
+export type { Notice } from './writes/events.ts';
+export { claimantOf, ownerKeyOf } from './writes/ownership.ts';
+export { clipped, someOf } from './writes/text.ts';
+export type { OutcomeFor } from './controller/object-controller.ts';
+export type { OutcomeDetails } from './controller/outcome.ts';
+export type { ManagerOptions } from './manager/options.ts';
+export type { Snapshot } from './manager/snapshot.ts';
+export { durationText } from './cli/duration.ts';
+export { namespaceName, objectRef } from './cli/parsers.ts';
+export { poll } from './cli/poll.ts';
+export { paint, type Cell, type Style } from './cli/table.ts';

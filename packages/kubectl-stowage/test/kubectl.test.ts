@@ -1,0 +1,83 @@
+// The plugin as kubectl runs it.
+import { afterAll, expect, test } from '@jest/globals';
+import { PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
+import { execute, startCluster } from '@stowage/testing';
+import { mkdir, symlink } from 'node:fs/promises';
+import { delimiter, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import packageJson from '../package.json' with { type: 'json' };
+import { CLAIM_SPEC } from './moves.ts';
+
+const cluster = await startCluster({ controllerManager: false });
+afterAll(() => cluster.stop());
+
+const bins = join(cluster.folder, 'bins');
+await mkdir(bins);
+for (const [name, file] of Object.entries(packageJson.bin))
+  await symlink(fileURLToPath(new URL(`../${file}`, import.meta.url)), join(bins, name));
+const env = {
+  PATH: [bins, dirname(process.execPath)].join(delimiter),
+  HOME: cluster.folder,
+  KUBECONFIG: cluster.kubeconfig,
+};
+const kubectl = (...args: string[]) => execute(cluster.programs.kubectl, args, { env });
+
+await cluster.kubectl('create', 'namespace', 'shop');
+await cluster.api.create(StorageClass, { metadata: { name: 'fast' }, provisioner: 'example.org/none' });
+for (const [namespace, name] of [
+  ['shop', 'orders'],
+  ['shop', 'uploads'],
+  ['default', 'scratch'],
+] as const)
+  await cluster.api.create(PersistentVolumeClaim, { metadata: { namespace, name }, spec: CLAIM_SPEC });
+
+test('the help has an example of each command, and each example is accepted', async () => {
+  const help = await kubectl('stowage', '--help');
+  expect(help).toMatch(/^Usage: kubectl stowage /);
+  const commands = ['report', 'migrate', 'homes list', 'homes adopt', 'homes purge'];
+  for (const command of commands) {
+    expect(help).toContain(`\n  kubectl stowage ${command}`);
+    const examples = (await kubectl('stowage', ...command.split(' '), '--help')).match(
+      /(?<=^ {2}kubectl ).*/gm,
+    )!;
+    for (const example of examples)
+      await expect(kubectl(...example.split(' '), '--context=absent')).rejects.toThrow(
+        /kubectl-stowage: .*"absent"/,
+      );
+  }
+});
+
+test('it reports, and lists homes, with flags on either side of the command', async () => {
+  expect(await kubectl('stowage', '-n', 'shop', 'report', '--usage-source=none')).toMatch(
+    /orders[^]*uploads/,
+  );
+  expect(JSON.parse(await kubectl('stowage', 'homes', '-o', 'json', 'list'))).toEqual([]);
+});
+
+test.each([
+  ['', /Usage: kubectl stowage \[/],
+  ['homes', /Usage: kubectl stowage homes /],
+  ['reprot', /unknown command 'reprot'[^]*Did you mean report/],
+  ['homes list a b', /Unexpected argument "b"/],
+  ['migrate', /missing required argument 'claim'/],
+])('"%s" is refused with what is missing', async (words, message) => {
+  await expect(kubectl('stowage', ...words.split(' ').filter(Boolean))).rejects.toThrow(message);
+});
+
+test.each([
+  ['', ['report', 'migrate', 'homes']],
+  ['homes p', ['purge']],
+  ['migrate ', ['scratch']],
+  ['migrate -n shop ', ['orders', 'uploads']],
+  ['-n=shop migrate --yes u', ['uploads']],
+  ['migrate orders ', []],
+  ['migrate -n sh', ['shop']],
+  ['migrate orders --to-class ', ['fast']],
+  ['migrate orders --to-class=f', ['fast']],
+  ['migrate --to-', ['--to-class', '--to-attributes-class']],
+  ['report -o j', ['json']],
+  ['migrate --context absent ', []],
+])('"%s" completes to %j', async (words, candidates) => {
+  const lines = (await kubectl('__complete', 'stowage', ...words.split(' '))).trimEnd().split('\n');
+  expect(lines.slice(0, -1).map((line) => line.split('\t')[0])).toEqual(candidates);
+});

@@ -1,0 +1,35 @@
+import { expect, test } from '@jest/globals';
+import { withData } from '@stowage/claims/test/kubelet.ts';
+import { cluster, invariants } from '@stowage/claims/test/move-scenario.ts';
+import { defineController, Job, PersistentVolume, PersistentVolumeClaim, ready } from '@stowage/reconcile';
+import { explore } from '@stowage/testing';
+import { BIN, CLAIM_SPEC } from './moves.ts';
+
+test('a move by the plugin is finished by running it again, after a crash at any write', async () => {
+  const ref = { namespace: await cluster.namespace(), name: 'data' };
+  const { writes } = await explore(cluster, {
+    // Nothing is installed in the cluster, but an exploration needs a controller.
+    operator: () => ({
+      name: 'idle',
+      controllers: [defineController({ for: Job, reconcile: () => ready() })],
+    }),
+    observe: [PersistentVolumeClaim, PersistentVolume, Job],
+    invariants,
+    faults: ['crash'],
+    async steps({ api, command }) {
+      await api.create(PersistentVolumeClaim, { metadata: ref, spec: CLAIM_SPEC });
+      await withData(api, ref);
+      await command([
+        process.execPath,
+        BIN,
+        'migrate',
+        'data',
+        '-n',
+        ref.namespace,
+        '--to-class=fast',
+        '--yes',
+      ]);
+    },
+  });
+  expect(writes).toContain(`delete persistentvolumeclaims ${ref.namespace}/data`);
+});

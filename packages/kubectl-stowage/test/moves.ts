@@ -1,0 +1,86 @@
+import { expect } from '@jest/globals';
+import {
+  folderOf,
+  halfCopied,
+  startKubelet,
+  withData,
+  WITHOUT_JOB_CONTROLLER,
+} from '@stowage/claims/test/kubelet.ts';
+import { PersistentVolume, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
+import { actionsOn, LOCAL_PROVISIONER, startCluster, startProvisioner } from '@stowage/testing';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const BIN = fileURLToPath(new URL('../../../libs/claims/dist/kubectl-stowage.js', import.meta.url));
+
+export const CLAIM_SPEC = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+
+export const result = (status: number, output: RegExp) => ({ status, output: expect.stringMatching(output) });
+
+/** A cluster in which the real bin can move claims. */
+export async function startMoves(flags = {}) {
+  const cluster = await startCluster({ flags: { ...WITHOUT_JOB_CONTROLLER.flags, ...flags } });
+  const { api } = cluster;
+  await startProvisioner(cluster);
+  await startKubelet(cluster);
+
+  const addClass = (name: string, parameters = {}, more = {}) =>
+    api.create(StorageClass, { metadata: { name }, provisioner: LOCAL_PROVISIONER, parameters, ...more });
+  const edit = (kind, { metadata }, patch) => actionsOn(api).edit(kind, metadata, patch);
+
+  /** A claim with data, and the command aimed at it. `make` is the claim's further fields, or creates it. */
+  async function stage(
+    make: { metadata?: object; spec?: object } | ((namespace: string) => Promise<unknown>) = {},
+  ) {
+    const ref = { namespace: await cluster.namespace(), name: 'data' };
+    await (typeof make === 'function'
+      ? make(ref.namespace)
+      : api.create(PersistentVolumeClaim, {
+          metadata: { ...ref, ...make.metadata },
+          spec: { ...CLAIM_SPEC, ...make.spec },
+        }));
+    const old = await withData(api, ref);
+    const start = (...args: string[]) =>
+      cluster.spawn([
+        process.execPath,
+        BIN,
+        'migrate',
+        '--kubeconfig',
+        cluster.kubeconfig,
+        '-n',
+        ref.namespace,
+        'data',
+        ...args,
+      ]);
+    const ended = async (command) => ({ status: await command.exited, output: command.output() });
+    const now = async () => {
+      const claim = (await api.get(PersistentVolumeClaim, ref))!;
+      const volume = (await api.get(PersistentVolume, { name: claim.spec!.volumeName! }))!;
+      expect([claim.status!.phase, await readFile(join(folderOf(volume), 'ledger'), 'utf8')]).toEqual([
+        'Bound',
+        'ours',
+      ]);
+      return { claim, volume };
+    };
+    /** Leaves a move into the class `slow` in mid-copy. */
+    const interrupted = async (...args: string[]) => {
+      const command = start('--to-class=slow', '--yes', ...args);
+      const copy = await halfCopied(api, old);
+      await command.stop('SIGINT');
+      return copy;
+    };
+    const oldVolume = { metadata: { name: old.spec!.volumeName! } };
+    return {
+      ref,
+      old,
+      oldVolume,
+      start,
+      ended,
+      now,
+      interrupted,
+      run: (...args: string[]) => ended(start(...args)),
+    };
+  }
+  return { cluster, stage, addClass, edit };
+}

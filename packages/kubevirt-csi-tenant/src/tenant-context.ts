@@ -1,0 +1,9 @@
+import type { ObjectContext } from '@stowage/reconcile';
+import type { Tenant } from './api.ts';
+import type { Findings } from './findings.ts';
+
+/** What each step of one pass over the Tenant works with. */
+export interface TenantContext extends ObjectContext {
+  tenant: Tenant;
+  findings: Findings;
+}

@@ -1,0 +1,3 @@
+export { adopt } from './adopt.ts';
+export { list } from './list.ts';
+export { purge } from './purge.ts';
