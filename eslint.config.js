@@ -57,7 +57,7 @@ export default defineConfig(
   },
   Object.entries(LAYERS).flatMap(([library, layers]) =>
     layers.map((layer, i) => {
-      const regex = `^(\.\./)+(${[...layers.slice(i + 1), 'index', 'workspace'].join('|')})[/.]`;
+      const regex = `^([.][.]/)+(${[...layers.slice(i + 1), 'index', 'workspace'].join('|')})[/.]`;
       const patterns = [{ regex, message: `The layers are, in order: ${layers.join(', ')}.` }];
       return {
         files: [`libs/${library}/src/${layer}/**`],

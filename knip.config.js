@@ -16,7 +16,12 @@ export default {
     'packages/*': { entry: ['src/main.ts', 'tooling/*.ts', tests] },
     tools: {
       // The others are run by their path.
-      entry: ['src/*/main.ts', 'src/**/{floor,by-hand,guest,with-pods,locate-kind}.ts', tests, 'test/package/types.ts'],
+      entry: [
+        'src/*/main.ts',
+        'src/**/{floor,by-hand,guest,with-pods,locate-kind}.ts',
+        tests,
+        'test/package/types.ts',
+      ],
     },
   },
 };

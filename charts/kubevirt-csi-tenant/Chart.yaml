@@ -1,4 +1,4 @@
-# Written by `npm run generate`, from tools/src/charts.
+# Written by `npm run generate`.
 apiVersion: v2
 name: kubevirt-csi-tenant
 description: The KubeVirt CSI node plugin and its classes, in a guest cluster

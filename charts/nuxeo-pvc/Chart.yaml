@@ -1,4 +1,4 @@
-# Written by `npm run generate`, from tools/src/charts.
+# Written by `npm run generate`.
 apiVersion: v2
 name: nuxeo-pvc
 description: The claims that a Nuxeo resource asks for

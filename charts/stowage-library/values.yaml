@@ -1,4 +1,4 @@
-# Written by `npm run generate`, from tools/src/charts.
+# Written by `npm run generate`.
 # For charts that use this one.
 exports:
   # A chart takes these with `import-values: [defaults]`.

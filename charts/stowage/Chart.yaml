@@ -1,4 +1,4 @@
-# Written by `npm run generate`, from tools/src/charts.
+# Written by `npm run generate`.
 apiVersion: v2
 name: stowage
 description: Five small Kubernetes storage controllers that never lose data, and

@@ -1,4 +1,4 @@
-# Written by `npm run generate`, from tools/src/charts.
+# Written by `npm run generate`.
 
 # Shared with the other charts of a release.
 global:

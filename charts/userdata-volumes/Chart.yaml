@@ -1,4 +1,4 @@
-# Written by `npm run generate`, from tools/src/charts.
+# Written by `npm run generate`.
 apiVersion: v2
 name: userdata-volumes
 description: One volume per user, which follows the user across namespaces

@@ -1,4 +1,4 @@
-# Written by `npm run generate`, from tools/src/charts.
+# Written by `npm run generate`.
 
 # Shared with the other charts of a release.
 global:
@@ -11,7 +11,7 @@ global:
 admissionPolicies:
   # A request may name only its creator, unless they hold `use` on the pool.
   requests: true
-  # Only those who may patch volumes can change Stowage's marks on claims.
+  # Only those who may patch volumes can change Stowage's labels, annotations and finalizer on claims.
   claims: true
   # Kubernetes may not bind a home by itself, as it would after a restore.
   volumes: true

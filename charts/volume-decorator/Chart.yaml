@@ -1,4 +1,4 @@
-# Written by `npm run generate`, from tools/src/charts.
+# Written by `npm run generate`.
 apiVersion: v2
 name: volume-decorator
 description: 'For every claim: who uses it, where, how full it is, and what is wrong'

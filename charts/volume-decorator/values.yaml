@@ -1,4 +1,4 @@
-# Written by `npm run generate`, from tools/src/charts.
+# Written by `npm run generate`.
 
 # Shared with the other charts of a release.
 global:
@@ -11,7 +11,7 @@ global:
 usage:
   # `kubelet` needs `nodes/stats`. `apiserver` needs `nodes/proxy`, which can also run commands in any pod. Or `none`.
   source: kubelet
-  # How often each node that hosts a claim is asked: `1s` to `999s`, or `1m` to `60m`.
+  # How often each node that hosts a claim is asked, from `1s` to `1h`.
   interval: 1m
   # From this share of its bytes or inodes on, a volume is nearly full.
   nearlyFullPercent: 90

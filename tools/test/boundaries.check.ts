@@ -10,5 +10,7 @@ test.each([
   ['libs/claims/src/core/spec.ts', '../owned/policy.ts', /The layers are, in order/],
 ])('%s may not import %s', async (file, specifier, complaint) => {
   const args = ['eslint', '--stdin', `--stdin-filename=${file}`];
-  await expect(execute('npx', args, { cwd: ROOT, input: `import '${specifier}';` })).rejects.toThrow(complaint);
+  await expect(execute('npx', args, { cwd: ROOT, input: `import '${specifier}';` })).rejects.toThrow(
+    complaint,
+  );
 });

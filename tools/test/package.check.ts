@@ -1,5 +1,4 @@
 // Installs the committed HEAD as users do. Changes that are not committed are not seen.
-import { LIBRARIES } from '../src/package/names.ts';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import {
   ensurePrograms,
@@ -13,6 +12,7 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { LIBRARIES } from '../src/package/names.ts';
 import { HELM_3 } from '../src/toolsets.ts';
 import { CONTROLLER_NAMES, CONTROLLERS, ROOT, type ControllerName } from '../src/workspace.ts';
 import { env, run, scratchFolder } from './package/outside.ts';
@@ -67,7 +67,9 @@ describe('installed from a tarball', () => {
 
   beforeAll(async () => {
     const { devDependencies } = JSON.parse(await readFile(join(clone, 'package.json'), 'utf8'));
-    const tools = ['typescript', 'tsx', 'esbuild', '@types/node'].map((name) => `${name}@${devDependencies[name]}`);
+    const tools = ['typescript', 'tsx', 'esbuild', '@types/node'].map(
+      (name) => `${name}@${devDependencies[name]}`,
+    );
     await installInto(project, await tarball(), ...tools);
     await cp(join(clone, 'docs/guide'), project, { recursive: true });
   });
@@ -130,7 +132,10 @@ describe('installed from a tarball', () => {
     for (const library of LIBRARIES) {
       const list = `console.log(Object.keys(await import('stowage/${library}')).join())`;
       const names = await run(project, 'node', '--input-type=module', '--eval', list);
-      await writeFile(join(project, `test/${library}.ts`), `import { ${names} } from 'stowage/${library}';\nexport default [${names}];`);
+      await writeFile(
+        join(project, `test/${library}.ts`),
+        `import { ${names} } from 'stowage/${library}';\nexport default [${names}];`,
+      );
     }
     expect(await run(project, 'npx', 'tsc')).toBe('');
   });

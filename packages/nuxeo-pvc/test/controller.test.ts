@@ -1,8 +1,8 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
+import { DELETE, provideStorage, RECREATE } from '@stowage/claims/test/site.ts';
 import { ConfigMap, StorageClass } from '@stowage/reconcile';
 import { eventually, LOCAL_PROVISIONER, startCluster } from '@stowage/testing';
 import { fileURLToPath } from 'node:url';
-import { DELETE, provideStorage, RECREATE } from '@stowage/claims/test/site.ts';
 import { Nuxeo } from '../src/api.ts';
 import { binaries, data, mounted, operator, Site } from './fixtures.ts';
 

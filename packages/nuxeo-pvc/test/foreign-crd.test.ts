@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from '@jest/globals';
+import { RECREATE } from '@stowage/claims/test/site.ts';
 import { PersistentVolumeClaim } from '@stowage/reconcile';
 import { describeRequest, eventually, startCluster, startProxy } from '@stowage/testing';
-import { RECREATE } from '@stowage/claims/test/site.ts';
 import { Nuxeo } from '../src/api.ts';
 import { binaries, data, operator, Site } from './fixtures.ts';
 

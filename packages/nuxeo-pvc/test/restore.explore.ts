@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from '@jest/globals';
+import { DELETE, provideStorage, RECREATE } from '@stowage/claims/test/site.ts';
 import { PersistentVolume, PersistentVolumeClaim, type KubeObject } from '@stowage/reconcile';
 import { explore, startCluster, type Invariant } from '@stowage/testing';
-import { DELETE, provideStorage, RECREATE } from '@stowage/claims/test/site.ts';
 import { Nuxeo } from '../src/api.ts';
 import { data, operator, Site } from './fixtures.ts';
 

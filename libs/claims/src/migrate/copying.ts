@@ -1,7 +1,7 @@
-import { PROVISIONER } from '../core/unbound.ts';
 import { hasFinalizer, isTerminating, someOf, type Pod } from '@stowage/reconcile';
 import { namesOf } from '../core/in-use.ts';
 import { MOVE_FINALIZER } from '../core/keys.ts';
+import { PROVISIONER } from '../core/unbound.ts';
 import { asClaimUser, PROTECTION } from '../core/users.ts';
 import { pointsAt } from '../core/volumes.ts';
 import { hasStarted, isLive, isVerified, whyWaiting } from './copy-state.ts';
@@ -70,7 +70,13 @@ function provision(state: MoveState): Step | undefined {
   return wait(whyNoVolume(state));
 }
 
-function whyNoVolume({ journal, storageClass, provisioningFailure, provisioning, target }: MoveState): string | undefined {
+function whyNoVolume({
+  journal,
+  storageClass,
+  provisioningFailure,
+  provisioning,
+  target,
+}: MoveState): string | undefined {
   const name = journal.target.spec.storageClassName;
   if (name && !storageClass) return `it waits for a volume, and there is no StorageClass ${name}`;
   if (provisioningFailure) return `it waits for a volume: ${provisioningFailure}`;
