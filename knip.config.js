@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-
 const tests = 'test/*.{test,explore,check}.ts';
 
 export default {
@@ -9,10 +7,9 @@ export default {
     '.': {
       entry: ['e2e/{main.ts,order.js,*.e2e.ts}', 'docs/guide/{src/main,test/*}.ts'],
       // They are the published libraries', as a test checks.
-      ignoreDependencies: Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies),
+      ignoreDependencies: [/^(?!@stowage)/],
     },
     'libs/*': { entry: [tests, 'test/fixtures/*.ts'] },
-    'libs/{reconcile,claims,testing}': { entry: ['src/index.ts', tests, 'test/fixtures/*.ts'] },
     'packages/*': { entry: ['src/main.ts', 'tooling/*.ts', tests] },
     tools: {
       // The others are run by their path.
