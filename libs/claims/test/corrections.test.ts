@@ -215,14 +215,14 @@ it('a claim that is being restored from a snapshot is not replaced, though its e
 });
 
 it('a bound claim names the class that is missing, its own or the wanted one', async (site) => {
-  const isUnprotected = await createClass('isUnprotected');
-  await site.ask([data('1Gi', { storageClassName: 'isUnprotected' })]);
+  const doomed = await createClass('doomed');
+  await site.ask([data('1Gi', { storageClassName: 'doomed' })]);
   await site.bound('data');
   await site.ask([data('1Gi', { storageClassName: 'dsik' })]);
   await says(site, 'ImmutableChange', /There is no StorageClass dsik, which spec.claims\S+ names$/);
-  await api.delete(StorageClass, isUnprotected);
+  await api.delete(StorageClass, doomed);
   await site.ask([data('2Gi')]);
-  await says(site, 'ImmutableChange', /its StorageClass isUnprotected does not exist/);
+  await says(site, 'ImmutableChange', /its StorageClass doomed does not exist/);
 });
 
 describe('a class of attributes', () => {

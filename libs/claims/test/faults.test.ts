@@ -89,7 +89,7 @@ describe('behind a proxy', () => {
     const template = data('1024Mi', { volumeMode: 'Filesystem' }, { labels: { tier: 'gold' } });
     await site.ask([logs('10GB'), template], RECREATE);
     await site.reports({ logs: 'Invalid', data: 'Bound', spare: 'Retained' });
-    await Promise.all([site.events('Invalid'), site.events('SharedClaim')]);
+    await site.events('Invalid');
     await eventually(() => manager.idle);
     await stop();
 

@@ -549,3 +549,49 @@ test('a reference is refused where the garbage collector would delete the child'
   expect(conditionOf(await reported(api, at('a'), 'Error'), 'Ready')?.message).toMatch(/only by label/);
   expect(await api.get(Namespace, { name: 'too-far' })).toBeUndefined();
 });
+
+test("a child's name without a namespace means the owner's, so that what is to be kept stays", async () => {
+  const { create, at, proxy } = await widgets({
+    owns: [ConfigMap],
+    async reconcile(widget, { children }) {
+      await children.apply(ConfigMap, { metadata: { name: 'bare' } });
+      await children.apply(ConfigMap, { metadata: sibling(widget, 'placed') });
+      await children.prune(ConfigMap, [{ metadata: { name: 'bare' } }, { metadata: { name: 'placed' } }]);
+      return ready();
+    },
+  });
+  await create('w');
+  await reported(api, at('w'));
+  expect(proxy.writes.filter(({ verb }) => verb === 'delete')).toEqual([]);
+  expect(await api.list(ConfigMap, { namespace: at('w').namespace })).toHaveLength(2);
+});
+
+test("an author's condition stands beside the runtime's, and keeps its time while its status holds", async () => {
+  let year = 2000;
+  const { create, at } = await widgets({
+    reconcile({ spec }) {
+      const rest = {
+        status: 'True',
+        reason: 'Done',
+        message: spec.text,
+        lastTransitionTime: `${++year}-01-01T00:00:00Z`,
+      } as const;
+      return ready({
+        status: {
+          conditions: [
+            { type: 'Synced', ...rest },
+            { type: 'Stalled', ...rest },
+          ],
+        },
+      });
+    },
+  });
+  await create('w', 'first');
+  const first = conditionOf(await reported(api, at('w')), 'Synced');
+  await edit(Widget, at('w'), { spec: { text: 'second' } });
+  const { status } = await reported(api, at('w'));
+  expect(status!.conditions).toEqual([
+    expect.objectContaining({ type: 'Ready' }),
+    { ...first!, message: 'second' },
+  ]);
+});

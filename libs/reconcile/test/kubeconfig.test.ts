@@ -38,7 +38,7 @@ test.each([
   ['between document markers', `---\n${clean}---\n`],
 ])('a kubeconfig %s is read, with paths relative to its folder', (_, content) => {
   expect(findEndpoint({ kubeconfig: file('spelling', content) }, {})).toMatchObject({
-    server: 'https://127.0.0.1:1001',
+    server: new URL('https://127.0.0.1:1001'),
     cluster: { 'certificate-authority': join(folder, 'certs/ca.crt') },
     user: { tokenFile: join(folder, 'token') },
     namespace: 'team',
@@ -51,7 +51,7 @@ test('a list in KUBECONFIG merges as for kubectl: the first definition wins, and
   };
   expect(findEndpoint({}, env).user).toEqual({ tokenFile: join(folder, 'token') });
   expect(findEndpoint({ context: 'two' }, env)).toMatchObject({
-    server: 'https://127.0.0.1:1001',
+    server: new URL('https://127.0.0.1:1001'),
     user: { tokenFile: join(folder, 'sub/token') },
   });
 });
@@ -60,9 +60,9 @@ test('the flag goes before KUBECONFIG, and that before the home folder', () => {
   file('home/.kube/config', config('home', 1003));
   const env = { HOME: join(folder, 'home') };
   const listed = { ...env, KUBECONFIG: file('listed', config('listed', 1002)) };
-  expect(findEndpoint({}, env).server).toMatch(/1003$/);
-  expect(findEndpoint({}, listed).server).toMatch(/1002$/);
-  expect(findEndpoint({ kubeconfig: file('flag', clean) }, listed).server).toMatch(/1001$/);
+  expect(findEndpoint({}, env).server.port).toBe('1003');
+  expect(findEndpoint({}, listed).server.port).toBe('1002');
+  expect(findEndpoint({ kubeconfig: file('flag', clean) }, listed).server.port).toBe('1001');
 });
 
 test('with no kubeconfig at all, no address is guessed', () => {
@@ -74,8 +74,8 @@ test('with no kubeconfig at all, no address is guessed', () => {
 test.each([
   ['', /has no current context/],
   [clean.replace('current-context: one', 'current-context: gone'), /has no context named "gone"/],
-  [clean.replace('user: one', 'user: gone'), /has no user named "gone"/],
-  [clean.replace('https://', ''), /no http\(s\) server address/],
+  [clean.replace('cluster: shared', 'cluster: gone'), /has no cluster named "gone"/],
+  [clean.replace('https://', 'ftp://'), /no http\(s\) server address/],
   ['clusters: 7', /"clusters" is not a list/],
   ['users:\n  - token: "s3cret\n', /^Cannot read the kubeconfig \S+: [^\n]*\(line \d\)$/],
 ])('a broken kubeconfig is refused with its cause (%#)', (content, message) => {

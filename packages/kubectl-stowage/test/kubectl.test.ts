@@ -2,18 +2,19 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
 import { execute, startCluster } from '@stowage/testing';
-import { mkdir, symlink } from 'node:fs/promises';
+import { binOf } from '@stowage/tools';
+import { mkdir, readFile, symlink } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import packageJson from '../package.json' with { type: 'json' };
 import { CLAIM_SPEC } from './moves.ts';
 
 const cluster = await startCluster({ controllerManager: false });
 afterAll(() => cluster.stop());
 
+const { bin } = JSON.parse(await readFile(new URL('../package.json', import.meta.url), 'utf8'));
 const bins = join(cluster.folder, 'bins');
 await mkdir(bins);
-for (const [name, file] of Object.entries(packageJson.bin))
+for (const [name, file] of Object.entries<string>(bin))
   await symlink(fileURLToPath(new URL(`../${file}`, import.meta.url)), join(bins, name));
 const env = {
   PATH: [bins, dirname(process.execPath)].join(delimiter),
@@ -51,7 +52,22 @@ test('it reports, and lists homes, with flags on either side of the command', as
   expect(await kubectl('stowage', '-n', 'shop', 'report', '--usage-source=none')).toMatch(
     /orders[^]*uploads/,
   );
-  expect(JSON.parse(await kubectl('stowage', 'homes', '-o', 'json', 'list'))).toEqual([]);
+  await cluster.apply(await execute(binOf('userdata-volumes'), ['crds']));
+  await cluster.kubectl('wait', '--for=condition=Established', 'crd', '--all');
+  const receipt = (pool: string) => ({
+    ...{ apiVersion: 'stowage.dev/v1alpha1', kind: 'UserVolumeReceipt', metadata: { name: pool } },
+    spec: { pool, user: 'student', volumeName: pool },
+  });
+  await cluster.apply([receipt('homes'), receipt('others')]);
+  const pools = async (...args: string[]) =>
+    JSON.parse(await kubectl('stowage', 'homes', '-o', 'json', 'list', ...args)).map(({ pool }) => pool);
+  expect([await pools(), await pools('others')]).toEqual([['homes', 'others'], ['others']]);
+});
+
+test("the argument USER is not kubectl's --user", async () => {
+  await expect(kubectl('stowage', 'homes', 'purge', 'homes', 'nobody', '--user=stowage')).rejects.toThrow(
+    /on record for user "nobody"/,
+  );
 });
 
 test.each([

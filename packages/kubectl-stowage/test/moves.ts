@@ -12,7 +12,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-export const BIN = fileURLToPath(new URL('../../../libs/claims/dist/kubectl-stowage.js', import.meta.url));
+export const BIN = fileURLToPath(new URL('../dist/kubectl-stowage.js', import.meta.url));
 
 export const CLAIM_SPEC = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
 

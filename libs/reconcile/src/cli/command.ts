@@ -2,22 +2,23 @@ import { once, setMaxListeners } from 'node:events';
 import { createInterface } from 'node:readline/promises';
 import type { Target } from '../client/call.ts';
 import { Client } from '../client/client.ts';
-import type { ClusterOptions } from '../client/kubeconfig.ts';
+import type { ClusterOptions } from '../client/cluster-options.ts';
+import { podNamespace } from '../client/pod.ts';
 import { checkConnection } from '../manager/assemble.ts';
 import { snapshot, type Snapshot, type SnapshotOptions } from '../manager/snapshot.ts';
 import type { Api } from '../writes/api.ts';
 import { GuardedApi } from '../writes/guarded-api.ts';
 import { Recent } from '../writes/recent.ts';
 import { printable } from '../writes/text.ts';
-import { commonFlags } from './common-flags.ts';
+import { connectionFlags } from './connection-flags.ts';
 import { UsageError, type Completion, type Flag, type Flags } from './flags.ts';
 import { onInterrupt, print } from './process.ts';
 
-/** The cluster that `--kubeconfig` and `--context` choose. */
+/** The cluster that kubectl's connection flags choose. */
 export interface Connection {
   /** Obeys the command's signal. */
   api: Api;
-  /** The context's namespace, or `default`. */
+  /** The context's namespace, else the pod's, else `default`. */
   namespace: string;
   /** For `startManager` and `connect`. */
   options: ClusterOptions;
@@ -53,7 +54,7 @@ export interface CommandOptions<Values, Argument extends string, Optional extend
   /** For `--help`: what follows the command's name, by what that does. */
   examples?: Record<string, string>;
   flags?: Flags<Values>;
-  /** The command needs no cluster, and so refuses `--kubeconfig` and `--context`. */
+  /** The command needs no cluster, and so refuses kubectl's connection flags. */
   offline?: boolean;
   /** Throw to fail with one line: a {@link UsageError} exits 2, and any other 1. */
   run: (
@@ -68,7 +69,9 @@ export interface Command {
   readonly args: readonly { name: string; description: string; required: boolean; completes?: Completion }[];
   readonly examples: Record<string, string>;
   readonly flags: Record<string, Flag<unknown>>;
-  readonly run: (program: string, values: object) => Promise<void>;
+  /** Those of kubectl's whose names the command has left free. */
+  readonly connectionFlags: Record<string, Flag<unknown>>;
+  readonly run: (program: string, values: object, cluster: ClusterOptions) => Promise<void>;
 }
 
 /** Commands under one word. */
@@ -98,7 +101,13 @@ export function defineCommand<
 >(options: CommandOptions<Values, Argument, Optional>): Command {
   const { description, args = {}, optionalArgs = {}, examples = {}, offline } = options;
   const completes: Partial<Record<string, Completion>> = options.completes ?? {};
-  const { kubeconfig, context } = commonFlags;
+  const flags = { ...options.flags } as Command['flags'];
+  const letters = Object.values(flags).map(({ short }) => short);
+  const free = Object.entries(offline ? {} : connectionFlags)
+    .filter(([name]) => !(name in flags))
+    .map(
+      ([name, flag]) => [name, letters.includes(flag.short) ? { ...flag, short: undefined } : flag] as const,
+    );
   return {
     description,
     examples,
@@ -108,12 +117,13 @@ export function defineCommand<
       required: name in args,
       completes: completes[name],
     })),
-    flags: { ...options.flags, ...(offline ? {} : { kubeconfig, context }) } as Command['flags'],
-    run: async (program, values) => {
+    flags,
+    connectionFlags: Object.fromEntries(free),
+    run: async (program, values, cluster) => {
       const signal = interruption();
       await options.run(values as Parameters<typeof options.run>[0], {
         signal,
-        connect: () => connectAs(program, values, signal),
+        connect: () => connectAs(program, cluster, signal),
         print,
         say: (line) => process.stderr.write(`${printable(line)}\n`),
         confirm: (question) => confirm(question, signal),
@@ -122,18 +132,22 @@ export function defineCommand<
   };
 }
 
+/** Picks the connection's flags out of all that were parsed. */
+export function clusterOptionsIn(values: Record<string, unknown>, command: Command): ClusterOptions {
+  return Object.fromEntries(Object.keys(command.connectionFlags).map((name) => [name, values[name]]));
+}
+
 export async function connectAs(
   fieldManager: string,
-  { kubeconfig, context }: ClusterOptions,
+  options: ClusterOptions,
   signal: AbortSignal,
 ): Promise<Connection> {
-  const options = { kubeconfig, context };
   const client = new Client(options);
   await checkConnection(client, signal);
   return {
     options,
     api: new GuardedApi({ client, fieldManager, signal, noOps: new Recent() }),
-    namespace: client.namespace ?? 'default',
+    namespace: client.namespace ?? podNamespace() ?? 'default',
     snapshot: (what) => snapshot(client, what, signal),
     allows: (request) => client.allows(request, signal),
   };

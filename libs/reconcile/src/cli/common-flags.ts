@@ -22,8 +22,11 @@ export interface CommonValues {
 }
 
 export const commonFlags: Flags<CommonValues> = {
-  kubeconfig: text('path', "kubeconfig file (default: $KUBECONFIG, the pod's account, or ~/.kube/config)"),
-  context: text('name', 'context of the kubeconfig (default: its current one)'),
+  kubeconfig: textFlag(
+    'path',
+    "kubeconfig file (default: $KUBECONFIG or ~/.kube/config, else the pod's account)",
+  ),
+  context: textFlag('name', 'context of the kubeconfig (default: its current one)'),
   namespace: {
     description: 'serve only this namespace; may be repeated (default: all)',
     placeholder: 'name',
@@ -35,10 +38,10 @@ export const commonFlags: Flags<CommonValues> = {
     default: false,
   },
   leaderElectionNamespace: {
-    ...text('name', "namespace of the Lease (default: the pod's, or the context's)"),
+    ...textFlag('name', "namespace of the Lease (default: the pod's, or the context's)"),
     parse: namespaceName,
   },
-  leaderElectionId: text('name', 'name of the Lease'),
+  leaderElectionId: textFlag('name', 'name of the Lease'),
   metricsBindAddress: address('/metrics', ':8080'),
   healthProbeBindAddress: address('/healthz and /readyz', ':8081'),
   concurrency: {
@@ -55,7 +58,7 @@ export const commonFlags: Flags<CommonValues> = {
   dryRun: { description: 'print what would change in the cluster, write nothing, and exit', default: false },
 };
 
-function text(placeholder: string, description: string): Flag<string | undefined> {
+export function textFlag(placeholder: string, description: string): Flag<string | undefined> {
   return { placeholder, description, default: undefined };
 }
 

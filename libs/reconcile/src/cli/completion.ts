@@ -1,7 +1,7 @@
 // Shell completion, in the protocol by which kubectl asks a plugin: a line for each candidate, and then a directive.
 import { Command as Parser } from 'commander';
-import type { ClusterOptions } from '../client/kubeconfig.ts';
-import { connectAs, type Command, type CommandGroup } from './command.ts';
+import type { ClusterOptions } from '../client/cluster-options.ts';
+import { clusterOptionsIn, connectAs, type Command, type CommandGroup } from './command.ts';
 import { addFlags, spelling, type Completion, type Flag } from './flags.ts';
 import { respell } from './respell.ts';
 
@@ -22,23 +22,24 @@ export async function complete(node: Command | CommandGroup, words: readonly str
     );
   }
 
+  const flags = { ...node.flags, ...node.connectionFlags };
   const [, joined, start = typed] = /^(-[^=]+)=(.*)$/.exec(typed) ?? [];
-  const flag = flagWithValue(node, joined ?? before.at(-1));
+  const flag = flagWithValue(flags, joined ?? before.at(-1));
   if (flag && !flag.completes) return [FILES];
   if (!flag && typed.startsWith('-'))
     return answer(
       typed,
-      Object.entries(node.flags).map(([name, { description }]) => `${spelling(name)}\t${description}`),
+      Object.entries(flags).map(([name, { description }]) => `${spelling(name)}\t${description}`),
     );
 
   const parser = new Parser().exitOverride();
-  addFlags(parser, node.flags);
+  addFlags(parser, flags);
   const { operands } = parser.parseOptions(respell(flag && !joined ? before.slice(0, -1) : before, parser));
   const completion = (flag ?? node.args[operands.length])?.completes ?? [];
-  return answer(start, await candidates(completion, parser.opts()));
+  return answer(start, await candidates(completion, clusterOptionsIn(parser.opts(), node), parser.opts()));
 }
 
-function flagWithValue({ flags }: Command, word: string | undefined): Flag<unknown> | undefined {
+function flagWithValue(flags: Command['flags'], word: string | undefined): Flag<unknown> | undefined {
   const [, flag] =
     Object.entries(flags).find(([name, { short = '' }]) => word === spelling(name) || word === `-${short}`) ??
     [];
@@ -47,10 +48,11 @@ function flagWithValue({ flags }: Command, word: string | undefined): Flag<unkno
 
 async function candidates(
   completion: Completion,
-  values: ClusterOptions & { namespace?: string },
+  cluster: ClusterOptions,
+  values: { namespace?: string },
 ): Promise<readonly string[]> {
   if (!('kind' in completion)) return completion;
-  const { api, namespace } = await connectAs('completion', values, AbortSignal.timeout(TIMEOUT_MS));
+  const { api, namespace } = await connectAs('completion', cluster, AbortSignal.timeout(TIMEOUT_MS));
   const objects = await api.list(
     completion,
     completion.scope === 'Cluster' ? {} : { namespace: values.namespace ?? namespace },

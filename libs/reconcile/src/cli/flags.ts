@@ -42,19 +42,18 @@ export function checkRequired(command: Command, flags: Record<string, Flag<unkno
   if (missing.length > 0) throw new UsageError(`Missing ${missing.map(spelling).join(', ')}`);
 }
 
-export function addFlags(command: Command, flags: Record<string, Flag<unknown>>): void {
+export function addFlags(command: Command, flags: Record<string, Flag<unknown>>, heading = 'Options:'): void {
   for (const [name, flag] of Object.entries(flags)) {
     const { description, default: value, parse, placeholder = 'value', short } = flag;
     const names = short ? `-${short}, ${spelling(name)}` : spelling(name);
     if (typeof value === 'boolean') {
-      command.addOption(new Option(names, description).default(value));
+      command.addOption(new Option(names, description).default(value).helpGroup(heading));
       command.addOption(new Option(spelling(name).replace('--', '--no-')).hideHelp());
       continue;
     }
-    const option = new Option(`${names} <${placeholder}>`, description).default(
-      value,
-      flag.required ? 'none; required' : flag.defaultText,
-    );
+    const option = new Option(`${names} <${placeholder}>`, description)
+      .helpGroup(heading)
+      .default(value, flag.required ? 'none; required' : flag.defaultText);
     command.addOption(parse ? option.argParser(refusing(parse)) : option);
   }
 }

@@ -1,5 +1,5 @@
 import type { Command as Parser } from 'commander';
-import type { Command, CommandGroup } from './command.ts';
+import { clusterOptionsIn, type Command, type CommandGroup } from './command.ts';
 import { addFlags, checkRequired } from './flags.ts';
 
 /** Makes the parser run a command, or choose among a group's. */
@@ -16,12 +16,17 @@ export function wireCommands(parser: Parser, program: string, node: Command | Co
     return;
   }
   addFlags(parser, node.flags);
+  addFlags(parser, node.connectionFlags, 'Connection, as for kubectl:');
   for (const { name, description, required } of node.args)
     parser.argument(required ? `<${name}>` : `[${name}]`, description);
   parser.action(() => {
     checkRequired(parser, node.flags);
     const args = node.args.map(({ name }, i) => [name, parser.args[i]] as const);
-    return node.run(program, { ...parser.opts(), ...Object.fromEntries(args) });
+    return node.run(
+      program,
+      { ...parser.opts(), ...Object.fromEntries(args) },
+      clusterOptionsIn(parser.opts(), node),
+    );
   });
 }
 

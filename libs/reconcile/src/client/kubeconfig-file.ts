@@ -4,14 +4,55 @@ import { parseAllDocuments } from 'yaml';
 import { field, isJsonObject, type JsonObject } from '../kinds/json.ts';
 import { messageOf } from './errors.ts';
 
-export type Section = JsonObject;
+type Texts<Name extends string> = Partial<Record<Name, string>>;
+
+/** How a server's certificate is checked. */
+export interface Trust extends Texts<
+  'certificate-authority' | 'certificate-authority-data' | 'tls-server-name'
+> {
+  'insecure-skip-tls-verify'?: boolean;
+}
+
+export interface Cluster extends Trust, Texts<'server' | 'proxy-url'> {
+  'disable-compression'?: boolean;
+  extensions?: { name: string; extension: unknown }[];
+}
+
+/** A credential plugin. */
+export interface Exec extends Texts<'apiVersion' | 'command' | 'installHint' | 'interactiveMode'> {
+  args?: string[];
+  env?: { name: string; value: string }[];
+  provideClusterInfo?: boolean;
+}
+
+export interface User extends Texts<
+  | 'token'
+  | 'tokenFile'
+  | 'username'
+  | 'password'
+  | 'as'
+  | 'as-uid'
+  | `client-${'certificate' | 'key'}${'' | '-data'}`
+> {
+  'as-groups'?: string[];
+  'as-user-extra'?: Record<string, string[]>;
+  'auth-provider'?: { name: string; config?: Texts<string> };
+  exec?: Exec;
+}
 
 export interface KubeconfigFile {
   path: string;
   currentContext: string | undefined;
-  context: Map<string, Section>;
-  cluster: Map<string, Section>;
-  user: Map<string, Section>;
+  context: Map<string, Texts<'cluster' | 'user'> & { namespace?: string | number }>;
+  cluster: Map<string, Cluster>;
+  user: Map<string, User>;
+}
+
+/** Go reads an empty value as none, and tools that write kubeconfigs count on that. */
+export function stated<T extends object>(fields: T): T {
+  const isEmpty = (value: unknown): boolean =>
+    !value || (typeof value === 'object' && Object.keys(value).length === 0);
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as T;
 }
 
 const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
@@ -20,7 +61,7 @@ export function readKubeconfig(path: string): KubeconfigFile {
   try {
     const config = parse(decode(readFileSync(path)));
     const current = field(config, 'current-context') as string | number | null | undefined;
-    const sections = (name: string): Map<string, Section> => sectionsOf(config, name, dirname(path));
+    const sections = (name: string): Map<string, JsonObject> => sectionsOf(config, name, dirname(path));
     return {
       path,
       currentContext: current?.toString(),
@@ -40,14 +81,18 @@ function decode(bytes: Buffer): string {
 }
 
 function parse(text: string): unknown {
-  const [document] = parseAllDocuments(text.replace(/\r\n?/g, '\n'), { merge: true, prettyErrors: false });
+  const [document] = parseAllDocuments(text.replace(/\r\n?/g, '\n'), {
+    merge: true,
+    prettyErrors: false,
+    uniqueKeys: false,
+  });
   const error = document?.errors[0];
   // The line's number only: its text may hold a credential.
   if (error) throw new Error(`${error.message} (line ${text.slice(0, error.pos[0]).split('\n').length})`);
   return document?.toJS();
 }
 
-function sectionsOf(config: unknown, name: string, folder: string): Map<string, Section> {
+function sectionsOf(config: unknown, name: string, folder: string): Map<string, JsonObject> {
   const entries = field(config, `${name}s`) ?? [];
   if (!Array.isArray(entries)) throw new Error(`"${name}s" is not a list`);
   return new Map(
@@ -56,15 +101,15 @@ function sectionsOf(config: unknown, name: string, folder: string): Map<string, 
 }
 
 /** Paths in a kubeconfig are relative to its own folder. */
-function anchored(section: unknown, folder: string): Section {
-  const copy = isJsonObject(section) ? { ...section } : {};
+function anchored(section: unknown, folder: string): JsonObject {
+  const copy = stated(isJsonObject(section) ? section : {});
   for (const name of PATH_FIELDS) {
     const path = copy[name];
     if (typeof path === 'string' && path) copy[name] = resolve(folder, path);
   }
-  const command = field(copy['exec'], 'command');
-  if (typeof command === 'string' && command.includes('/')) {
-    copy['exec'] = { ...(copy['exec'] as Section), command: resolve(folder, command) };
+  if (isJsonObject(copy['exec'])) {
+    const { command = '', ...exec } = stated(copy['exec']) as Exec;
+    copy['exec'] = { ...exec, command: command.includes('/') ? resolve(folder, command) : command };
   }
   return copy;
 }

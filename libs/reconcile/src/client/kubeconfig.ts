@@ -1,78 +1,134 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { isIPv6 } from 'node:net';
+// Chooses a cluster and a user by kubectl's rules.
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { readKubeconfig, type KubeconfigFile, type Section } from './kubeconfig-file.ts';
+import type { ClusterOptions } from './cluster-options.ts';
+import { readKubeconfig, stated, type Cluster, type KubeconfigFile, type User } from './kubeconfig-file.ts';
+import { podKubeconfig } from './pod.ts';
 
-const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+/** Fields that contradict each other, so that kubectl refuses them. */
+const EXCLUSIVE = [
+  ['certificate-authority', 'certificate-authority-data', 'insecure-skip-tls-verify'],
+  ['client-certificate', 'client-certificate-data'],
+  ['client-key', 'client-key-data'],
+  ['token', 'username'],
+  ['exec', 'auth-provider'],
+];
 
-/** Which cluster to talk to. */
-export interface ClusterOptions {
-  /** A kubeconfig file. Default: `$KUBECONFIG`, else the pod's service account, else `~/.kube/config`. */
-  kubeconfig?: string;
-  /** Default: the kubeconfig's current context. */
-  context?: string;
-}
-
-/** One context of a kubeconfig, with absolute paths. */
+/** One context of a kubeconfig, with the options applied. */
 export interface Endpoint {
-  server: string;
-  cluster: Section;
-  user: Section;
+  server: URL;
+  cluster: Cluster;
+  user: User;
   namespace: string | undefined;
+  /** The context names this user, whom no file defines. That is fine for a server that asks for none. */
+  missingUser?: string;
+  options: ClusterOptions;
 }
 
-export function findEndpoint({ kubeconfig, context }: ClusterOptions, env = process.env): Endpoint {
-  if (kubeconfig) return select([readKubeconfig(kubeconfig)], context);
+export function findEndpoint(options: ClusterOptions, env = process.env): Endpoint {
+  if (options.kubeconfig) return select([readKubeconfig(options.kubeconfig)], options);
 
   const listed = (env['KUBECONFIG'] ?? '').split(delimiter).filter(Boolean);
-  const host = env['KUBERNETES_SERVICE_HOST'];
-  if (listed.length === 0 && !context && host) return inPod(host, env['KUBERNETES_SERVICE_PORT'] ?? '443');
-
   const candidates = listed.length > 0 ? listed : [join(env['HOME'] ?? homedir(), '.kube', 'config')];
-  const found = candidates.filter((path) => existsSync(path));
-  if (found.length === 0) {
+  const files = candidates.filter((path) => existsSync(path)).map(readKubeconfig);
+  const isChosen = [
+    options.context,
+    options.cluster,
+    options.server,
+    ...files.map((file) => file.currentContext),
+  ].some(Boolean);
+  const pod = isChosen ? undefined : podKubeconfig(env);
+  if (!pod && files.length === 0 && !options.server)
     throw new Error(
       `There is no kubeconfig at ${candidates.join(' or ')}. Pass --kubeconfig or set KUBECONFIG`,
     );
-  }
-  return select(found.map(readKubeconfig), context);
+  return select(pod ? [pod] : files, options);
 }
 
-/** As with kubectl, the first file that defines a name wins. */
-function select(files: KubeconfigFile[], chosen: string | undefined): Endpoint {
-  const where = `The kubeconfig ${files.map((file) => file.path).join(delimiter)}`;
-  const named = (section: 'context' | 'cluster' | 'user', name: unknown): Section => {
-    const entry = files.map((file) => file[section].get(String(name))).find(Boolean);
-    if (!entry) throw new Error(`${where} has no ${section} named "${String(name)}"`);
-    return entry;
+/** The first file that defines a name wins. */
+function select(files: KubeconfigFile[], options: ClusterOptions): Endpoint {
+  const where = `The kubeconfig ${files.map((file) => file.path).join(delimiter)}`.trim();
+  const named = <Part extends 'context' | 'cluster' | 'user'>(
+    part: Part,
+    fallback: unknown,
+  ): ReturnType<KubeconfigFile[Part]['get']> => {
+    const name = String(options[part] || fallback);
+    const entry = files.map((file) => file[part].get(name)).find(Boolean);
+    // A server's address is all that it takes to go on.
+    const isNeeded = options[part] || (fallback && part !== 'user' && !options.server);
+    if (!entry && isNeeded) throw new Error(`${where} has no ${part} named "${name}"`);
+    return entry as ReturnType<KubeconfigFile[Part]['get']>;
   };
 
-  const name = chosen ?? files.map((file) => file.currentContext).find(Boolean);
-  if (!name) throw new Error(`${where} has no current context. Pass --context`);
-  const context = named('context', name);
-  const cluster = named('cluster', context['cluster']);
-  const server = typeof cluster['server'] === 'string' ? cluster['server'].trim() : '';
-  if (!/^https?:\/\//i.test(server) || !URL.canParse(server)) {
-    throw new Error(`${where} gives context "${name}" no http(s) server address`);
-  }
+  const context = named('context', files.map((file) => file.currentContext).find(Boolean));
+  const cluster = overrideCluster(named('cluster', context?.cluster) ?? {}, options);
+  const known = named('user', context?.user);
+  const user = overrideUser(known ?? {}, options);
+  if (!context && !cluster.server) throw new Error(`${where} has no current context. Pass --context`);
+  const problem = problemOf({ ...cluster, ...user });
+  if (problem) throw new Error(`${where}, with the flags, ${problem}`);
+  const missingUser = known ? undefined : context?.user;
   return {
-    server,
+    server: addressOf(cluster.server ?? ''),
     cluster,
-    user: context['user'] ? named('user', context['user']) : {},
-    namespace: (typeof context['namespace'] === 'string' && context['namespace']) || undefined,
+    user,
+    namespace: context?.namespace?.toString(),
+    missingUser,
+    options,
   };
 }
 
-function inPod(host: string, port: string): Endpoint {
-  const tokenFile = join(SERVICE_ACCOUNT, 'token');
-  if (!existsSync(tokenFile)) {
-    throw new Error(`This pod has no service account token at ${tokenFile}. Mount one, or pass --kubeconfig`);
-  }
-  return {
-    server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
-    cluster: { 'certificate-authority': join(SERVICE_ACCOUNT, 'ca.crt') },
-    user: { tokenFile },
-    namespace: readFileSync(join(SERVICE_ACCOUNT, 'namespace'), 'utf8').trim(),
-  };
+function overrideCluster(cluster: Cluster, options: ClusterOptions): Cluster {
+  const { server, tlsServerName, certificateAuthority: file, insecureSkipTlsVerify: insecure } = options;
+  return stated({
+    ...cluster,
+    ...(server && { server }),
+    ...((server || tlsServerName) && { 'tls-server-name': tlsServerName }),
+    ...((file || insecure) && {
+      'certificate-authority': file,
+      'certificate-authority-data': undefined,
+      'insecure-skip-tls-verify': insecure,
+    }),
+  });
+}
+
+function overrideUser(
+  user: User,
+  { token, clientCertificate, clientKey, as, asUid, asGroup }: ClusterOptions,
+): User {
+  return stated({
+    ...user,
+    ...stated({ as, 'as-uid': asUid, 'as-groups': asGroup }),
+    ...(token && { token, tokenFile: undefined }),
+    ...(clientCertificate && {
+      'client-certificate': clientCertificate,
+      'client-certificate-data': undefined,
+    }),
+    ...(clientKey && { 'client-key': clientKey, 'client-key-data': undefined }),
+  });
+}
+
+function problemOf(fields: Cluster & User): string | undefined {
+  const { server = '', as, 'as-uid': uid, 'as-groups': groups, 'as-user-extra': extra } = fields;
+  const clash = EXCLUSIVE.map((names) => names.filter((name) => name in fields)).find(
+    ({ length }) => length > 1,
+  );
+  if (clash) return `has both ${clash.join(' and ')}`;
+  // Ignoring them would act with the caller's own rights.
+  if (!as && (uid ?? groups ?? extra)) return 'impersonates a group, a UID or extra fields, but no user';
+  return /^https?:$/.test(URL.parse(withScheme(server))?.protocol ?? '')
+    ? undefined
+    : 'gives no http(s) server address';
+}
+
+/** Without any user name or password, since it is shown in messages. */
+function addressOf(server: string): URL {
+  const { origin, pathname } = new URL(withScheme(server));
+  return new URL(origin + pathname);
+}
+
+/** Go takes a bare `host:port`, of a server or a proxy, for plain HTTP. */
+export function withScheme(address: string): string {
+  return address.includes('://') ? address.trim() : `http://${address.trim()}`;
 }

@@ -1,4 +1,4 @@
-import type { Section } from './kubeconfig-file.ts';
+import type { Trust } from './kubeconfig-file.ts';
 import type { Endpoint } from './kubeconfig.ts';
 import { Transport } from './transport.ts';
 
@@ -42,11 +42,10 @@ export class Peers {
   }
 
   #connect(peer: Peer): Transport {
-    const cluster = { 'proxy-url': this.#endpoint.cluster['proxy-url'], ...this.#trustIn(peer) };
-    return new Transport({ ...this.#endpoint, server: peer.origin, cluster });
+    return new Transport({ ...this.#endpoint, server: new URL(peer.origin) }, this.#trustIn(peer));
   }
 
-  #trustIn({ insecure, caFile }: Peer): Section {
+  #trustIn({ insecure, caFile }: Peer): Trust {
     if (insecure) return { 'insecure-skip-tls-verify': true };
     if (caFile) return { 'certificate-authority': caFile };
     const authorities = Object.entries(this.#endpoint.cluster).filter(([key]) =>

@@ -1,14 +1,16 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { checkServerIdentity } from 'node:tls';
-
 import { Credentials, type Authorization } from './credentials.ts';
 import { ApiError, messageOf } from './errors.ts';
 import type { Limiter } from './in-flight.ts';
+import type { Trust } from './kubeconfig-file.ts';
 import type { Endpoint } from './kubeconfig.ts';
 import { pause, unlessAborted } from './pause.ts';
+import { hostOf, proxyFor } from './proxy.ts';
 
 const DEADLINE_MS = 30_000;
+const DAY_MS = 86_400_000;
 const MAX_RETRIES = 10;
 
 /** The milliseconds for which this process may still write. */
@@ -36,16 +38,24 @@ export interface HttpRequest {
 
 /** JSON over keep-alive HTTP, with a deadline on every request. */
 export class Transport {
-  readonly server: string;
+  readonly endpoint: Endpoint;
   /** Hears of each reply, by its status code or `<error>`. */
   onReply: (method: string, code: string) => void = () => undefined;
-  readonly #url: URL;
+  readonly #timeoutMs: number;
+  readonly #proxy: URL | undefined;
   readonly #credentials: Credentials;
 
-  constructor(endpoint: Endpoint) {
-    this.server = endpoint.server;
-    this.#url = new URL(endpoint.server);
-    this.#credentials = new Credentials(endpoint);
+  constructor(endpoint: Endpoint, trust: Trust = endpoint.cluster) {
+    const { requestTimeout } = endpoint.options;
+    this.endpoint = endpoint;
+    this.#timeoutMs = requestTimeout === undefined ? DEADLINE_MS : requestTimeout * 1000 || DAY_MS;
+    this.#proxy = proxyFor(endpoint.server, endpoint.cluster['proxy-url']);
+    this.#credentials = new Credentials(endpoint, trust);
+  }
+
+  /** The server and its proxy, for messages. */
+  get server(): string {
+    return describe(this.endpoint.server, this.#proxy);
   }
 
   json(request: HttpRequest): Promise<unknown> {
@@ -55,27 +65,30 @@ export class Transport {
 
   /** Resolves to the body of a successful reply, which fails when the deadline passes. */
   async open(request: HttpRequest): Promise<IncomingMessage> {
-    const deadline = performance.now() + (request.timeoutMs ?? DEADLINE_MS);
+    let deadline: number | undefined;
     for (let tries = 1; ; tries++) {
-      const reply = await this.#send(
-        request,
-        await unlessAborted(this.#credentials.get(), request.signal),
-        deadline,
-      );
+      const login = await unlessAborted(this.#credentials.get(), request.signal);
+      // The time that a person takes to sign in does not count.
+      deadline ??= performance.now() + (request.timeoutMs ?? this.#timeoutMs);
+      const reply = await this.#send(request, login, deadline);
       const code = reply.statusCode ?? 0;
       if (code < 300) return reply;
 
       const error = new ApiError(code, jsonOrText(await textOf(reply, request)));
       const wait = retryAfterMs(reply);
-      if (code === 401 && tries === 1) this.#credentials.forget();
-      else if (tries > MAX_RETRIES || performance.now() + wait >= deadline) throw error;
+      if (code === 401 && tries === 1) {
+        this.#credentials.forget(login);
+        deadline = undefined;
+      } else if (tries > MAX_RETRIES || performance.now() + wait >= deadline) throw error;
       else await pause(wait, request.signal);
     }
   }
 
-  #send(request: HttpRequest, pass: Authorization, deadline: number): Promise<IncomingMessage> {
+  #send(request: HttpRequest, login: Authorization, deadline: number): Promise<IncomingMessage> {
     const { method, signal, body, origin, alias } = request;
-    const url = origin === undefined ? this.#url : new URL(origin);
+    const url = origin === undefined ? this.endpoint.server : new URL(origin);
+    const proxy = origin === undefined ? this.#proxy : proxyFor(url, this.endpoint.cluster['proxy-url']);
+    const host = hostOf(url);
     signal?.throwIfAborted();
     const allowedMs = Math.floor(request.fence?.() ?? Infinity);
     if (allowedMs <= 0) throw new Error('This process does not hold the lease, so it may not write');
@@ -86,17 +99,16 @@ export class Transport {
 
     return new Promise((resolve, reject) => {
       const outgoing = (url.protocol === 'http:' ? http : https).request({
-        // Without the brackets of an IPv6 address.
-        host: url.hostname.replace(/^\[|\]$/g, ''),
+        host,
         port: url.port,
         protocol: url.protocol,
         path: url.pathname.replace(/\/$/, '') + request.path + queryString(query),
         method,
-        agent: pass.agent,
-        auth: pass.auth,
-        ...(alias && { checkServerIdentity: acceptingAlso(alias) }),
+        agent: login.agents.through(proxy),
+        // In a tunnel, Node would check the certificate against the proxy's name.
+        checkServerIdentity: accepting(login.tls?.servername ?? host, alias),
         headers: {
-          ...pass.headers,
+          ...login.headers,
           accept: request.accept ?? 'application/json',
           'user-agent': 'stowage',
           ...(payload && {
@@ -106,17 +118,36 @@ export class Transport {
         },
       });
       let reply: IncomingMessage | undefined;
+      const fail = (cause: Error): void => {
+        const whom = `${origin ? '' : 'the API server at '}${describe(url, proxy)}`;
+        reject(
+          signal?.aborted
+            ? (signal.reason as Error)
+            : new Error(`Cannot reach ${whom}: ${messageOf(cause)}`, { cause }),
+        );
+      };
+      // A request that still waits for its proxy emits no error.
+      const end = (cause: Error): void => {
+        (reply ?? outgoing).destroy(cause);
+        fail(cause);
+      };
       const timer = setTimeout(() => {
-        this.#credentials.closeIdleConnections();
-        (reply ?? outgoing).destroy(new Error(`${method} ${request.path} timed out`));
+        login.agents.closeIdleConnections();
+        end(new Error(`${method} ${request.path} timed out`));
       }, timeoutMs);
       // Node's own `signal` option costs several listeners more.
-      const abort = (): void => void (reply ?? outgoing).destroy(signal?.reason as Error);
+      const abort = (): void => end(signal?.reason as Error);
       signal?.addEventListener('abort', abort);
       outgoing.on('close', () => {
         signal?.removeEventListener('abort', abort);
         clearTimeout(timer);
       });
+      // Or its refusal would pass for the server's.
+      if (proxy)
+        outgoing.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
+          if (statusCode !== 200)
+            end(new Error(`the proxy answered ${statusCode} ${http.STATUS_CODES[statusCode] ?? ''}`));
+        });
       outgoing.on('response', (response) => {
         this.onReply(method, String(response.statusCode));
         resolve((reply = response));
@@ -125,22 +156,23 @@ export class Transport {
         if (reply) return;
         this.onReply(method, '<error>');
         // The server may close an idle connection just as we reuse it. Only a read is sure not to have landed.
-        if (method === 'GET' && outgoing.reusedSocket && cause.code === 'ECONNRESET') {
-          resolve(Promise.resolve().then(() => this.#send(request, pass, deadline)));
-        } else if (signal?.aborted) reject(signal.reason as Error);
-        else {
-          const whom = origin ?? `the API server at ${this.server}`;
-          reject(new Error(`Cannot reach ${whom}: ${messageOf(cause)}`, { cause }));
-        }
+        if (method === 'GET' && outgoing.reusedSocket && cause.code === 'ECONNRESET')
+          resolve(Promise.resolve().then(() => this.#send(request, login, deadline)));
+        else fail(cause);
       });
       outgoing.end(payload);
     });
   }
 }
 
-function acceptingAlso(alias: string): typeof checkServerIdentity {
-  return (host, certificate) =>
-    checkServerIdentity(alias, certificate) && checkServerIdentity(host, certificate);
+function accepting(name: string, alias = name): typeof checkServerIdentity {
+  return (_, certificate) =>
+    checkServerIdentity(alias, certificate) && checkServerIdentity(name, certificate);
+}
+
+/** A proxy's address may hold a password. */
+function describe({ href }: URL, proxy: URL | undefined): string {
+  return href.replace(/\/$/, '') + (proxy ? ` through the proxy ${proxy.protocol}//${proxy.host}` : '');
 }
 
 function queryString(query: HttpRequest['query'] = {}): string {

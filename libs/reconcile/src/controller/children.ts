@@ -25,7 +25,7 @@ export interface ChildOptions<T> extends ApplyOptions<T> {
   adopt?: boolean | ((current: T) => boolean);
 }
 
-/** The objects that the reconciled object owns. Their kinds are listed in `owns`. */
+/** The objects that the reconciled object owns. Their kinds are listed in `owns`. No namespace means the owner's. */
 export interface Children {
   /** `api.apply`, with the mark of ownership. An object that is not ours is left alone, and stalls the pass as `NotOurs`. */
   apply<T extends KubeObject>(
@@ -66,8 +66,17 @@ export function childrenOf(
       .flatMap(({ byOwner }) => pass.cache.find(byOwner, keyIn(owner.kind, owner.object.metadata)))
       .filter((child) => isChildOf(child, owner));
 
+  const placed = <Metadata extends Ref>(kind: Kind, metadata: Metadata): Metadata => {
+    if (kind.scope === 'Cluster' || metadata.namespace) return metadata;
+    const { namespace } = owner.object.metadata;
+    if (!namespace)
+      throw new TypeError(`${kind.kind} ${metadata.name} needs a namespace, since its owner has none`);
+    return { ...metadata, namespace };
+  };
+
   return {
-    async apply(kind, manifest, options = {}) {
+    async apply(kind, child, options = {}) {
+      const manifest = { ...child, metadata: placed(kind, child.metadata) };
       const [marking] = declared(kind);
       const current = await pass.api.current(kind, manifest.metadata);
       const refusal = current && refusalOf(kind, current, owner, options);
@@ -92,7 +101,7 @@ export function childrenOf(
     },
 
     async prune(kind, keep) {
-      const kept = new Set(keep.map(({ metadata }) => keyIn(kind, metadata)));
+      const kept = new Set(keep.map(({ metadata }) => keyIn(kind, placed(kind, metadata))));
       for (const child of list(declared(kind))) {
         if (!kept.has(keyIn(kind, child.metadata))) await pass.api.delete(kind, child);
       }

@@ -60,26 +60,30 @@ function conditionsFor(
 ): NonNullable<Reported['status']> {
   const { generation: observedGeneration } = object.metadata;
   const before = object.status?.conditions ?? [];
+  const since = ({ type, status }: Pick<Condition, 'type' | 'status'>): string | undefined =>
+    before.find((old) => old.type === type && old.status === status)?.lastTransitionTime;
   const condition = (type: string, status: Condition['status']): Condition => ({
     type,
     status,
     reason: outcome.reason,
     message: clipped(printable(outcome.message), MESSAGE_BYTES),
     observedGeneration,
-    lastTransitionTime:
-      before.find((old) => old.type === type && old.status === status)?.lastTransitionTime ?? now,
+    lastTransitionTime: since({ type, status }) ?? now,
   });
-  const ours =
+  const standard =
     outcome.state === 'ready'
       ? [condition('Ready', 'True')]
       : [
           condition('Ready', 'False'),
           condition(outcome.state === 'stalled' ? 'Stalled' : 'Reconciling', 'True'),
         ];
+  const given = (outcome.status as Reported['status'])?.conditions ?? [];
+  const authors = given
+    .filter(({ type }) => !OUR_TYPES.includes(type))
+    .map((own) => ({ ...own, lastTransitionTime: since(own) ?? own.lastTransitionTime }));
+  const ours = new Map([...standard, ...authors].map((one) => [one.type, one]));
 
   // Each keeps its place, so that two writers with their own orders do not take turns for ever.
-  const kept = before.flatMap((old) =>
-    OUR_TYPES.includes(old.type) ? ours.filter(({ type }) => type === old.type) : old,
-  );
-  return { observedGeneration, conditions: [...kept, ...ours.filter((our) => !kept.includes(our))] };
+  const kept = before.flatMap((old) => ours.get(old.type) ?? (OUR_TYPES.includes(old.type) ? [] : old));
+  return { observedGeneration, conditions: [...new Set([...kept, ...ours.values()])] };
 }

@@ -1,5 +1,6 @@
 import type { Static, TObject } from 'typebox';
 import { keyOf, type KubeObject, type Ref } from './object.ts';
+import { structuralSchema } from './structural.ts';
 import { validator } from './validator.ts';
 
 /** A column of `kubectl get`. */
@@ -40,7 +41,8 @@ export interface Kind<T extends KubeObject = KubeObject> extends Readonly<Omit<K
 export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
 
 /**
- * Defines a kind once. Its TypeScript type, its validator and its CRD all follow from the schema.
+ * Defines a kind once. Its TypeScript type, its validator and its CRD all follow from the schema. It throws if
+ * no CRD would accept just what the schema does.
  *
  * @example
  * const Backup = defineKind({
@@ -51,6 +53,7 @@ export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
 export function defineKind<Schema extends TObject>(
   definition: KindDefinition<Schema>,
 ): Kind<KubeObject & Static<Schema>> {
+  structuralSchema(definition);
   return kindWithType(definition);
 }
 

@@ -1,4 +1,5 @@
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { RE2JS } from 're2js';
 import type { TObject } from 'typebox';
 
 const MAX_PROBLEMS = 10;
@@ -10,7 +11,14 @@ const ajv = new Ajv({
   validateFormats: false,
   meta: false,
   validateSchema: false,
+  code: { regExp: Object.assign(goPattern, { code: '' }) },
 });
+
+/** Kubernetes' patterns are Go's. Ajv tells two apart by their text. */
+function goPattern(pattern: string): { test: (text: string) => boolean; toString: () => string } {
+  const compiled = RE2JS.compile(pattern);
+  return { test: (text) => compiled.test(text), toString: () => pattern };
+}
 
 /** Checks all but `status`: that is a controller's own output, which it must be free to mend. */
 export function validator(schema: TObject): (object: object) => string[] {

@@ -52,12 +52,19 @@ export function assemble(
 
 /** Fails at once, and in one line, where the address or the credentials are wrong. */
 export async function checkConnection({ transport }: Client, signal?: AbortSignal): Promise<void> {
+  const { options, missingUser, server } = transport.endpoint;
   try {
-    await transport.json({ method: 'GET', path: '/api', timeoutMs: 10_000, signal });
+    const timeoutMs = options.requestTimeout === undefined ? 10_000 : undefined;
+    await transport.json({ method: 'GET', path: '/api', timeoutMs, signal });
   } catch (cause) {
     if (signal?.aborted || messageOf(cause).startsWith('Cannot ')) throw cause;
     const refused = hasCode(cause, 401) || hasCode(cause, 403);
     const problem = refused ? 'refused the credentials' : 'does not answer as a Kubernetes API server';
-    throw new Error(`${transport.server} ${problem}: ${messageOf(cause)}`, { cause });
+    const hints = [
+      missingUser && `. The kubeconfig has no user named "${missingUser}"`,
+      server.protocol === 'http:' && '. None are sent over plain HTTP',
+    ];
+    const hint = (refused && hints.find(Boolean)) || '';
+    throw new Error(`${transport.server} ${problem}: ${messageOf(cause)}${hint}`, { cause });
   }
 }

@@ -1,4 +1,4 @@
-import type { ClusterOptions } from '../client/kubeconfig.ts';
+import type { ClusterOptions } from '../client/cluster-options.ts';
 import type { Controller } from '../controller/controller.ts';
 import type { Log } from '../controller/log.ts';
 import type { ElectionOptions } from './election.ts';

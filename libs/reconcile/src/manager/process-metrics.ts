@@ -2,7 +2,7 @@ import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import type { Client } from '../client/client.ts';
 
 export function countRequests(registry: Registry, { transport }: Client): void {
-  const { host } = new URL(transport.server);
+  const { host } = transport.endpoint.server;
   const requests = new Counter({
     name: 'rest_client_requests_total',
     help: 'Requests to the API server',

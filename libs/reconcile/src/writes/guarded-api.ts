@@ -1,7 +1,7 @@
 import { isPathSegment } from '../client/call.ts';
 import { Client, type WatchEvent } from '../client/client.ts';
+import type { ClusterOptions } from '../client/cluster-options.ts';
 import { hasCode } from '../client/errors.ts';
-import type { ClusterOptions } from '../client/kubeconfig.ts';
 import { pause } from '../client/pause.ts';
 import type { ReadOptions } from '../client/read.ts';
 import { asJson, field, sameJson, type JsonObject } from '../kinds/json.ts';

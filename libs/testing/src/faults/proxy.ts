@@ -44,7 +44,14 @@ export async function startProxy(cluster: Cluster, token = cluster.admin.token):
     token,
   });
   const agent = new Agent({ keepAlive: true, ca: await readFile(cluster.admin.certificateAuthority) });
-  return new FaultProxy(server, kubeconfig, { url: cluster.admin.server, agent });
+  return new FaultProxy(server, kubeconfig, { url: cluster.admin.server, agent, token });
+}
+
+interface Upstream {
+  url: string;
+  agent: Agent;
+  /** Added here, since no client sends one over plain HTTP. */
+  token: string;
 }
 
 /** Records the requests that pass, and disturbs those that you choose. From {@link startProxy}. */
@@ -56,13 +63,13 @@ export class FaultProxy {
   /** Is asked when the server has answered, before the client hears of it. `true` loses the reply. */
   onAnswer: (request: SeenRequest) => boolean = () => false;
   readonly #server: Server;
-  readonly #upstream: { url: string; agent: Agent };
+  readonly #upstream: Upstream;
   readonly #rules = new Set<{ filter: RequestFilter; fault: Fault; times: number }>();
   readonly #stalls = new Set<{ filter: RequestFilter }>();
   readonly #watches = new Set<WatchRelay>();
   #closed = false;
 
-  constructor(server: Server, kubeconfig: string, upstream: { url: string; agent: Agent }) {
+  constructor(server: Server, kubeconfig: string, upstream: Upstream) {
     this.kubeconfig = kubeconfig;
     this.#server = server;
     this.#upstream = upstream;
@@ -149,11 +156,11 @@ export class FaultProxy {
     payload: Buffer,
     delayMs = 0,
   ): Promise<IncomingMessage> {
-    const { url: server, agent } = this.#upstream;
+    const { url: server, agent, token } = this.#upstream;
     const outgoing = httpsRequest(server + url, {
       method,
       agent,
-      headers: { ...headers, host: new URL(server).host },
+      headers: { authorization: `Bearer ${token}`, ...headers, host: new URL(server).host },
     });
     const answered = once(
       outgoing.on('error', () => undefined),
