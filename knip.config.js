@@ -5,7 +5,11 @@ export default {
   ignoreBinaries: ['setpriv'],
   workspaces: {
     '.': {
-      entry: ['e2e/{main.ts,order.js,*.e2e.ts}', 'docs/guide/{src/main,test/*}.ts'],
+      entry: [
+        'e2e/{main.ts,order.js,*.e2e.ts}',
+        'docs/guide/{src/main,test/*}.ts',
+        'docs/examples/*/test.ts',
+      ],
       // They are the published libraries', as a test checks.
       ignoreDependencies: [/^(?!@stowage)/],
     },

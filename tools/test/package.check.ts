@@ -72,6 +72,7 @@ describe('installed from a tarball', () => {
     );
     await installInto(project, await tarball(), ...tools);
     await cp(join(clone, 'docs/guide'), project, { recursive: true });
+    await cp(join(clone, 'docs/examples'), join(project, 'test'), { recursive: true });
   });
 
   test('it is the same as from git', async () => {
@@ -140,9 +141,17 @@ describe('installed from a tarball', () => {
     expect(await run(project, 'npx', 'tsc')).toBe('');
   });
 
-  test("the guide's operator passes its test", async () => {
-    const report = await run(project, 'npx', 'tsx', '--test', '--test-reporter=tap', 'test/sandboxes.ts');
-    expect(report).toMatch(/^# pass 2$/m);
+  test("the guide's operator and the example pass their tests", async () => {
+    const report = await run(
+      project,
+      'npx',
+      'tsx',
+      '--test',
+      '--test-reporter=tap',
+      'test/sandboxes.ts',
+      'test/secret-copy/test.ts',
+    );
+    expect(report).toMatch(/^# pass 3$/m);
   });
 
   test("the guide's operator bundles, and its chart renders with its CRD and roles", async () => {

@@ -64,7 +64,12 @@ class Stage extends Site {
 
   async beginSlowly(annotations = {}) {
     await this.ask(into('slow'), { ...MIGRATE, ...annotations });
-    return halfCopied(api, this.old);
+    const copy = await halfCopied(api, this.old);
+    // Until the journal has the copier's word, a rollback cannot prove that the new volume may go.
+    await patiently(async () =>
+      (await this.oldVolume())!.metadata.annotations!['stowage.dev/migration']!.includes('"empty":true'),
+    );
+    return copy;
   }
 
   async expectRefusal(reason: RegExp) {

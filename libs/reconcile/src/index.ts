@@ -35,7 +35,7 @@ export type { Cache, Context } from './controller/context.ts';
 export { defineKeyedController, type Controller, type Trigger } from './controller/controller.ts';
 export type { Gauge } from './controller/gauges.ts';
 export type { Log } from './controller/log.ts';
-export { defineController, type ObjectContext } from './controller/object-controller.ts';
+export { defineController, type ObjectContext, type OutcomeFor } from './controller/object-controller.ts';
 export { failed, outcomeOfError, ready, stalled, waiting, type Outcome } from './controller/outcome.ts';
 
 // Running

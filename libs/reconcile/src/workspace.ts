@@ -3,7 +3,7 @@ export * from './index.ts';
 
 export type { Column } from './kinds/kind.ts';
 export { isLabelKey, isLabelValue, isObjectName } from './kinds/names.ts';
-export type { OwnerReference } from './kinds/object.ts';
+export type { ManagedFields, OwnerReference } from './kinds/object.ts';
 export { meets } from './kinds/selector.ts';
 export { validator } from './kinds/validator.ts';
 export type { WatchEvent } from './client/client.ts';
@@ -12,7 +12,6 @@ export type { StatusOf } from './writes/api.ts';
 export type { Notice } from './writes/events.ts';
 export { claimantOf, ownerKeyOf } from './writes/ownership.ts';
 export { clipped, someOf } from './writes/text.ts';
-export type { OutcomeFor } from './controller/object-controller.ts';
 export type { OutcomeDetails } from './controller/outcome.ts';
 export type { ManagerOptions } from './manager/options.ts';
 export type { Snapshot } from './manager/snapshot.ts';

@@ -595,3 +595,25 @@ test("an author's condition stands beside the runtime's, and keeps its time whil
     { ...first!, message: 'second' },
   ]);
 });
+
+test.each([
+  ['a status that the server refuses', () => ready({ status: { note: 7 as never } }), /status.note/],
+  [
+    'a child that its view would never show',
+    async (_, { children }) =>
+      ready({ message: (await children.apply(ConfigMap, { metadata: { name: 'unseen' } })).metadata.name }),
+    /unseen lacks the name or the labels of its view/,
+  ],
+  [
+    "an outside service's failure",
+    () => Promise.reject(new TypeError('fetch failed', { cause: new Error('connect ECONNREFUSED') })),
+    /^fetch failed: connect ECONNREFUSED$/,
+  ],
+])('%s is named on the object', async (_, reconcile, message) => {
+  const { create, at } = await widgets({
+    owns: [view(ConfigMap, { labels: { matchLabels: { app: 'w' } } })],
+    reconcile,
+  });
+  await create('w');
+  expect(conditionOf(await reported(api, at('w'), 'Error'), 'Ready')!.message).toMatch(message);
+});

@@ -6,17 +6,19 @@ import {
   connect,
   defineKind,
   Deployment,
+  matchesLabels,
   NotServedError,
   removeFinalizer,
   Secret,
+  Service,
   StorageClass,
   Type,
   type Manifest,
 } from '@stowage/reconcile';
-import { describeRequest, eventually, startCluster, startProxy } from '@stowage/testing';
+import { actionsOn, describeRequest, eventually, startCluster, startProxy } from '@stowage/testing';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { edit, read, remove, Widget } from './support.ts';
+import { read, Widget } from './support.ts';
 
 const cluster = await startCluster({ crds: [Widget], controllerManager: false });
 const proxy = await startProxy(cluster);
@@ -26,6 +28,7 @@ afterAll(async () => {
 });
 
 const other = cluster.api;
+const { edit, remove } = actionsOn(other);
 const restarted = () => connect({ kubeconfig: proxy.kubeconfig });
 const api = restarted();
 let metadata: { namespace: string; name: string };
@@ -46,9 +49,9 @@ describe('every write is conditional on what was read', () => {
     finalizer: (stale: Widget) => addFinalizer(api, Widget, stale, 'example.org/mine'),
   };
   const fates = {
-    changed: () => edit(other, Widget, metadata, { spec: { text: 'theirs' } }),
+    changed: () => edit(Widget, metadata, { spec: { text: 'theirs' } }),
     'replaced by a namesake': async () => {
-      await remove(other, Widget, metadata);
+      await remove(Widget, metadata);
       return other.create(Widget, { metadata, spec: { text: 'theirs' } });
     },
   };
@@ -75,7 +78,7 @@ describe('every write is conditional on what was read', () => {
 
   test('an apply does not bring a deleted object back', async () => {
     await other.create(Widget, { metadata, spec: { text: 'old' } });
-    await expect(applyAcross(() => remove(other, Widget, metadata))).rejects.toThrow(ConflictError);
+    await expect(applyAcross(() => remove(Widget, metadata))).rejects.toThrow(ConflictError);
     expect(await other.get(Widget, metadata)).toBeUndefined();
   });
 
@@ -105,7 +108,7 @@ describe('every write is conditional on what was read', () => {
       await other.create(Widget, { metadata: { ...metadata, finalizers }, spec: { text: '' } }),
       'example.org/mine',
     );
-    const current = await edit(other, Widget, metadata, {
+    const current = await edit(Widget, metadata, {
       metadata: { finalizers: [...added.metadata.finalizers!, 'example.org/late'] },
     });
     await expect(removeFinalizer(api, Widget, added, 'example.org/mine')).rejects.toThrow(ConflictError);
@@ -139,7 +142,7 @@ describe('apply', () => {
 
   test('asks the server nothing more when only its defaults and the fields of others differ', async () => {
     await api.apply(Deployment, deployment('1Gi'));
-    await edit(other, Deployment, metadata, { metadata: { labels: { theirs: 'x' } }, spec: { replicas: 3 } });
+    await edit(Deployment, metadata, { metadata: { labels: { theirs: 'x' } }, spec: { replicas: 3 } });
     await restarted().apply(Deployment, deployment('1Gi'));
     expect([writes(), dryRuns()]).toEqual([['patch'], 0]);
   });
@@ -150,15 +153,15 @@ describe('apply', () => {
       await api.apply(Deployment, deployment('1024Mi'));
       await api.apply(Secret, secret);
     }
-    expect([writes(), dryRuns()]).toEqual([['patch', 'patch'], 2]);
+    expect([writes(), dryRuns()]).toEqual([['patch', 'patch'], 1]);
 
-    await edit(other, Secret, metadata, { data: { password: 'eQ==' } });
+    await edit(Secret, metadata, { data: { password: 'eQ==' } });
     expect((await api.apply(Secret, secret)).data).toEqual({ password: 'eA==' });
   });
 
   test('repairs drift, follows a new order and removes what it no longer sends', async () => {
     await api.apply(Deployment, deployment('1Gi'));
-    await edit(other, Deployment, metadata, { metadata: { labels: { app: null } } });
+    await edit(Deployment, metadata, { metadata: { labels: { app: null } } });
     expect((await api.apply(Deployment, deployment('1Gi'))).metadata.labels).toEqual({ app: 'x' });
     expect(envOf(await api.apply(Deployment, deployment('1Gi', ['B', 'A'])))).toEqual(['B', 'A']);
     expect(envOf(await api.apply(Deployment, deployment('1Gi', ['B'])))).toEqual(['B']);
@@ -364,4 +367,22 @@ test('one schema gives a CRD that the server enforces, and a validator that name
     'spec.items[0].size must be >= 0',
     'spec.items[0].tone must be one of ["low","high"]',
   ]);
+});
+
+test("a key that leaves a Secret's stringData leaves the Secret", async () => {
+  await api.apply(Secret, { metadata, stringData: { kept: 'é', old: 'x' } });
+  expect((await api.apply(Secret, { metadata, stringData: { kept: 'é' } })).data).toEqual({ kept: 'w6k=' });
+});
+
+test("replace deletes nothing for a clash with someone's edit", async () => {
+  const manifest = { metadata, spec: { ports: [{ port: 80 }] } };
+  await api.apply(Service, manifest);
+  const edited = await edit(Service, metadata, { spec: { ports: [{ port: 81 }] } });
+  await expect(api.apply(Service, manifest, { replace: true })).rejects.toThrow('Required value');
+  expect((await read(other, Service, metadata)).metadata.uid).toBe(edited.metadata.uid);
+});
+
+test('a selector that Kubernetes would refuse matches nothing by accident', () => {
+  const selector = { matchExpressions: [{ key: 'team', operator: 'NotIn' as const }] };
+  expect(() => matchesLabels({ metadata: {} }, selector)).toThrow('NotIn for team needs values');
 });

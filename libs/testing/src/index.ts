@@ -1,4 +1,5 @@
 export { startCluster, type Cluster, type ClusterSetup } from './control-plane/cluster.ts';
+export { actionsOn } from './control-plane/actions.ts';
 export { eventually, type EventuallyOptions } from './control-plane/eventually.ts';
 export type { Tethered } from './control-plane/tethered.ts';
 

@@ -6,5 +6,4 @@ export { CONTROL_PLANE, kubernetesPrograms } from './programs/kubernetes.ts';
 export { ensurePrograms } from './programs/programs.ts';
 export { which } from './programs/which.ts';
 export type { Toolset } from './programs/toolset.ts';
-export { actionsOn } from './control-plane/actions.ts';
 export { tetheredFolder } from './control-plane/tethered.ts';

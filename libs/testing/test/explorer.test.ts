@@ -44,6 +44,32 @@ const failureOf = (buggy: Scenario) =>
     ({ message }: Error) => ({ message, replay: /STOWAGE_REPLAY=(\S+)$/.exec(message)?.[1] }),
   );
 
+test('an effect outside the cluster that only the next write records is caught by a lost request', async () => {
+  let effects = 0;
+  const controller = defineController({
+    for: Orders,
+    watches: [Secret],
+    access,
+    async reconcile(_, context) {
+      if (!context.cache.get(Secret, at('first'))) effects++;
+      await ensure(context, 'first');
+      return ready();
+    },
+  });
+  const { replay } = await failureOf(
+    scenario(controller, {
+      faults: ['lost-request'],
+      async steps({ api, until }) {
+        effects = 0;
+        await api.create(ConfigMap, { metadata: at('order') });
+        await until(() => exists(api, 'first'));
+        expect(effects).toBe(1);
+      },
+    }),
+  );
+  expect(replay).toBe('lost-request:1');
+});
+
 describe('an intermediate state', () => {
   const pair = (buggy: boolean) =>
     scenario(

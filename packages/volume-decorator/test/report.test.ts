@@ -209,7 +209,7 @@ test.each([
   [['-o', 'yaml'], 2, 'Expected one of table, wide, json, csv'],
   [['--nearly-full-percent=0.9'], 2, 'from 1 to 100'],
   [['--usage-source=none', '--kubelet-insecure-tls'], 2, 'has no effect'],
-  [['--kubelet-certificate-authority', here('../package.json')], 2, 'Expected a file of PEM certificates'],
+  [['--kubelet-certificate-authority', BIN], 2, 'Expected a file of PEM certificates'],
 ])('%j fails with %i, and names the cause', async (args, status, cause) => {
   expect(await run(tenant, ...args)).toEqual({ status, stdout: '', stderr: expect.stringContaining(cause) });
 });
@@ -314,7 +314,7 @@ describe('during a move', () => {
 
   test.each([
     ['held up', { note: { text: 'the quota is full', blocked: true } }, 'the quota is full'],
-    ['overdue', { copier: { namespace, deadlineSeconds: 0 } }, 'kubectl stowage migrate data -n moving'],
+    ['overdue', { copier: { namespace, image: 'copier', deadlineSeconds: 0 } }, 'kubectl stowage migrate data -n moving'],
   ])('a move that is %s is a finding', async (_, fields, cause) => {
     await record(fields);
     expect((await json(admin, '-n', namespace)).claims).toMatchObject([

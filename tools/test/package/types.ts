@@ -1,6 +1,17 @@
 // Compiled against the installed package. Were a type `any`, its expected error would not come, and tsc would fail.
 import { bytesOf, growClaim, usersByClaim } from 'stowage/claims';
-import { PersistentVolumeClaim, type Api, type Cache } from 'stowage/reconcile';
+import {
+  conditionOf,
+  conditionsStatus,
+  defineController,
+  defineKind,
+  Deployment,
+  PersistentVolumeClaim,
+  ready,
+  Type,
+  type Api,
+  type Cache,
+} from 'stowage/reconcile';
 import type { Cluster, Scenario } from 'stowage/testing';
 import { Sandbox } from '../../../docs/guide/src/api.ts';
 
@@ -13,6 +24,12 @@ export async function misuse(api: Api, cache: Cache, cluster: Cluster, claim: Pe
   // @ts-expect-error Bytes are a bigint.
   const bytes: number | undefined = bytesOf('1Gi');
 
+  // These must compile.
+  const status = conditionsStatus({ names: Type.Optional(Type.Array(Type.String())) });
+  const Listing = defineKind({ ...Sandbox, version: 'v1', schema: Type.Object({ status }) });
+  const listed = defineController({ for: Listing, reconcile: () => ready({ status: { names: [] } }) });
+  const available = conditionOf(await api.get(Deployment, metadata), 'Available');
+
   // The rest are types that one library takes from another.
   // @ts-expect-error That is no Api.
   await growClaim(cache, claim, '2Gi');
@@ -22,5 +39,5 @@ export async function misuse(api: Api, cache: Cache, cluster: Cluster, claim: Pe
   await cluster.api.get(Sandbox, {});
   // @ts-expect-error A kind's name is no kind.
   const observe: Scenario['observe'] = ['Sandbox'];
-  return { bytes, specs, observe };
+  return { bytes, specs, observe, listed, available };
 }

@@ -37,7 +37,9 @@ export function hasCode(error: unknown, code: number): error is ApiError {
 /** The message of anything thrown. */
 export function messageOf(error: unknown): string {
   // Node reports a failure on every address of a host with a code and an empty message.
-  return textOf(error, 'message') ?? textOf(error, 'code') ?? String(error);
+  const message = textOf(error, 'message') ?? textOf(error, 'code') ?? String(error);
+  // `fetch` says no more than "fetch failed".
+  return error instanceof TypeError && error.cause ? `${message}: ${messageOf(error.cause)}` : message;
 }
 
 function textOf(value: unknown, key: string): string | undefined {

@@ -1,7 +1,8 @@
 import { indexBy, type Index } from '../cache/index-by.ts';
-import { viewOf, type Source } from '../cache/view.ts';
+import { viewOf, type Source, type View } from '../cache/view.ts';
 import { describe, keyIn, resourceOf, type Kind } from '../kinds/kind.ts';
 import type { KubeObject, Manifest, Ref } from '../kinds/object.ts';
+import { matchesLabels } from '../kinds/selector.ts';
 import type { ApplyOptions } from '../writes/api.ts';
 import { TerminalError } from '../writes/errors.ts';
 import {
@@ -79,14 +80,27 @@ export function childrenOf(
       const manifest = { ...child, metadata: placed(kind, child.metadata) };
       const [marking] = declared(kind);
       const current = await pass.api.current(kind, manifest.metadata);
+      const apiVersion = await pass.apiVersionOf(owner.kind);
+      const owned = marked(manifest, { ...owner, apiVersion }, marking);
+      // It would be neither repaired nor pruned.
+      if (
+        !declared(kind).some(({ byOwner }) =>
+          isInView(byOwner.view, owned.metadata.name, {
+            ...current?.metadata.labels,
+            ...owned.metadata.labels,
+          }),
+        )
+      )
+        throw new TypeError(
+          `${describe(kind, manifest.metadata)} lacks the name or the labels of its view in "owns"`,
+        );
       const refusal = current && refusalOf(kind, current, owner, options);
       if (refusal) {
         // Outside a view's selector, no watch would tell us that it has gone.
         const watched = declared(kind).some(({ byOwner }) => pass.cache.get(byOwner.view, manifest.metadata));
         throw watched ? new TerminalError('NotOurs', refusal) : new Error(refusal);
       }
-      const apiVersion = await pass.apiVersionOf(owner.kind);
-      return pass.api.applyOver(current, kind, marked(manifest, { ...owner, apiVersion }, marking), options);
+      return pass.api.applyOver(current, kind, owned, options);
     },
 
     list<T extends KubeObject>(source: Source<T>) {
@@ -107,6 +121,10 @@ export function childrenOf(
       }
     },
   };
+}
+
+function isInView(view: View, name: string, labels: Record<string, string>): boolean {
+  return (view.name ?? name) === name && matchesLabels({ metadata: { labels } }, view.labels ?? {});
 }
 
 function refusalOf<T extends KubeObject>(

@@ -32,6 +32,8 @@ export interface Context {
   log: Log;
   /** Aborts at the pass's deadline, and when the process must stop. `api` obeys it by itself. */
   signal: AbortSignal;
+  /** Under `--dry-run`. `api` then writes nothing by itself, but any other effect is yours to leave out. */
+  dryRun: boolean;
   /** Records an Event. The same one is recorded once per generation of the object, or per version if it has none. */
   event: (kind: Kind, object: KubeObject, notice: Notice) => void;
   /**

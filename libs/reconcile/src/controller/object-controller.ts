@@ -25,13 +25,17 @@ export interface ObjectContext extends Context {
 /** The outcome of reconciling a `T`, which may carry fields of its status. */
 export type OutcomeFor<T> = Outcome<Partial<StatusOf<T>>>;
 
+/** What a reconciler may return, in which a literal such as `[]` is inferred as read-only. */
+type Result<T> = Outcome<ReadonlyDeep<Partial<StatusOf<T>>>>;
+type ReadonlyDeep<T> = T extends object ? { readonly [Key in keyof T]: ReadonlyDeep<T[Key]> } : T;
+
 /** Work that must be done before an object may go. */
 export interface Finalizer<T extends KubeObject> {
   name: string;
   /** Default: always. When this turns false, the finalizer is removed without cleanup. */
   when?: (object: T) => boolean;
   /** Runs for invalid objects too, so narrow with `kind.is`. The finalizer goes once it returns `ready()`. */
-  cleanup: (object: KubeObject, context: ObjectContext) => OutcomeFor<T> | Promise<OutcomeFor<T>>;
+  cleanup: (object: KubeObject, context: ObjectContext) => Result<T> | Promise<Result<T>>;
 }
 
 /** What {@link defineController} takes. */
@@ -45,7 +49,7 @@ export interface ObjectControllerOptions<T extends KubeObject> extends Controlle
   /** The kinds of the object's children. A child's change wakes its owner. */
   owns?: readonly (Source | Owned)[];
   /** Called for valid objects that are not being deleted, with the finalizer already stored. */
-  reconcile: (object: T, context: ObjectContext) => OutcomeFor<T> | Promise<OutcomeFor<T>>;
+  reconcile: (object: T, context: ObjectContext) => Result<T> | Promise<Result<T>>;
   finalizer?: Finalizer<T>;
   /** Turns an outcome into a status of the kind's own shape, in place of conditions. The object may be invalid. */
   toStatus?: (object: KubeObject, outcome: OutcomeFor<T>) => Partial<StatusOf<T>>;
@@ -77,6 +81,9 @@ export function defineController<T extends KubeObject>(options: ObjectController
     if (!outcome) return ready();
     if (pass.isRoutine(outcome)) return outcome;
     const trouble = await pass.attempt(() => reportOn(options, object, outcome, pass));
+    // The server may have refused the author's fields, which the object should then say.
+    if (trouble?.reason === 'Error' && outcome.status && !options.toStatus)
+      await pass.attempt(() => reportOn(options, object, trouble, pass));
     // When both fail, the first failure is the one to tell.
     return outcome.state === 'failed' ? outcome : (trouble ?? outcome);
   }
@@ -94,7 +101,7 @@ async function converge<T extends KubeObject>(
   { for: source, finalizer, reconcile }: ObjectControllerOptions<T>,
   object: T,
   context: ObjectContext,
-): Promise<OutcomeFor<T>> {
+): Promise<Result<T>> {
   const kind = viewOf(source).of;
   // A projection cannot be checked against the whole object's schema.
   const problems = object.kind === undefined ? [] : kind.problems(object);
@@ -109,7 +116,7 @@ async function finalize<T extends KubeObject>(
   { for: source, finalizer }: ObjectControllerOptions<T>,
   object: T,
   context: ObjectContext & Pick<Reconciliation, 'latest'>,
-): Promise<OutcomeFor<T> | undefined> {
+): Promise<Result<T> | undefined> {
   if (!finalizer || !hasFinalizer(object, finalizer.name)) return undefined;
   const outcome = await finalizer.cleanup(object, context);
   if (outcome.state !== 'ready') return outcome;
@@ -120,11 +127,12 @@ async function finalize<T extends KubeObject>(
 async function reportOn<T extends KubeObject>(
   { for: source, toStatus }: ObjectControllerOptions<T>,
   object: T,
-  outcome: OutcomeFor<T>,
+  result: Result<T>,
   pass: Reconciliation,
 ): Promise<undefined> {
   const kind = viewOf(source).of as Kind<T>;
   const latest = pass.latest(object);
+  const outcome = result as OutcomeFor<T>;
   if (toStatus) await pass.reportingApi.setStatus(kind, latest, toStatus(latest, outcome));
   else await pass.report(kind, latest, outcome);
 }

@@ -8,7 +8,7 @@ export const CONFLICT = 'Conflict';
 export interface OutcomeDetails<Status> {
   /** Your own fields of `status`, written together with the conditions. */
   status?: Status;
-  /** Run again after this long. Only for what cannot be watched. */
+  /** Run again after this long, unless a change comes sooner. Only for what cannot be watched. */
   afterMs?: number;
 }
 

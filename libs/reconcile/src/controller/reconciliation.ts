@@ -94,11 +94,13 @@ export function reconciliationFor(shared: Shared, run: Run, parts: Reconciliatio
     reportingApi,
     api: apiUntil(run.signal),
     signal: run.signal,
+    dryRun: plan !== undefined,
     attempt: async (work) => {
       try {
         return await work();
       } catch (error) {
-        if (error instanceof TypeError) onBug(error);
+        // `fetch` reports a network's failure so too, with a cause.
+        if (error instanceof TypeError && !error.cause) onBug(error);
         return outcomeOfError(error);
       }
     },

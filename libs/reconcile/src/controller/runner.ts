@@ -156,7 +156,8 @@ export class Runner {
     if (!this.#keyIndexes().some((keys) => keys.has(run.key))) this.#subscriptions.clear(run.key);
     this.#metrics.ran(this.#controller.name, outcome, run.waitedMs, performance.now() - began);
 
-    if (outcome.state === 'failed') return { next: 'retry' };
+    // A wait that is no number, as from a header with a date, would be none at all.
+    if (outcome.state === 'failed' || Number.isNaN(outcome.afterMs)) return { next: 'retry' };
     return outcome.afterMs === undefined ? { next: 'rest' } : { next: 'repeat', afterMs: outcome.afterMs };
   }
 

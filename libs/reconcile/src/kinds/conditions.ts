@@ -36,9 +36,9 @@ export function hasConditions(kind: Kind): boolean {
 }
 
 /** The object's condition of one type, such as `Ready`. */
-export function conditionOf(
-  object: { status?: { conditions?: Condition[] } } | undefined,
+export function conditionOf<Entry extends { type: string } = Condition>(
+  object: { status?: { conditions?: Entry[] } } | undefined,
   type: string,
-): Condition | undefined {
+): Entry | undefined {
   return object?.status?.conditions?.find((condition) => condition.type === type);
 }

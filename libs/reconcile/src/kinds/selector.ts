@@ -26,8 +26,16 @@ export interface Selection {
 
 type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 
-/** Whether the object's labels satisfy the selector. An empty selector matches everything. */
-export function matchesLabels(object: KubeObject, selector: LabelSelector): boolean {
+/** Whether the object's labels satisfy the selector. An empty selector matches everything. `In` or `NotIn` without values throws. */
+export function matchesLabels(
+  object: { metadata: Pick<KubeObject['metadata'], 'labels'> },
+  selector: LabelSelector,
+): boolean {
+  const empty = selector.matchExpressions?.find(
+    ({ operator, values }) => operator.endsWith('In') && !values?.length,
+  );
+  // A `NotIn` would match everything.
+  if (empty) throw new RangeError(`The selector's ${empty.operator} for ${empty.key} needs values`);
   return requirementsOf(selector).every((term) => meets(field(object.metadata.labels, term.key), term));
 }
 

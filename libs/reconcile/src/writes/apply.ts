@@ -1,6 +1,6 @@
 import { hasCode } from '../client/errors.ts';
-import { sameJson, type JsonObject } from '../kinds/json.ts';
-import { describe } from '../kinds/kind.ts';
+import { asJson, sameJson, type JsonObject } from '../kinds/json.ts';
+import { describe, resourceOf, type Kind } from '../kinds/kind.ts';
 import { isTerminating, type KubeObject } from '../kinds/object.ts';
 import type { ApplyOptions } from './api.ts';
 import { isApplied, ownedFields } from './applied-fields.ts';
@@ -44,9 +44,24 @@ export async function apply(
   return base;
 }
 
+/** The server records who applied `stringData`, but stores `data`, so it would never remove a key. */
+export function applicable(kind: Kind, manifest: object): JsonObject {
+  const body = asJson(manifest) as JsonObject;
+  if (resourceOf(kind) !== 'secrets' || !body['stringData']) return body;
+  const { stringData, data, ...rest } = body as { stringData: Record<string, string>; data?: object };
+  const encoded = Object.entries(stringData).map(
+    ([key, text]) => [key, Buffer.from(text).toString('base64')] as const,
+  );
+  return { ...rest, data: { ...data, ...Object.fromEntries(encoded) } };
+}
+
 /** An admission policy or a webhook that forbids an update is not to be got round by deleting. */
 function isInvalidField(error: unknown): boolean {
-  return hasCode(error, 422) && error.causes.length > 0 && !error.message.startsWith('admission webhook');
+  if (!hasCode(error, 422) || error.message.startsWith('admission webhook')) return false;
+  // Any other cause, such as a missing field, comes of merging with someone's edit.
+  return (
+    error.causes.length > 0 && error.causes.every((cause) => /^FieldValue(Invalid|Forbidden)$/.test(cause))
+  );
 }
 
 /** A manifest that is invalid as an update and valid as a new object differs in something immutable. */

@@ -4,11 +4,11 @@ import type { ClusterOptions } from '../client/cluster-options.ts';
 import { hasCode } from '../client/errors.ts';
 import { pause } from '../client/pause.ts';
 import type { ReadOptions } from '../client/read.ts';
-import { asJson, field, sameJson, type JsonObject } from '../kinds/json.ts';
+import { field, sameJson, type JsonObject } from '../kinds/json.ts';
 import { resourceOf, type Kind } from '../kinds/kind.ts';
 import { isTerminating, type KubeObject, type Manifest, type Ref } from '../kinds/object.ts';
 import type { Api, ApplyOptions, ListOptions, Patch, StatusOf } from './api.ts';
-import { apply } from './apply.ts';
+import { applicable, apply } from './apply.ts';
 import { ConflictError, NO_STATUS, TerminalError } from './errors.ts';
 import { difference, merged } from './merge-patch.ts';
 import { Recent } from './recent.ts';
@@ -121,7 +121,13 @@ export class GuardedApi implements Api {
   ): Promise<T> {
     const { fieldManager, noOps } = this.#options;
     const check: Commit = (write) => send(write, { ...this.#options, dryRun: true });
-    const write: Write = { action: 'apply', kind, ref: manifest.metadata, base, body: asJson(manifest) };
+    const write: Write = {
+      action: 'apply',
+      kind,
+      ref: manifest.metadata,
+      base,
+      body: applicable(kind, manifest),
+    };
     const applier = { fieldManager, noOps, commit: this.#commit, check };
     return (await apply(write, applier, options as ApplyOptions<KubeObject>)) as T;
   }

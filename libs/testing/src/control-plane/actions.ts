@@ -1,7 +1,7 @@
 import { keyOf, Pod, type Api, type Kind, type KubeObject, type Patch, type Ref } from '@stowage/reconcile';
 import { eventually } from './eventually.ts';
 
-/** What a test does to objects that controllers write too. Each outlasts conflicts. */
+/** Each outlasts conflicts with controllers. */
 export interface Actions {
   /** Waits until the object exists. */
   existing: <T extends KubeObject>(kind: Kind<T>, ref: Ref) => Promise<T>;
@@ -13,7 +13,7 @@ export interface Actions {
   gone: (kind: Kind, ref: Ref) => Promise<void>;
 }
 
-/** In an exploration, pass the stage's `until`. */
+/** What a test does to objects. In an exploration, pass the stage's `until`. */
 export function actionsOn(api: Api, until: <T>(check: () => Promise<T>) => Promise<T> = eventually): Actions {
   const read = async <T extends KubeObject>(kind: Kind<T>, ref: Ref): Promise<T> => {
     const object = await api.get(kind, ref);

@@ -48,7 +48,10 @@ export function endState(
 
 function withoutVersions(object: KubeObject, normalize: (object: KubeObject) => unknown): string {
   return JSON.stringify(normalize(structuredClone(object)) ?? null, (key, value: unknown) => {
-    if (['resourceVersion', 'managedFields', 'generation'].includes(key)) return undefined;
+    if (
+      ['resourceVersion', 'managedFields', 'generation', 'clusterIP', 'clusterIPs', 'nodePort'].includes(key)
+    )
+      return undefined;
     if (key === 'observedGeneration') return value === object.metadata.generation ? 'current' : 'outdated';
     return key === 'finalizers' && Array.isArray(value) ? value.toSorted() : value;
   });

@@ -7,6 +7,7 @@ const FAULTS = ['crash', 'lost-reply', 'lag'] as const;
 const HOW: Record<Disturbance['fault'], string> = {
   crash: 'a crash just after',
   'lost-reply': 'a lost reply to',
+  'lost-request': 'the loss of',
   lag: 'watches that lag from',
   restore: 'a restore from just after',
 };

@@ -38,7 +38,7 @@ export interface Scenario {
   invariants?: Record<string, Invariant>;
   /** Blanks whatever else may rightly differ between runs. UIDs, generated names, versions and times already are. */
   normalize?: (object: KubeObject) => unknown;
-  /** The faults to try at each write. Default: all three. `[]` leaves only the restores. */
+  /** The faults to try at each write. Default: all but `lost-request`. `[]` leaves only the restores. */
   faults?: readonly Exclude<Disturbance['fault'], 'restore'>[];
   /** Adds runs in which the cluster is lost, and restored from a backup. `{}` will do. */
   restore?: RestoreScenario;
@@ -69,12 +69,13 @@ export interface RestoreScenario {
 /**
  * - `crash`: the process dies just after the write, and a new one starts once the cluster has moved on.
  * - `lost-reply`: the write is applied, but the controller sees a broken connection.
+ * - `lost-request`: the write never arrives. This finds an effect outside the cluster that is repeated unless it does.
  * - `lag`: from the write on, the watches fall silent while the cluster moves on. Then they catch up one by one,
  *   newest news first, each by a new list that skips the states in between.
  * - `restore`: as `crash`, but the cluster is then backed up, lost and restored.
  */
 export interface Disturbance {
-  fault: 'crash' | 'lost-reply' | 'lag' | 'restore';
+  fault: 'crash' | 'lost-reply' | 'lost-request' | 'lag' | 'restore';
   /** Counted from 1 among the stored writes, Events aside. A lag also starts at 0, before the first step. */
   write: number;
 }

@@ -66,12 +66,12 @@ export class SystemUnderTest {
   }
 
   get #cutsOff(): boolean {
-    return ['crash', 'lost-reply'].includes(this.#options.disturbance?.fault ?? '');
+    return ['crash', 'lost-reply', 'lost-request'].includes(this.#options.disturbance?.fault ?? '');
   }
 
   async #runCommand(argv: readonly string[]): Promise<{ status: number | string; output: string }> {
     const { cluster } = this.#options;
-    const proxy = await startProxy(cluster, cluster.admin.token);
+    const proxy = await this.#startProxy(cluster.admin.token);
     const child = cluster.spawn([...argv, `--kubeconfig=${proxy.kubeconfig}`]);
     proxy.onAnswer = (request) => {
       if (!this.#isDue(request)) return false;
@@ -96,7 +96,7 @@ export class SystemUnderTest {
   /** Each life has a proxy of its own, so that closing it silences a dead one for certain. */
   async #boot(): Promise<void> {
     const { cluster, token, operator } = this.#options;
-    const proxy = await startProxy(cluster, token);
+    const proxy = await this.#startProxy(token);
     proxy.onAnswer = (request) => this.#isDue(request) && this.#inject();
     const life: { proxy: FaultProxy; manager?: Manager } = (this.#process = { proxy });
     life.manager = await cluster.run({
@@ -109,6 +109,16 @@ export class SystemUnderTest {
     await eventually(() => this.#process !== life || this.#watching());
   }
 
+  async #startProxy(token: string): Promise<FaultProxy> {
+    const { cluster, disturbance } = this.#options;
+    const proxy = await startProxy(cluster, token);
+    if (disturbance?.fault !== 'lost-request') return proxy;
+    const isNext = (request: SeenRequest): boolean =>
+      !this.injected && isCounted(request) && this.writes.length === disturbance.write - 1;
+    proxy.inject((request) => isNext(request) && (this.injected = true), 'drop');
+    return proxy;
+  }
+
   #watching(): boolean {
     if (this.problems.length > 0) throw new Error(this.problems.join('; '));
     const watches = this.#process?.proxy.requests.filter(({ verb }) => verb === 'watch') ?? [];
@@ -117,7 +127,7 @@ export class SystemUnderTest {
 
   /** Counts a stored write, and tells whether it is the one to disturb. */
   #isDue(request: SeenRequest): boolean {
-    if (!request.isWrite || request.resource === 'events' || Number(request.code) >= 300) return false;
+    if (!isCounted(request) || Number(request.code) >= 300) return false;
     this.writes.push(describeRequest(request));
     return !this.injected && this.writes.length === this.#options.disturbance?.write;
   }
@@ -159,4 +169,8 @@ export class SystemUnderTest {
     }
     resume();
   }
+}
+
+function isCounted({ isWrite, resource }: SeenRequest): boolean {
+  return isWrite && resource !== 'events';
 }
