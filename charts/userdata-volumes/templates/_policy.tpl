@@ -23,7 +23,7 @@ metadata:
   labels: {{- include "stowage-library.labels" $root | nindent 4 }}
 {{- end }}
 
-{{/* CEL: whether an update removes the mark of an object that no policy checked. */}}
-{{- define "userdata-volumes.unbars" -}}
+{{/* CEL: whether an update removes the annotation of an object that no policy checked. */}}
+{{- define "userdata-volumes.removesUnchecked" -}}
 ([oldObject, object].map(o, 'stowage.dev/unchecked' in o.metadata.?annotations.orValue({})) == [true, false])
 {{- end }}

@@ -10,9 +10,9 @@ spec:
         operations: [CREATE, UPDATE]
   matchConditions:
     # The CRD keeps the spec from changing later.
-    - name: is-new-or-unbarred
+    - name: is-new-or-removes-unchecked
       expression: >-
-        oldObject == null || {{ include "userdata-volumes.unbars" . }}
+        oldObject == null || {{ include "userdata-volumes.removesUnchecked" . }}
   validations:
     # Checked without a namespace, or the owner of any namespace could grant it to themselves.
     - expression: >-

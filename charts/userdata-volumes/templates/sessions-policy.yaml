@@ -15,7 +15,7 @@ spec:
       expression: >-
         oldObject != null && oldObject.?spec.?user.orValue('') == variables.user &&
         oldObject.?spec.?vdiCluster.orValue('') == variables.cluster &&
-        !{{ include "userdata-volumes.unbars" . }}
+        !{{ include "userdata-volumes.removesUnchecked" . }}
   validations:
     # Whoever may write Templates, as kvdi's own accounts may, already chooses what runs on every home.
     - expression: >-

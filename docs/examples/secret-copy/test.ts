@@ -1,14 +1,13 @@
 import assert from 'node:assert/strict';
-import { after, test } from 'node:test';
+import { test } from 'node:test';
 import { conditionOf, Namespace, Secret } from 'stowage/reconcile';
 import { explore, startCluster } from 'stowage/testing';
 import { SecretCopy } from './api.ts';
 import { secretCopies } from './controller.ts';
 
 const cluster = await startCluster({ crds: [SecretCopy] });
-after(() => cluster.stop());
 
-test("copies follow the source and the selector, and spare a stranger's Secret", async () => {
+await test("copies follow the source and the selector, and spare a stranger's Secret", async () => {
   for (const name of ['a', 'b', 'c']) {
     await cluster.api.create(Namespace, { metadata: { name, labels: { team: 'shop', name } } });
   }
@@ -57,3 +56,5 @@ test("copies follow the source and the selector, and spare a stranger's Secret",
   });
   assert.ok(passed.includes('crash:2'));
 });
+
+await cluster.stop();

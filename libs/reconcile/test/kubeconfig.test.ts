@@ -83,3 +83,18 @@ test.each([
   expect(load).toThrow(message);
   expect(load).not.toThrow(/s3cret/);
 });
+
+test('a later reading finds the same context, though the current one has changed', () => {
+  const env = { KUBECONFIG: [file('first', clean), file('second', config('two', 1002))].join(':') };
+  const { options } = findEndpoint({}, env);
+  file('first', clean.replace('current-context: one', 'current-context: two'));
+  expect(findEndpoint(options, env).options.context).toBe('one');
+});
+
+test('"no" does not turn the check of certificates off', () => {
+  const kubeconfig = file(
+    'no',
+    clean.replace('certificate-authority: certs/ca.crt', 'insecure-skip-tls-verify: no'),
+  );
+  expect(findEndpoint({ kubeconfig }, {}).cluster).toEqual({ server: 'https://127.0.0.1:1001' });
+});

@@ -32,9 +32,17 @@ test.each([
     Type.Object({ name: Type.String({ pattern: '^(?!kube-)' }) }),
     'field.name: a CRD cannot express this pattern',
   ],
+  [Type.Array(Type.Object({}), { uniqueItems: true }), 'field: a CRD cannot express uniqueItems'],
+  [Type.Object({}, { oneOf: [{ properties: { a: { const: 1 } } }] }), 'field: a CRD cannot express "oneOf"'],
   [Type.Null(), 'field: a CRD cannot express this type'],
 ])('a schema that has no faithful CRD is refused at definition, with its path (%#)', (field, message) => {
   expect(() => kindWith({ field })).toThrow(`Sample.spec.${message}`);
+});
+
+test("another project's kind may be read by any schema", () => {
+  const schema = Type.Object({ size: Type.Union([Type.String(), Type.Number()]) });
+  const Theirs = defineKind({ ...kindWith({}), version: 'v1', schema, external: true });
+  expect([1.5, true].map((size) => Theirs.is({ size } as never))).toEqual([true, false]);
 });
 
 const texts = fc.constantFrom('', 'a', 'ABC', 'abc', 'a\n', 'é', '😀😀', '7', 'a b', 'a\u00a0b');

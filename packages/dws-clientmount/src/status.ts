@@ -61,7 +61,7 @@ export function outcomeOf(status: Status): OutcomeFor<ClientMount> {
     : failed(severity, debugMessage, { status });
 }
 
-/** The fields to write after a pass. An outcome without a status ended before any entry was judged. */
+/** The fields to write after a reconcile. An outcome without a status ended before any entry was judged. */
 export function toStatus(object: KubeObject, outcome: OutcomeFor<ClientMount>): Partial<Status> {
   const status = outcome.status ?? statusOfFailure(object, outcome);
   return lacksOnlyAllReady((object as ClientMount).status, status) ? {} : status;

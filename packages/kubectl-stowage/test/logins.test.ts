@@ -139,6 +139,7 @@ const [cert, key] = [await text('reader.crt'), await text('reader.key')];
 /** Each set-up works, or fails with these words. */
 const TABLE: [name: string, setup: Setup, failure?: RegExp][] = [
   ['a token', {}],
+  ['a token beside a file that is gone', { user: { tokenFile: 'gone', token } }],
   ['a wrong token', { user: { token: 's3cret' } }, /refused the credentials/],
   ['a token file', { user: { tokenFile: '../token', token: 'stale' } }],
   [

@@ -68,12 +68,12 @@ async function reconcile(
     return stalled('WrongName', `metadata.name must be "${TENANT_NAME}": no other Tenant is served`);
 
   const findings = new Findings();
-  const pass = { ...context, tenant, findings };
-  await installDriver(pass, registry);
-  await removeLegacyController(pass);
+  const tenantContext = { ...context, tenant, findings };
+  await installDriver(tenantContext, registry);
+  await removeLegacyController(tenantContext);
   const notes = new Notes(context.api, tenant);
-  await convergeClasses(storageClasses, pass, notes);
-  await convergeClasses(snapshotClasses, pass, notes);
+  await convergeClasses(storageClasses, tenantContext, notes);
+  await convergeClasses(snapshotClasses, tenantContext, notes);
   for (const field of ['imageRepository', 'imageTag'] as const) {
     if (tenant.spec?.[field])
       findings.warn('UnusedField', `spec.${field} has no effect. Set an image under spec.nodePlugin`);

@@ -4,13 +4,13 @@ import {
   failed,
   hasCode,
   isTerminating,
-  type KubeObject,
   outcomeOfError,
   printable,
   ready,
   stalled,
   timestamp,
   waiting,
+  type KubeObject,
   type Outcome,
   type OutcomeFor,
 } from '@stowage/reconcile';
@@ -46,7 +46,7 @@ const BY_URGENCY = [
   ['waiting', waiting],
 ] as const;
 
-/** Collects what one pass finds, object by object, so that no object's trouble holds up another. */
+/** Collects what one reconcile finds, object by object, so that no object's trouble holds up another. */
 export class Findings {
   readonly warnings: Warning[] = [];
   rollout: Rollout | undefined;
@@ -68,7 +68,7 @@ export class Findings {
     this.warnings.push({ reason, message: printable(message) });
   }
 
-  /** The Tenant's outcome. After a lost race the picture is incomplete, so this throws and the pass is repeated. */
+  /** The Tenant's outcome. After a lost race the picture is incomplete, so this throws and the reconcile is repeated. */
   outcome(tenant: Tenant): OutcomeFor<Tenant> {
     if (this.#conflict) throw this.#conflict;
     const results = [...this.#results].sort(([a], [b]) => a.localeCompare(b, 'en'));

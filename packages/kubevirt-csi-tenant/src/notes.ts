@@ -3,7 +3,7 @@ import { Tenant } from './api.ts';
 
 /**
  * What must outlast a class, by the class's name. Each sort of note is an annotation of the Tenant, which no CRD prunes.
- * A change is a guarded write to the Tenant, so it also stops a pass whose spec is outdated.
+ * A change is a guarded write to the Tenant, so it also stops a reconcile whose spec is outdated.
  */
 export class Notes {
   readonly #api: Api;

@@ -29,7 +29,7 @@ function afterCrash(spec: PersistentVolumeClaim['spec'], more: Partial<Facts> = 
   });
   return homeOf({
     ...{ key: keyFor(alpha), pool, refusal: undefined, receipt: undefined, pods: [], classes: [] },
-    twins: [],
+    sameStorage: [],
     namespaces: [{ metadata: meta('here') }],
     requesters: [
       { kind: UserVolumeRequest, object: { metadata }, claim, size: undefined, claimUID: undefined },

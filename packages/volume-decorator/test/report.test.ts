@@ -314,7 +314,11 @@ describe('during a move', () => {
 
   test.each([
     ['held up', { note: { text: 'the quota is full', blocked: true } }, 'the quota is full'],
-    ['overdue', { copier: { namespace, image: 'copier', deadlineSeconds: 0 } }, 'kubectl stowage migrate data -n moving'],
+    [
+      'overdue',
+      { copier: { namespace, image: 'copier', deadlineSeconds: 0 } },
+      'kubectl stowage migrate data -n moving',
+    ],
   ])('a move that is %s is a finding', async (_, fields, cause) => {
     await record(fields);
     expect((await json(admin, '-n', namespace)).claims).toMatchObject([

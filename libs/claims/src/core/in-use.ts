@@ -3,7 +3,7 @@ import { asClaimUser, mountOf, usersByClaim, type ClaimUser } from './users.ts';
 
 /**
  * The pods that use a claim, as `pod a, pod b`, or `undefined` if there are none. The cache is asked first, which
- * wakes the pass when they go. Only the server can say that there are none.
+ * wakes the reconcile when they go. Only the server can say that there are none.
  */
 export async function podsUsing(
   { api, cache }: Pick<Context, 'api' | 'cache'>,

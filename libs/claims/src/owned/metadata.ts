@@ -46,7 +46,7 @@ export function kindNameOf({ kind, group }: Kind): string {
   return `${kind}.${group}`;
 }
 
-/** Without this test, a webhook that edits claims would have us replace the claim on every pass. */
+/** Without this test, a webhook that edits claims would have us replace the claim on every reconcile. */
 export function madeFrom(claim: KubeObject, { spec }: WantedClaim): boolean {
   return claim.metadata.annotations?.[MADE_FROM] === fingerprint(spec);
 }

@@ -6,7 +6,7 @@ import { immutableChanges } from './assess.ts';
 import { refersTo, type ClaimOwner, type MetadataPatch } from './metadata.ts';
 import type { WantedClaim } from './wanted.ts';
 
-/** One owner's pass. */
+/** One owner's reconcile. */
 export interface OwnerContext extends Pick<Context, 'api' | 'cache' | 'event'> {
   owner: ClaimOwner;
   copier: Copier | undefined;

@@ -3,6 +3,7 @@ import { HttpsProxyAgent } from 'https-proxy-agent';
 import { existsSync, readFileSync } from 'node:fs';
 import http, { type Agent } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
+import type { Socket } from 'node:net';
 import { createSecureContext, rootCertificates, type ConnectionOptions } from 'node:tls';
 import { SocksProxyAgent } from 'socks-proxy-agent';
 
@@ -62,13 +63,23 @@ export class Agents {
   }
 }
 
+/** The library would keep its socket for ever to a proxy that never answers. */
+class TunnelAgent extends HttpsProxyAgent<string> {
+  override async connect(...args: Parameters<HttpsProxyAgent<string>['connect']>): Promise<Socket> {
+    const silence = new AbortController();
+    const timer = setTimeout(() => silence.abort(), KEEP_ALIVE.timeout);
+    Object.assign(this.connectOpts, { signal: silence.signal });
+    return super.connect(...args).finally(() => clearTimeout(timer));
+  }
+}
+
 function agentOf(proxy: URL | undefined, options: ConnectionOptions & typeof KEEP_ALIVE): Agent {
   const isSecure = options.secureContext !== undefined;
   if (!proxy) return new (isSecure ? https : http).Agent(options);
   // In Go it is always the proxy that looks the name up.
   if (proxy.protocol.startsWith('socks'))
     return new SocksProxyAgent(proxy.href.replace(/^\w+/, 'socks5h'), { keepAlive: true });
-  return isSecure ? new HttpsProxyAgent(proxy, options) : new HttpProxyAgent(proxy, options);
+  return isSecure ? new TunnelAgent(proxy, options) : new HttpProxyAgent(proxy, options);
 }
 
 function systemAuthorities({ SSL_CERT_FILE = '', NODE_EXTRA_CA_CERTS = '' } = process.env): string[] {

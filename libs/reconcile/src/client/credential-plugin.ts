@@ -7,6 +7,8 @@ import { parseDocument } from 'yaml';
 import { stated, type Cluster, type Exec } from './kubeconfig-file.ts';
 
 const GROUP = 'client.authentication.k8s.io';
+/** A person may be signing in, with a code that lasts this long. */
+const SIGN_IN_MS = 900_000;
 
 /** What a plugin issues. */
 export interface Credential {
@@ -64,11 +66,24 @@ async function run(exec: Exec, cluster: Cluster): Promise<Credential> {
     },
     stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
   });
-  const [output] = await Promise.all([text(child.stdout), once(child, 'close')]).catch((error: unknown) =>
-    fail(
-      `cannot be run (${String((error as NodeJS.ErrnoException).code)}). ${installHint ?? 'Is it installed?'}`,
-    ),
-  );
+  const stop = (): void => {
+    child.kill();
+    child.stdout.destroy();
+  };
+  const timer = setTimeout(stop, SIGN_IN_MS);
+  process.once('exit', stop);
+  const [output] = await Promise.all([text(child.stdout), once(child, 'close')])
+    .catch((error: unknown) =>
+      fail(
+        child.killed
+          ? 'did not finish in time'
+          : `cannot be run (${String((error as NodeJS.ErrnoException).code)}). ${installHint ?? 'Is it installed?'}`,
+      ),
+    )
+    .finally(() => {
+      clearTimeout(timer);
+      process.off('exit', stop);
+    });
   if (child.exitCode !== 0) fail(`failed with ${String(child.exitCode ?? child.signalCode)}`);
 
   // The output holds a secret, so no message quotes it.

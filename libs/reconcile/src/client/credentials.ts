@@ -4,11 +4,8 @@ import { messageOf } from './errors.ts';
 import type { Trust } from './kubeconfig-file.ts';
 import type { Endpoint } from './kubeconfig.ts';
 import { logIn, type Login } from './login.ts';
-import { unlessAborted } from './pause.ts';
 
 const RELOAD_EVERY_MS = 60_000;
-// A plugin may wait for a person to sign in, with a code that lasts this long.
-const LOADING_MS = 900_000;
 
 export interface Authorization extends Login {
   agents: Agents;
@@ -32,7 +29,7 @@ export class Credentials {
   /** A promise only while they load. */
   get(): Authorization | Promise<Authorization> {
     if (this.#current && Date.now() < this.#current.expires) return this.#current;
-    return (this.#loading ??= unlessAborted(this.#load(), AbortSignal.timeout(LOADING_MS))
+    return (this.#loading ??= this.#load()
       .catch((cause: unknown) => {
         throw new Error(
           `Cannot load the credentials for ${this.#endpoint.server.origin}: ${messageOf(cause)}`,
@@ -43,10 +40,11 @@ export class Credentials {
   }
 
   /** Forgets what the server has refused, unless it has been replaced already. */
-  forget(refused: Authorization): void {
+  forget(refused: Authorization, byPeer: boolean): void {
     if (refused !== this.#current) return;
     refused.expires = 0;
-    this.#refused = refused.credential;
+    // A peer's refusal is no reason to make a person sign in again.
+    if (!byPeer) this.#refused = refused.credential;
   }
 
   async #load(): Promise<Authorization> {

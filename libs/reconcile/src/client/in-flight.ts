@@ -7,7 +7,7 @@ export type Limiter = <T>(send: () => Promise<T>) => Promise<T>;
 /** Bounds the requests in flight. Each key gets only a share, so one that has thousands delays only itself. */
 export class InFlight {
   readonly #all = new Semaphore(MAX_FOR_ALL);
-  // By key and not by pass, since a pass that fails may leave requests behind.
+  // By key and not by reconcile, since a reconcile that fails may leave requests behind.
   readonly #byKey = new Map<string, Semaphore>();
 
   limiterFor(key: string): Limiter {

@@ -103,6 +103,9 @@ function sectionsOf(config: unknown, name: string, folder: string): Map<string, 
 /** Paths in a kubeconfig are relative to its own folder. */
 function anchored(section: unknown, folder: string): JsonObject {
   const copy = stated(isJsonObject(section) ? section : {});
+  // kubectl's YAML is 1.1, where these words are false too.
+  if (/^(n|no|off|false)$/i.test(String(copy['insecure-skip-tls-verify'])))
+    delete copy['insecure-skip-tls-verify'];
   for (const name of PATH_FIELDS) {
     const path = copy[name];
     if (typeof path === 'string' && path) copy[name] = resolve(folder, path);

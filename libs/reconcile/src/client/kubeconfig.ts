@@ -23,6 +23,7 @@ export interface Endpoint {
   namespace: string | undefined;
   /** The context names this user, whom no file defines. That is fine for a server that asks for none. */
   missingUser?: string;
+  /** With the context named, so that they choose the same after `kubectl config use-context`. */
   options: ClusterOptions;
 }
 
@@ -61,7 +62,8 @@ function select(files: KubeconfigFile[], options: ClusterOptions): Endpoint {
     return entry as ReturnType<KubeconfigFile[Part]['get']>;
   };
 
-  const context = named('context', files.map((file) => file.currentContext).find(Boolean));
+  const current = options.context || files.map((file) => file.currentContext).find(Boolean);
+  const context = named('context', current);
   const cluster = overrideCluster(named('cluster', context?.cluster) ?? {}, options);
   const known = named('user', context?.user);
   const user = overrideUser(known ?? {}, options);
@@ -75,7 +77,7 @@ function select(files: KubeconfigFile[], options: ClusterOptions): Endpoint {
     user,
     namespace: context?.namespace?.toString(),
     missingUser,
-    options,
+    options: { ...options, context: context && current },
   };
 }
 

@@ -35,7 +35,7 @@ export async function logIn(
   const credential = exec && needsOne ? await credentialFrom(exec, cluster, refused) : undefined;
   const token =
     credential?.token ??
-    (tokenFile && (await readFile(tokenFile, 'utf8')).trim()) ??
+    (tokenFile && (await tokenIn(tokenFile, user.token))) ??
     user.token ??
     (isOidc ? await idTokenFor(options) : undefined);
 
@@ -58,6 +58,13 @@ export async function logIn(
     tls: { ca, cert, key, rejectUnauthorized, ...(servername && { servername }) },
     credential,
   };
+}
+
+async function tokenIn(file: string, fallback: string | undefined): Promise<string> {
+  const text = await readFile(file, 'utf8').catch(
+    (error: unknown) => fallback ?? Promise.reject(error as Error),
+  );
+  return text.trim();
 }
 
 /** client-node reads the certificates and the fixed credentials. */

@@ -16,6 +16,7 @@ export async function idTokenFor(options: ClusterOptions): Promise<string> {
   );
   const kubectl = spawn('kubectl', [...flags, 'get', '--raw=/version'], {
     stdio: ['ignore', 'ignore', 'inherit'],
+    timeout: 60_000,
   });
   const renewed = await once(kubectl, 'close').then(
     () => validToken(options),

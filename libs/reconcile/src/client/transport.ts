@@ -77,7 +77,7 @@ export class Transport {
       const error = new ApiError(code, jsonOrText(await textOf(reply, request)));
       const wait = retryAfterMs(reply);
       if (code === 401 && tries === 1) {
-        this.#credentials.forget(login);
+        this.#credentials.forget(login, request.origin !== undefined);
         deadline = undefined;
       } else if (tries > MAX_RETRIES || performance.now() + wait >= deadline) throw error;
       else await pause(wait, request.signal);

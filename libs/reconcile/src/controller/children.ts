@@ -7,16 +7,16 @@ import type { ApplyOptions } from '../writes/api.ts';
 import { TerminalError } from '../writes/errors.ts';
 import {
   claimantOf,
+  hadOwnerOfSameName,
   isChildOf,
-  marked,
   ownerKeyOf,
-  wasChildOfNamesake,
-  type Marking,
+  withOwner,
+  type Ownership,
 } from '../writes/ownership.ts';
 import type { Reconciliation } from './controller.ts';
 
 /** An entry of `owns` that says how its children are marked. */
-export interface Owned extends Marking {
+export interface Owned extends Ownership {
   source: Source;
 }
 
@@ -28,7 +28,7 @@ export interface ChildOptions<T> extends ApplyOptions<T> {
 
 /** The objects that the reconciled object owns. Their kinds are listed in `owns`. No namespace means the owner's. */
 export interface Children {
-  /** `api.apply`, with the mark of ownership. An object that is not ours is left alone, and stalls the pass as `NotOurs`. */
+  /** `api.apply`, with the mark of ownership. An object that is not ours is left alone, and stalls the reconcile as `NotOurs`. */
   apply<T extends KubeObject>(
     kind: Kind<T>,
     manifest: Manifest<NoInfer<T>>,
@@ -40,19 +40,19 @@ export interface Children {
   prune(kind: Kind, keep: readonly { metadata: Ref }[]): Promise<void>;
 }
 
-export interface ChildKind extends Marking {
+export interface ChildKind extends Ownership {
   byOwner: Index;
 }
 
 export function childKind(owned: Source | Owned, ownerKind: Kind): ChildKind {
-  const { source, ...marking } = 'source' in owned ? owned : { source: owned };
-  return { ...marking, byOwner: indexBy(source, (child) => ownerKeyOf(child, ownerKind)) };
+  const { source, ...ownership } = 'source' in owned ? owned : { source: owned };
+  return { ...ownership, byOwner: indexBy(source, (child) => ownerKeyOf(child, ownerKind)) };
 }
 
 export function childrenOf(
   owner: { kind: Kind; object: KubeObject },
   childKinds: readonly ChildKind[],
-  pass: Reconciliation,
+  reconciliation: Reconciliation,
 ): Children {
   const declared = (kind: Kind): [ChildKind, ...ChildKind[]] => {
     const [first, ...more] = childKinds.filter(
@@ -64,7 +64,7 @@ export function childrenOf(
 
   const list = (entries: ChildKind[]): KubeObject[] =>
     entries
-      .flatMap(({ byOwner }) => pass.cache.find(byOwner, keyIn(owner.kind, owner.object.metadata)))
+      .flatMap(({ byOwner }) => reconciliation.cache.find(byOwner, keyIn(owner.kind, owner.object.metadata)))
       .filter((child) => isChildOf(child, owner));
 
   const placed = <Metadata extends Ref>(kind: Kind, metadata: Metadata): Metadata => {
@@ -78,10 +78,10 @@ export function childrenOf(
   return {
     async apply(kind, child, options = {}) {
       const manifest = { ...child, metadata: placed(kind, child.metadata) };
-      const [marking] = declared(kind);
-      const current = await pass.api.current(kind, manifest.metadata);
-      const apiVersion = await pass.apiVersionOf(owner.kind);
-      const owned = marked(manifest, { ...owner, apiVersion }, marking);
+      const [ownership] = declared(kind);
+      const current = await reconciliation.api.current(kind, manifest.metadata);
+      const apiVersion = await reconciliation.apiVersionOf(owner.kind);
+      const owned = withOwner(manifest, { ...owner, apiVersion }, ownership);
       // It would be neither repaired nor pruned.
       if (
         !declared(kind).some(({ byOwner }) =>
@@ -97,10 +97,12 @@ export function childrenOf(
       const refusal = current && refusalOf(kind, current, owner, options);
       if (refusal) {
         // Outside a view's selector, no watch would tell us that it has gone.
-        const watched = declared(kind).some(({ byOwner }) => pass.cache.get(byOwner.view, manifest.metadata));
+        const watched = declared(kind).some(({ byOwner }) =>
+          reconciliation.cache.get(byOwner.view, manifest.metadata),
+        );
         throw watched ? new TerminalError('NotOurs', refusal) : new Error(refusal);
       }
-      return pass.api.applyOver(current, kind, owned, options);
+      return reconciliation.api.applyOver(current, kind, owned, options);
     },
 
     list<T extends KubeObject>(source: Source<T>) {
@@ -117,7 +119,7 @@ export function childrenOf(
     async prune(kind, keep) {
       const kept = new Set(keep.map(({ metadata }) => keyIn(kind, placed(kind, metadata))));
       for (const child of list(declared(kind))) {
-        if (!kept.has(keyIn(kind, child.metadata))) await pass.api.delete(kind, child);
+        if (!kept.has(keyIn(kind, child.metadata))) await reconciliation.api.delete(kind, child);
       }
     },
   };
@@ -136,7 +138,7 @@ function refusalOf<T extends KubeObject>(
   if (isChildOf(object, owner)) return undefined;
   const claimant = claimantOf(object);
   const adopts = (): boolean | undefined => (typeof adopt === 'function' ? adopt(object) : adopt);
-  if (claimant === undefined && (wasChildOfNamesake(object, owner) || adopts())) return undefined;
+  if (claimant === undefined && (hadOwnerOfSameName(object, owner) || adopts())) return undefined;
   const whose = claimant === undefined ? 'was made by someone else' : `belongs to ${claimant}`;
   return `${describe(kind, object.metadata)} exists and ${whose}`;
 }

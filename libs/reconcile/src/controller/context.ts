@@ -11,7 +11,7 @@ import type { Outcome } from './outcome.ts';
  * The watched objects: local, synchronous and frozen. It holds this process's own writes at once, and may lag
  * behind other parties', so confirm with `api.get` before you destroy anything.
  *
- * Reading subscribes. When the answer to any read of a pass changes, the key runs again.
+ * Reading subscribes. When the answer to any read of a reconcile changes, the key runs again.
  *
  * An object that fails its schema is not hidden, since it would look deleted: check with `kind.is`.
  */
@@ -25,12 +25,12 @@ export interface Cache {
   isServed(source: Source): boolean;
 }
 
-/** What a reconciler works with, for one pass. */
+/** What a reconciler works with, for one reconcile. */
 export interface Context {
   cache: Cache;
   api: Api;
   log: Log;
-  /** Aborts at the pass's deadline, and when the process must stop. `api` obeys it by itself. */
+  /** Aborts at the reconcile's deadline, and when the process must stop. `api` obeys it by itself. */
   signal: AbortSignal;
   /** Under `--dry-run`. `api` then writes nothing by itself, but any other effect is yours to leave out. */
   dryRun: boolean;

@@ -28,7 +28,7 @@ export interface ControllerOptions {
   triggers?: readonly Trigger[];
   /** Metrics of your own. */
   gauges?: readonly Gauge[];
-  /** The deadline of one pass. Default: 2 minutes. */
+  /** The deadline of one reconcile. Default: 2 minutes. */
   deadlineMs?: number;
   /** The longest wait between retries. Default: 5 minutes. */
   maxBackoffMs?: number;
@@ -48,14 +48,14 @@ export interface KeyedControllerOptions extends ControllerOptions {
 /** A context, and what only the library's own layers need. */
 export interface Reconciliation extends Context {
   api: GuardedApi;
-  /** An API that still works after the pass's deadline, to say that it passed. */
+  /** An API that still works after the reconcile's deadline, to say that it passed. */
   reportingApi: GuardedApi;
   /** Turns what the work throws into an outcome. */
   attempt: <T>(work: () => T | Promise<T>) => Promise<T | Outcome<never>>;
   /** Whether the outcome is a conflict so young that it is retried without a word. */
   isRoutine: (outcome: Outcome) => boolean;
   apiVersionOf: (kind: Kind) => Promise<string>;
-  /** The object as this pass's own writes have left it. */
+  /** The object as this reconcile's own writes have left it. */
   latest: <T extends KubeObject>(object: T) => T;
 }
 
@@ -64,7 +64,7 @@ export interface Controller extends Required<Omit<ControllerOptions, 'watches'>>
   readonly name: string;
   readonly keys: readonly Index[];
   readonly views: readonly View[];
-  readonly reconcile: (key: string, pass: Reconciliation) => Outcome | Promise<Outcome>;
+  readonly reconcile: (key: string, reconciliation: Reconciliation) => Outcome | Promise<Outcome>;
 }
 
 /**

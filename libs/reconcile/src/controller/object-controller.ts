@@ -1,9 +1,11 @@
 import { indexBy } from '../cache/index-by.ts';
 import { viewOf, type Source, type View } from '../cache/view.ts';
+import { hasCode } from '../client/errors.ts';
 import { hasConditions } from '../kinds/conditions.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { isTerminating, keyOf, refOf, type KubeObject } from '../kinds/object.ts';
 import type { StatusOf } from '../writes/api.ts';
+import { outcomeOfError, ready, stalled, type Outcome } from './outcome.ts';
 
 import { addFinalizer, hasFinalizer, removeFinalizer } from '../writes/finalizers.ts';
 import { accessWithin, type Access } from './access.ts';
@@ -15,7 +17,6 @@ import {
   type ControllerOptions,
   type Reconciliation,
 } from './controller.ts';
-import { ready, stalled, type Outcome } from './outcome.ts';
 
 /** What an object's reconciler works with. */
 export interface ObjectContext extends Context {
@@ -72,18 +73,17 @@ export function defineController<T extends KubeObject>(options: ObjectController
   const view = viewOf(options.for);
   const childKinds = (options.owns ?? []).map((owned) => childKind(owned, view.of));
 
-  async function reconcile(key: string, pass: Reconciliation): Promise<Outcome> {
-    const object = pass.cache.get(view, refOf(key));
-    if (!object || options.serves?.(object, pass.cache) === false) return ready();
-    const children = childrenOf({ kind: view.of, object }, childKinds, pass);
+  async function reconcile(key: string, reconciliation: Reconciliation): Promise<Outcome> {
+    const object = reconciliation.cache.get(view, refOf(key));
+    if (!object || options.serves?.(object, reconciliation.cache) === false) return ready();
+    const children = childrenOf({ kind: view.of, object }, childKinds, reconciliation);
     const step = isTerminating(object) ? finalize : converge;
-    const outcome = await pass.attempt(() => step(options, object, { ...pass, children }));
+    const outcome = await reconciliation.attempt(() =>
+      step(options, object, { ...reconciliation, children }),
+    );
     if (!outcome) return ready();
-    if (pass.isRoutine(outcome)) return outcome;
-    const trouble = await pass.attempt(() => reportOn(options, object, outcome, pass));
-    // The server may have refused the author's fields, which the object should then say.
-    if (trouble?.reason === 'Error' && outcome.status && !options.toStatus)
-      await pass.attempt(() => reportOn(options, object, trouble, pass));
+    if (reconciliation.isRoutine(outcome)) return outcome;
+    const trouble = await reconciliation.attempt(() => reportOn(options, object, outcome, reconciliation));
     // When both fail, the first failure is the one to tell.
     return outcome.state === 'failed' ? outcome : (trouble ?? outcome);
   }
@@ -128,13 +128,19 @@ async function reportOn<T extends KubeObject>(
   { for: source, toStatus }: ObjectControllerOptions<T>,
   object: T,
   result: Result<T>,
-  pass: Reconciliation,
+  reconciliation: Reconciliation,
 ): Promise<undefined> {
   const kind = viewOf(source).of as Kind<T>;
-  const latest = pass.latest(object);
+  const latest = reconciliation.latest(object);
   const outcome = result as OutcomeFor<T>;
-  if (toStatus) await pass.reportingApi.setStatus(kind, latest, toStatus(latest, outcome));
-  else await pass.report(kind, latest, outcome);
+  if (toStatus) await reconciliation.reportingApi.setStatus(kind, latest, toStatus(latest, outcome));
+  else
+    await reconciliation.report(kind, latest, outcome).catch(async (error: unknown) => {
+      // The server refuses the author's fields, which the object should then say.
+      if (hasCode(error, 422) && outcome.status)
+        await reconciliation.report(kind, latest, outcomeOfError(error));
+      throw error;
+    });
 }
 
 function impliedAccess<T extends KubeObject>(

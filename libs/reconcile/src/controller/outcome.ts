@@ -1,7 +1,7 @@
 import { messageOf } from '../client/errors.ts';
 import { ConflictError, CONTESTED, ContestedError, TerminalError } from '../writes/errors.ts';
 
-/** The reason of a pass that lost a race, which is routine. */
+/** The reason of a reconcile that lost a race, which is routine. */
 export const CONFLICT = 'Conflict';
 
 /** What any outcome can carry. */
@@ -12,7 +12,7 @@ export interface OutcomeDetails<Status> {
   afterMs?: number;
 }
 
-/** How a pass ended. Make one with {@link ready}, {@link waiting}, {@link stalled} or {@link failed}. */
+/** How a reconcile ended. Make one with {@link ready}, {@link waiting}, {@link stalled} or {@link failed}. */
 export interface Outcome<Status = unknown> extends OutcomeDetails<Status> {
   state: 'ready' | 'waiting' | 'stalled' | 'failed';
   /** One word in CamelCase. */
@@ -27,7 +27,7 @@ export function ready<const Status = never>(
   return { ...details, state: 'ready', reason: 'Ready', message: details?.message ?? '' };
 }
 
-/** Another party must act first. A change of anything that the pass read starts the next one. */
+/** Another party must act first. A change of anything that the reconcile read starts the next one. */
 export function waiting<const Status = never>(
   reason: string,
   message: string,

@@ -16,7 +16,7 @@ import { TrackedCache } from './tracked-cache.ts';
 
 const TRIGGER_RETRY_MS = 5000;
 
-/** Runs one controller: turns the caches' changes into keys, and each key into a pass. */
+/** Runs one controller: turns the caches' changes into keys, and each key into a reconcile. */
 export class Runner {
   readonly queue: WorkQueue;
   readonly #controller: Controller;
@@ -65,7 +65,7 @@ export class Runner {
     return this.#resync !== undefined;
   }
 
-  /** For reads outside any pass, while the controller works. */
+  /** For reads outside any reconcile, while the controller works. */
   get cache(): Cache | undefined {
     return this.#running ? new TrackedCache(this.#informers) : undefined;
   }
@@ -76,7 +76,7 @@ export class Runner {
     this.#startIfPossible();
   }
 
-  /** Resolves when the running passes have ended. */
+  /** Resolves when the running reconciles have ended. */
   async stop(): Promise<void> {
     this.#allowed = false;
     clearInterval(this.#resync);
@@ -177,13 +177,20 @@ export class Runner {
       if (base) this.#shared.events.record(kind, base, { type: 'Warning', reason: CONTESTED, message });
     });
     const author = { runner: this, key };
-    const pass = reconciliationFor(this.#shared, run, { cache, log, onBug, author, limiter, fightCheck });
+    const reconciliation = reconciliationFor(this.#shared, run, {
+      cache,
+      log,
+      onBug,
+      author,
+      limiter,
+      fightCheck,
+    });
 
     log.debug('Reconciling', { causes });
-    const outcome = await pass.attempt(() => this.#controller.reconcile(key, pass));
+    const outcome = await reconciliation.attempt(() => this.#controller.reconcile(key, reconciliation));
     fightCheck.end();
     const { state, reason, message: detail } = outcome;
-    const troubled = (state === 'failed' || state === 'stalled') && !pass.isRoutine(outcome);
+    const troubled = (state === 'failed' || state === 'stalled') && !reconciliation.isRoutine(outcome);
     log[troubled ? 'warn' : 'debug']('Reconciled', { state, reason, detail });
     return outcome;
   }

@@ -1,7 +1,7 @@
 import type { Index } from '../cache/index-by.ts';
+import type { Informer } from '../cache/informer.ts';
 import { Multimap } from '../cache/multimap.ts';
 import type { Change } from '../cache/replica.ts';
-import type { Informer } from '../cache/informer.ts';
 
 /** The topic of a whole view. No object has this key. */
 export const EVERYTHING = '*';
@@ -13,7 +13,7 @@ interface Topics {
   indexes: Map<Index, Readers>;
 }
 
-/** Remembers what each key read in its last pass, so that a change wakes exactly the keys that it concerns. */
+/** Remembers what each key read in its last reconcile, so that a change wakes exactly the keys that it concerns. */
 export class Subscriptions {
   readonly #topics = new Map<Informer, Topics>();
   readonly #byKey = new Map<string, { readers: Readers; topic: string }[]>();

@@ -8,7 +8,7 @@ import { EVERYTHING } from './subscriptions.ts';
 
 type Subscribe = (informer: Informer, topic: string, index?: Index) => void;
 
-/** One pass's window on its controller's caches. */
+/** One reconcile's window on its controller's caches. */
 export class TrackedCache implements Cache {
   readonly #informers: ReadonlyMap<View, Informer>;
   readonly #subscribe: Subscribe;

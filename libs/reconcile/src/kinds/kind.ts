@@ -24,6 +24,8 @@ export interface KindDefinition<Schema extends TObject = TObject> {
   scope: 'Namespaced' | 'Cluster';
   /** The fields beside `metadata`. For another project's kind, only those that you read. */
   schema: Schema;
+  /** Its CRD is another project's, so the schema need not be one that a CRD can express. */
+  external?: boolean;
   shortNames?: readonly string[];
   columns?: readonly Column[];
 }
@@ -53,7 +55,7 @@ export type ObjectOf<K> = K extends Kind<infer T> ? T : never;
 export function defineKind<Schema extends TObject>(
   definition: KindDefinition<Schema>,
 ): Kind<KubeObject & Static<Schema>> {
-  structuralSchema(definition);
+  if (!definition.external) structuralSchema(definition);
   return kindWithType(definition);
 }
 

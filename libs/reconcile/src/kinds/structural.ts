@@ -1,6 +1,6 @@
 // Respells JSON Schema in the "structural" subset that a CRD allows.
 import { RE2JS } from 're2js';
-import { isJsonObject, type JsonObject } from './json.ts';
+import { field, isJsonObject, type JsonObject } from './json.ts';
 
 const INT_OR_STRING = 'x-kubernetes-int-or-string';
 const KEEPS_UNKNOWN = 'x-kubernetes-preserve-unknown-fields';
@@ -9,6 +9,7 @@ const SHARED =
   /^(x-kubernetes-.*|type|title|description|default|example|externalDocs|format|nullable|pattern|required|multipleOf|(min|max)(imum|Length|Items|Properties))$/;
 /** These constrain nothing. */
 const NOTES = ['$id', '$schema', '$comment', 'examples', 'deprecated', 'readOnly', 'writeOnly'];
+const SCALARS: unknown[] = ['string', 'integer', 'number', 'boolean'];
 const LOGIC = ['anyOf', 'allOf', 'oneOf', 'not'];
 /** TypeBox's pattern for the keys of `Record(String, …)`. */
 const ANY_KEY = '^.*$';
@@ -37,9 +38,9 @@ function respelled(keyword: string, value: unknown, schema: JsonObject, path: st
     case 'properties':
       return {
         properties: Object.fromEntries(
-          Object.entries(value as JsonObject).map(([name, field]) => [
+          Object.entries(value as JsonObject).map(([name, part]) => [
             name,
-            structural(field, `${path}.${name}`),
+            structural(part, `${path}.${name}`),
           ]),
         ),
       };
@@ -66,11 +67,13 @@ function respelled(keyword: string, value: unknown, schema: JsonObject, path: st
       return { [bound]: value, [keyword]: true };
     }
     case 'uniqueItems':
+      if (value && !SCALARS.includes(field(schema['items'], 'type')))
+        refuse(path, 'uniqueItems, but for scalars');
       return value ? { 'x-kubernetes-list-type': 'set' } : {};
   }
   if (keyword === 'pattern') checkPattern(String(value), path);
   // Beside a type, these may add constraints on values, and nothing else.
-  const isLogic = LOGIC.includes(keyword) && !JSON.stringify(value).includes('"type":"');
+  const isLogic = LOGIC.includes(keyword) && !/"type":"|"const":/.test(JSON.stringify(value));
   if (SHARED.test(keyword) || isLogic) return { [keyword]: value };
   return NOTES.includes(keyword)
     ? {}
@@ -105,7 +108,8 @@ function merged(members: JsonObject[], path: string): JsonObject {
     .map(({ type }) => String(type))
     .sort()
     .join();
-  if (types !== 'integer,string' || literals.some(Boolean)) return refuse(path, `a Union of ${types}`);
+  if (literals.some(Boolean)) return refuse(path, 'a Union of literals and other types');
+  if (types !== 'integer,string') return refuse(path, `a Union of ${types}`);
   // No keyword applies to both.
   return { ...first, ...second, type: undefined, [INT_OR_STRING]: true };
 }

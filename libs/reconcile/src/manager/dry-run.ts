@@ -10,7 +10,7 @@ const LISTING_MS = 120_000;
 
 /**
  * Reconciles every key once against the cluster as it is, and prints what would be written.
- * Resolves to whether every pass could be followed to its end.
+ * Resolves to whether every reconcile could be followed to its end.
  */
 export async function dryRun(options: ManagerOptions, print: (line: string) => void): Promise<boolean> {
   const { log = createLog(), controllers } = options;

@@ -12,7 +12,7 @@ const FIRST_PAUSE_MS = 1000;
 /** Rounds that are further apart than this are repairs, and cost nobody much. */
 const CALM_MS = 10_000;
 
-/** What one pass wrote to one object. */
+/** What one reconcile wrote to one object. */
 interface Round {
   digests: string[];
   /** Whether it undid something that another party had done since the round before. */
@@ -27,7 +27,7 @@ interface Streak extends Round {
   expiry: NodeJS.Timeout;
 }
 
-/** One pass's part in the fights of its key. */
+/** One reconcile's part in the fights of its key. */
 export interface FightCheck {
   /** Refuses the writes that would start another round too soon. */
   around: (commit: Commit) => Commit;
@@ -35,7 +35,7 @@ export interface FightCheck {
 }
 
 /**
- * Notices a key that makes the same writes to an object pass after pass, because another party undoes them.
+ * Notices a key that makes the same writes to an object again and again, because another party undoes them.
  * A key that follows a changing spec writes something else in between, and is left alone.
  */
 export class Fights {

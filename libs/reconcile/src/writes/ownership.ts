@@ -7,7 +7,7 @@ const OWNER_ANNOTATION = 'stowage.dev/owner';
 const REFERENCE_ANNOTATION = 'stowage.dev/owner-reference';
 
 /** How children are marked. */
-export interface Marking {
+export interface Ownership {
   /**
    * `reference` (the default): a controller owner reference, so that Kubernetes deletes the child with its owner.
    * `label`: a label and an annotation. The child outlives its owner, may be in any namespace, and belongs to a
@@ -47,7 +47,7 @@ export function isChildOf(child: KubeObject, { kind, object }: Omit<Owner, 'apiV
  * Whether the child's reference led to an earlier owner of this name, as after a restore. Where the owner is still
  * the same, somebody took the reference off on purpose.
  */
-export function wasChildOfNamesake(child: KubeObject, owner: Omit<Owner, 'apiVersion'>): boolean {
+export function hadOwnerOfSameName(child: KubeObject, owner: Omit<Owner, 'apiVersion'>): boolean {
   const [name, uid] = child.metadata.annotations?.[REFERENCE_ANNOTATION]?.split(' ') ?? [];
   return name === markOf(owner.kind, owner.object.metadata) && uid !== owner.object.metadata.uid;
 }
@@ -59,14 +59,14 @@ export function claimantOf(object: KubeObject): string | undefined {
   return `${controller.kind} ${controller.name} (UID ${controller.uid})`;
 }
 
-export function marked<T extends KubeObject>(
+export function withOwner<T extends KubeObject>(
   manifest: Manifest<T>,
   owner: Owner,
-  marking: Marking,
+  ownership: Ownership,
 ): Manifest<T> {
   const { metadata } = manifest;
   const marks =
-    marking.by === 'label' ? labelMarks(metadata, owner) : referenceMarks(metadata, owner, marking);
+    ownership.by === 'label' ? labelMarks(metadata, owner) : referenceMarks(metadata, owner, ownership);
   return { ...manifest, metadata: { ...metadata, ...marks } };
 }
 
@@ -87,7 +87,7 @@ function labelMarks(child: Partial<ObjectMeta>, { kind, object }: Owner): Partia
 function referenceMarks(
   child: Partial<ObjectMeta>,
   owner: Owner,
-  { blockOwnerDeletion }: Marking,
+  { blockOwnerDeletion }: Ownership,
 ): Partial<ObjectMeta> {
   const { kind, apiVersion, object } = owner;
   const { name, namespace, uid } = object.metadata;

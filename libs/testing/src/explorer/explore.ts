@@ -18,7 +18,7 @@ export interface Exploration {
   writes: string[];
   /** The disturbed runs that passed, such as `crash:3`. */
   passed: string[];
-  /** Runs whose disturbance never came, only because they repeated a write less often than the clean one. */
+  /** Runs whose disturbance never came, only because they wrote a status, or repeated a write, less often. */
   unreached: string[];
 }
 
@@ -66,9 +66,12 @@ export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exp
   return exploration;
 }
 
-/** How often a status is written depends on timing. Which objects are written must not. Names may be generated. */
+/** Whether a status is written, and how often any write is repeated, depends on timing. Names may be generated. */
 function missedWrite(clean: readonly string[], writes: readonly string[]): string | undefined {
-  if (new Set(writes).size >= new Set(clean).size) return undefined;
-  const missing = new Set(clean.filter((write) => !writes.includes(write)));
-  return `The fault was never injected, since these writes did not recur: ${[...missing].join(', ')}. Is each of their kinds in \`observe\`?`;
+  const distinct = (all: readonly string[]): string[] => [
+    ...new Set(all.filter((write) => !write.includes('/status '))),
+  ];
+  if (distinct(writes).length >= distinct(clean).length) return undefined;
+  const missing = distinct(clean).filter((write) => !writes.includes(write));
+  return `The fault was never injected, since these writes did not recur: ${missing.join(', ')}. Is each of their kinds in \`observe\`, and does each step wait for its effect?`;
 }

@@ -19,7 +19,7 @@ import { converge } from './steps/converge.ts';
 import type { Host } from './system/host.ts';
 import { KeyedMutex } from './system/keyed-mutex.ts';
 
-// Each command has a deadline of its own, which ends in a better message than the pass's would.
+// Each command has a deadline of its own, which ends in a better message than the reconcile's would.
 export const DEADLINE_MS = 24 * 3_600_000;
 
 export interface MounterOptions {

@@ -18,9 +18,9 @@ import {
 /** Makes one class follow its entry. */
 export async function applyClass<T extends KubeObject>(
   entry: Entry<T>,
-  pass: ClassContext<T>,
+  context: ClassContext<T>,
 ): Promise<Result> {
-  const { family, cache, api, children } = pass;
+  const { family, cache, api, children } = context;
   const { kind, source, defaultAnnotations } = family;
   if (!cache.isServed(source))
     return waiting('CRDMissing', `The CRD ${kind.plural}.${kind.group} is not installed`);
@@ -31,21 +31,21 @@ export async function applyClass<T extends KubeObject>(
   const ours = children.list(source).find(({ metadata }) => metadata.name === name);
   const withdrawn = ours && withdrawal(ours.metadata, stated.metadata);
   if (withdrawn) await api.patch<KubeObject>(kind, ours, { metadata: withdrawn });
-  if (entry.isDefault) await demoteRivals(name, pass);
+  if (entry.isDefault) await demoteRivals(name, context);
 
-  const object = await write(stated, entry.path, pass);
+  const object = await write(stated, entry.path, context);
   // Another annotation than ours may hold the title.
-  if (entry.isDefault === false) await demote(object, pass);
-  return resultOf(object, stated, entry.path, pass);
+  if (entry.isDefault === false) await demote(object, context);
+  return resultOf(object, stated, entry.path, context);
 }
 
 /** Writes what the entry states over what the class has, or had when it was last seen. */
 async function write<T extends KubeObject>(
   manifest: Manifest<T>,
   path: string,
-  pass: ClassContext<T>,
+  context: ClassContext<T>,
 ): Promise<T> {
-  const { family, tenant, cache, children, notes, event } = pass;
+  const { family, tenant, cache, children, notes, event } = context;
   const { kind, source, rules, keptAnnotation } = family;
   const { name } = manifest.metadata;
   const stated = settingsOf(manifest);
@@ -73,7 +73,7 @@ async function write<T extends KubeObject>(
     replace: replaceable && replace,
   });
   await remember(object);
-  return replaceable ? deliverMarks(object, pass) : object;
+  return replaceable ? deliverMarks(object, context) : object;
 }
 
 function resultOf<T extends KubeObject>(

@@ -19,20 +19,20 @@ export async function demote<T extends KubeObject>(
 /** Takes the title from those of our classes that a bad entry or a failed step has left with it. */
 export async function demoteRivals<T extends KubeObject>(
   chosen: string,
-  pass: ClassContext<T>,
+  context: ClassContext<T>,
 ): Promise<void> {
-  const { family, entries, children } = pass;
+  const { family, entries, children } = context;
   for (const object of children.list(family.source)) {
     const { metadata } = object;
     const entry = entries.find(({ manifest }) => manifest.metadata.name === metadata.name);
     const setByTenant = managedKeys(metadata, 'annotations').includes(family.defaultAnnotations[0]);
     const setByHand = entry && entry.isDefault === undefined && !setByTenant;
-    if (metadata.name !== chosen && !setByHand) await demote(object, pass);
+    if (metadata.name !== chosen && !setByHand) await demote(object, context);
   }
 }
 
-export function warnOfSeveralDefaults<T extends KubeObject>(pass: ClassContext<T>): void {
-  const { family, cache, children, findings } = pass;
+export function warnOfSeveralDefaults<T extends KubeObject>(context: ClassContext<T>): void {
+  const { family, cache, children, findings } = context;
   if (!children.list(family.source).some((object) => isDefault(object, family))) return;
   const defaults = cache
     .list(family.source)

@@ -35,7 +35,7 @@ export interface Family<T extends KubeObject> {
   competes: (object: T) => boolean;
 }
 
-/** One pass over the classes of one family. */
+/** One reconcile of the classes of one family. */
 export interface ClassContext<T extends KubeObject> extends TenantContext {
   family: Family<T>;
   entries: Entry<T>[];

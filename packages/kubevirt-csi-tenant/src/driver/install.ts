@@ -33,8 +33,8 @@ export const PARTS: readonly View[] = [
 // A cluster-scoped part ignores the namespace.
 const refOfPart = ({ name = PLUGIN }: View): Ref => ({ namespace: DRIVER_NAMESPACE, name });
 
-export async function installDriver(pass: TenantContext, registry: string): Promise<void> {
-  const { cache, children, findings } = pass;
+export async function installDriver(context: TenantContext, registry: string): Promise<void> {
+  const { cache, children, findings } = context;
   const install = async <T extends KubeObject>(
     kind: Kind<T>,
     manifest: Manifest<T>,
@@ -50,7 +50,7 @@ export async function installDriver(pass: TenantContext, registry: string): Prom
         );
   const step = (part: View, work: () => Result | Promise<Result>): Promise<void> =>
     findings.step(`${part.of.kind}/${refOfPart(part).name}`, async () => {
-      await removeOwnerReferences(part, pass);
+      await removeOwnerReferences(part, context);
       return work();
     });
 
@@ -64,7 +64,7 @@ export async function installDriver(pass: TenantContext, registry: string): Prom
   await step(views.TheBinding, () => install(ClusterRoleBinding, binding, true));
   await step(
     views.TheDaemonSet,
-    inNamespace((present) => installPlugin(pass, present, registry)),
+    inNamespace((present) => installPlugin(context, present, registry)),
   );
 }
 

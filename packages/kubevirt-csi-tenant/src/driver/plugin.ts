@@ -18,11 +18,11 @@ import { problemsOf } from './options.ts';
 
 /** Keeps the DaemonSet as the Tenant asks, and judges its rollout. */
 export async function installPlugin(
-  pass: TenantContext,
+  context: TenantContext,
   namespace: Namespace,
   registry: string,
 ): Promise<Result> {
-  const { tenant, cache, api, children, findings } = pass;
+  const { tenant, cache, api, children, findings } = context;
   const options = tenant.spec?.nodePlugin ?? {};
   const current = cache.get(TheDaemonSet, { namespace: DRIVER_NAMESPACE, name: PLUGIN });
   findings.rollout = current && rolloutOf(current);

@@ -53,7 +53,7 @@ export interface Facts extends Demand {
   /** The user's own, and those behind the claims. */
   volumes: PersistentVolume[];
   /** Other volumes that are the same storage as one of those. */
-  twins: PersistentVolume[];
+  sameStorage: PersistentVolume[];
   namespaces: Namespace[];
   pods: ClaimUser[];
   classes: StorageClass[];

@@ -164,16 +164,18 @@ function obstacleOf(facts: Facts): Outcome<never> | undefined {
 }
 
 /** Of two homes in one folder, nothing that outlasts a restore tells whose the files are. */
-function sharingOf(volume: PersistentVolume, { key, twins }: Facts): Outcome<never> | undefined {
-  const gaveWayTo = ({ metadata }: PersistentVolume): string | undefined =>
+function sharingOf(volume: PersistentVolume, { key, sameStorage }: Facts): Outcome<never> | undefined {
+  const sharesStorageWith = ({ metadata }: PersistentVolume): string | undefined =>
     metadata.annotations?.[SHARES_STORAGE_WITH];
-  const rival = twins.find(
+  const conflicting = sameStorage.find(
     (twin) =>
-      (homeKeyOf(twin) ?? key) !== key && gaveWayTo(twin) === undefined && sharesStorage(volume, twin),
+      (homeKeyOf(twin) ?? key) !== key &&
+      sharesStorageWith(twin) === undefined &&
+      sharesStorage(volume, twin),
   );
-  const twin = gaveWayTo(volume) ?? rival?.metadata.name;
+  const twin = sharesStorageWith(volume) ?? conflicting?.metadata.name;
   if (twin === undefined) return undefined;
-  const remedy = gaveWayTo(volume)
+  const remedy = sharesStorageWith(volume)
     ? 'Delete the PersistentVolume, which keeps the files, and purge this user'
     : `Annotate the one that must give way with ${SHARES_STORAGE_WITH}=THE-OTHER`;
   return stalled(

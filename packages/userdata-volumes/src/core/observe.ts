@@ -57,12 +57,12 @@ export async function observe(key: string, platform: Platform, reader: Reader): 
   return {
     ...demand,
     ...{ key, receipt, requesters, claims, volumes },
-    twins: volumes.flatMap((volume) => sameStorageAs(volume, cache)),
+    sameStorage: volumes.flatMap((volume) => sameStorageAs(volume, cache)),
     namespaces: await reader.all(
       Namespace,
       places.map(({ namespace }) => ({ name: namespace })),
     ),
-    // Too many to list at each pass. They are confirmed before a claim is given up.
+    // Too many to list at each reconcile. They are confirmed before a claim is given up.
     pods: claims.flatMap(({ metadata }) => cache.find(usersByClaim, keyOf(metadata))),
     classes: claims.flatMap((claim) => cache.get(StorageClass, { name: classNameOf(claim) }) ?? []),
   };

@@ -10,7 +10,7 @@ export function recordVolume(home: Home): Step | undefined {
   for (const claim of home.claims) {
     const volume = isFirstClaim(home, claim) ? volumeBehind(home, claim) : undefined;
     if (!volume) continue;
-    const twin = home.twins.find((other) => sharesStorage(volume, other));
+    const twin = home.sameStorage.find((other) => sharesStorage(volume, other));
     const record = {
       ...homeAnnotations(ownerAt(home.key)),
       [SHARES_STORAGE_WITH]: twin?.metadata.name ?? null,

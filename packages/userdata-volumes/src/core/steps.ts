@@ -81,7 +81,7 @@ export function nextStep(home: Home): Step | undefined {
     annotateUnchecked(home) ??
     holdRequesters(home) ??
     removeFinalizers(home) ??
-    mark(home) ??
+    patchClaim(home) ??
     annotateFromClaim(home) ??
     deleteSurplus(home) ??
     correctClaim(home) ??
@@ -145,7 +145,7 @@ function removeFinalizers(home: Home): Step | undefined {
   return requester && { action: 'removeRequesterFinalizer', requester };
 }
 
-function mark(home: Home): Step | undefined {
+function patchClaim(home: Home): Step | undefined {
   for (const claim of home.claims) {
     const metadata = metadataDue(home, claim);
     if (metadata) return { action: 'patchClaim', claim, metadata };

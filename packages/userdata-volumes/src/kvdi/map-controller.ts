@@ -28,13 +28,13 @@ import { entryIn, MAP_LABEL, type VolumeMaps } from './map.ts';
 import { mapRefOf, poolNameFor } from './names.ts';
 import { oldSessionAmong, sessionsOf } from './sessions.ts';
 
-// A large map is done in several passes, each well within its deadline.
+// A large map is done in several reconciles, each well within its deadline.
 const MAX_CHANGES = 200;
 
 // Receipts change only with a user's volume, so the users' comings and goings wake nothing here.
 const receiptsByPool = indexBy(UserVolumeReceipt, ({ spec }) => spec.pool);
 
-/** How many entries of each cluster's map were in dispute at its last whole pass, by the cluster's UID. */
+/** How many entries of each cluster's map were in dispute at its last whole reconcile, by the cluster's UID. */
 type Disputed = Map<string, number>;
 
 export function mapController(options: KvdiOptions): Controller {

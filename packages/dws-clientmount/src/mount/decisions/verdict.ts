@@ -3,7 +3,7 @@ import { invalidSpec, presentable, statusOf, type Result } from '../../status.ts
 import type { Goal } from '../spec/goal.ts';
 import { isWanted } from '../spec/wanted.ts';
 
-/** @param failures What went wrong in the pass, by path. */
+/** @param failures What went wrong in the reconcile, by path. */
 export function verdictOn(
   { state, entries, leaving, problem }: Goal,
   failures: ReadonlyMap<string, MountError>,
@@ -36,7 +36,7 @@ export function retraction(
   return overclaims ? { mounts, allReady: false, error: stored?.error } : undefined;
 }
 
-/** The status of a pass that waits for another object's command. Waiting is Minor, but hides nothing worse. */
+/** The status of a reconcile that waits for another object's command. Waiting is Minor, but hides nothing worse. */
 export function whileWaiting(
   stored: Status | undefined,
   goal: Goal,

@@ -11,11 +11,11 @@ import type { Run } from '../system/locks.ts';
 import type { Use } from '../system/lvm.ts';
 import type { TargetType } from '../system/targets.ts';
 
-/** One pass over one object. */
+/** One reconcile of one object. */
 export interface Job extends Host {
   name: string;
   log: Log;
-  /** Hears that the pass waits for another object's command. */
+  /** Hears that the reconcile waits for another object's command. */
   onWait?: (message: string) => Promise<void>;
 }
 
