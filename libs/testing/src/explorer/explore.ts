@@ -30,7 +30,7 @@ export interface Exploration {
  * A scenario can also ask for runs with a `restore`.
  */
 export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exploration> {
-  const { replay = process.env['STOWAGE_REPLAY'], faults = FAULTS, restore } = scenario;
+  const { replay = process.env['STOWAGE_REPLAY'], faults = FAULTS, at = () => true, restore } = scenario;
   const { token } = await cluster.accountFor(scenario.operator());
   const clean = await runOnce(cluster, token, scenario);
   if (clean.problem) throw new Error(`The clean run failed.\n${clean.problem}`);
@@ -38,7 +38,9 @@ export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exp
     throw new Error('The controllers wrote nothing, so there is nothing to explore');
 
   const all: Disturbance[] = [
-    ...clean.writes.flatMap((_, i) => faults.map((fault) => ({ fault, write: i + 1 }))),
+    ...clean.writes.flatMap((write, i, writes) =>
+      at(write, i, writes) ? faults.map((fault) => ({ fault, write: i + 1 })) : [],
+    ),
     ...faults.filter((fault) => fault === 'lag').map((fault) => ({ fault, write: 0 })),
     ...clean.writes.flatMap((write, i, writes) =>
       restore && (restore.at?.(write, i, writes) ?? true) ? { fault: 'restore' as const, write: i + 1 } : [],

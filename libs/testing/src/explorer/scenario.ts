@@ -40,6 +40,8 @@ export interface Scenario {
   normalize?: (object: KubeObject) => unknown;
   /** The faults to try at each write. Default: all but `lost-request`. `[]` leaves only the restores. */
   faults?: readonly Exclude<Disturbance['fault'], 'restore'>[];
+  /** Chooses the writes at which to try them, as for `Array.filter`. Default: all. */
+  at?: (write: string, index: number, writes: string[]) => boolean;
   /** Adds runs in which the cluster is lost, and restored from a backup. `{}` will do. */
   restore?: RestoreScenario;
   /** Make only the clean run and this one, such as `crash:3`. Default: `$STOWAGE_REPLAY`. */

@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createSecureContext } from 'node:tls';
 import type { Cluster } from '../control-plane/cluster.ts';
 import { writeKubeconfig } from '../control-plane/kubeconfig.ts';
 import { parseRequest, type SeenRequest } from './request.ts';
@@ -43,7 +44,9 @@ export async function startProxy(cluster: Cluster, token = cluster.admin.token):
     server: `http://127.0.0.1:${port}`,
     token,
   });
-  const agent = new Agent({ keepAlive: true, ca: await readFile(cluster.admin.certificateAuthority) });
+  // Made once, since each watch takes a new connection.
+  const secureContext = createSecureContext({ ca: await readFile(cluster.admin.certificateAuthority) });
+  const agent = new Agent({ keepAlive: true, secureContext });
   return new FaultProxy(server, kubeconfig, { url: cluster.admin.server, agent, token });
 }
 
