@@ -67,7 +67,7 @@ export default defineConfig(
   ),
   {
     // Tests need no annotations, and read objects whose shape they have just asserted.
-    files: ['**/test/**/*.ts', '**/*.test.ts', 'e2e/**/*.ts'],
+    files: ['**/test/**/*.ts', '**/*.test.ts', 'docs/examples/*/test.ts', 'e2e/**/*.ts'],
     extends: [tseslint.configs.disableTypeChecked],
     rules: {
       '@typescript-eslint/explicit-function-return-type': 'off',

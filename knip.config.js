@@ -2,7 +2,7 @@ const tests = 'test/*.{test,explore,check}.ts';
 
 export default {
   ignoreExportsUsedInFile: { interface: true, type: true },
-  ignoreBinaries: ['setpriv'],
+  ignoreBinaries: ['setpriv', 'kubectl'],
   workspaces: {
     '.': {
       entry: [

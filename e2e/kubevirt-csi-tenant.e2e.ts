@@ -13,12 +13,12 @@ import {
 } from '@stowage/reconcile';
 import { eventually } from '@stowage/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Tenant } from '../packages/kubevirt-csi-tenant/src/api.ts';
 import {
   administrator,
   NAMESPACE,
   PARTS,
   PLUGIN,
-  Tenant,
   TENANT,
 } from '../packages/kubevirt-csi-tenant/test/support.ts';
 import {

@@ -7,7 +7,8 @@ import {
   StorageClass,
 } from '@stowage/reconcile';
 import { eventually, LOCAL_PROVISIONER } from '@stowage/testing';
-import { data, MIGRATE, Site } from '../packages/nuxeo-pvc/test/fixtures.ts';
+import { MIGRATE } from '../libs/claims/test/site.ts';
+import { data, Site } from '../packages/nuxeo-pvc/test/fixtures.ts';
 import { BUSYBOX } from '../tools/src/cluster/real-cluster.ts';
 import { HELM_4 } from '../tools/src/toolsets.ts';
 import { mounting, PATIENCE, plant, survey, volumes } from './nuxeo-pvc-files.ts';

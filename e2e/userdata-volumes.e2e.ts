@@ -9,12 +9,8 @@ import {
   type Ref,
 } from '@stowage/reconcile';
 import { eventually, execute, LOCAL_PROVISIONER } from '@stowage/testing';
-import {
-  crds,
-  UserVolumePool,
-  UserVolumeReceipt,
-  UserVolumeRequest,
-} from '../packages/userdata-volumes/test/fixtures.ts';
+import { crds, UserVolumeReceipt } from '../packages/userdata-volumes/src/api.ts';
+import { UserVolumePool, UserVolumeRequest } from '../packages/userdata-volumes/test/fixtures.ts';
 import { BUSYBOX } from '../tools/src/cluster/real-cluster.ts';
 import { HELM_4 } from '../tools/src/toolsets.ts';
 import { binOf } from '../tools/src/workspace.ts';

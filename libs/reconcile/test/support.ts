@@ -1,3 +1,4 @@
+import { type ManagerOptions } from '@stowage/reconcile';
 import { expect } from '@jest/globals';
 import {
   conditionOf,
@@ -14,7 +15,6 @@ import {
 } from '@stowage/reconcile';
 import { eventually, startProxy, type Cluster } from '@stowage/testing';
 import { Writable } from 'node:stream';
-import type { ManagerOptions } from '../src/index.ts';
 
 export const Widget = defineKind({
   group: 'example.org',

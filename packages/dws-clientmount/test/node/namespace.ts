@@ -4,7 +4,7 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const STAND_INS = fileURLToPath(new URL('stand-ins', import.meta.url));
+export const STAND_INS = fileURLToPath(new URL('stand-ins', import.meta.url));
 
 const FURNISH = `set -e; cd "$STAGE"
 mkdir bin sbin hooks volumes mnt; touch commands
