@@ -45,13 +45,12 @@ spec:
                 node:
                   type: string
                 desiredState:
+                  type: string
                   enum:
                     - mounted
                     - unmounted
-                  type: string
                 mounts:
                   type: array
-                  minItems: 1
                   items:
                     type: object
                     required:
@@ -66,18 +65,18 @@ spec:
                         type: string
                         description: The target on the node.
                       type:
+                        type: string
                         enum:
                           - lustre
                           - xfs
                           - gfs2
                           - none
                         description: '"none" is a raw block device.'
-                        type: string
                       targetType:
+                        type: string
                         enum:
                           - file
                           - directory
-                        type: string
                       options:
                         type: string
                       device:
@@ -86,11 +85,11 @@ spec:
                           - type
                         properties:
                           type:
+                            type: string
                             enum:
                               - lustre
                               - lvm
                               - reference
-                            type: string
                           lustre:
                             type: object
                             required:
@@ -107,9 +106,9 @@ spec:
                               - deviceType
                             properties:
                               deviceType:
+                                type: string
                                 enum:
                                   - nvme
-                                type: string
                               volumeGroup:
                                 type: string
                               logicalVolume:
@@ -164,6 +163,7 @@ spec:
                         format: int64
                       compute:
                         type: string
+                  minItems: 1
             status:
               type: object
               required:
@@ -172,7 +172,6 @@ spec:
               properties:
                 mounts:
                   type: array
-                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                   items:
                     type: object
                     required:
@@ -180,12 +179,13 @@ spec:
                       - ready
                     properties:
                       state:
+                        type: string
                         enum:
                           - mounted
                           - unmounted
-                        type: string
                       ready:
                         type: boolean
+                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                 allReady:
                   type: boolean
                 error:
@@ -196,19 +196,19 @@ spec:
                     - debugMessage
                   properties:
                     type:
+                      type: string
                       enum:
                         - Internal
                         - User
                         - WLM
                       description: Whose fault it is.
-                      type: string
                     severity:
+                      type: string
                       enum:
                         - Minor
                         - Major
                         - Fatal
                       description: Fatal cannot clear, and ends the job.
-                      type: string
                     debugMessage:
                       type: string
                     userMessage:
@@ -245,13 +245,12 @@ spec:
                 node:
                   type: string
                 desiredState:
+                  type: string
                   enum:
                     - mounted
                     - unmounted
-                  type: string
                 mounts:
                   type: array
-                  minItems: 1
                   items:
                     type: object
                     required:
@@ -266,18 +265,18 @@ spec:
                         type: string
                         description: The target on the node.
                       type:
+                        type: string
                         enum:
                           - lustre
                           - xfs
                           - gfs2
                           - none
                         description: '"none" is a raw block device.'
-                        type: string
                       targetType:
+                        type: string
                         enum:
                           - file
                           - directory
-                        type: string
                       options:
                         type: string
                       device:
@@ -286,11 +285,11 @@ spec:
                           - type
                         properties:
                           type:
+                            type: string
                             enum:
                               - lustre
                               - lvm
                               - reference
-                            type: string
                           lustre:
                             type: object
                             required:
@@ -307,9 +306,9 @@ spec:
                               - deviceType
                             properties:
                               deviceType:
+                                type: string
                                 enum:
                                   - nvme
-                                type: string
                               volumeGroup:
                                 type: string
                               logicalVolume:
@@ -364,6 +363,7 @@ spec:
                         format: int64
                       compute:
                         type: string
+                  minItems: 1
             status:
               type: object
               required:
@@ -372,7 +372,6 @@ spec:
               properties:
                 mounts:
                   type: array
-                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                   items:
                     type: object
                     required:
@@ -380,12 +379,13 @@ spec:
                       - ready
                     properties:
                       state:
+                        type: string
                         enum:
                           - mounted
                           - unmounted
-                        type: string
                       ready:
                         type: boolean
+                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                 allReady:
                   type: boolean
                 error:
@@ -396,19 +396,19 @@ spec:
                     - debugMessage
                   properties:
                     type:
+                      type: string
                       enum:
                         - Internal
                         - User
                         - WLM
                       description: Whose fault it is.
-                      type: string
                     severity:
+                      type: string
                       enum:
                         - Minor
                         - Major
                         - Fatal
                       description: Fatal cannot clear, and ends the job.
-                      type: string
                     debugMessage:
                       type: string
                     userMessage:
@@ -445,13 +445,12 @@ spec:
                 node:
                   type: string
                 desiredState:
+                  type: string
                   enum:
                     - mounted
                     - unmounted
-                  type: string
                 mounts:
                   type: array
-                  minItems: 1
                   items:
                     type: object
                     required:
@@ -466,18 +465,18 @@ spec:
                         type: string
                         description: The target on the node.
                       type:
+                        type: string
                         enum:
                           - lustre
                           - xfs
                           - gfs2
                           - none
                         description: '"none" is a raw block device.'
-                        type: string
                       targetType:
+                        type: string
                         enum:
                           - file
                           - directory
-                        type: string
                       options:
                         type: string
                       device:
@@ -486,11 +485,11 @@ spec:
                           - type
                         properties:
                           type:
+                            type: string
                             enum:
                               - lustre
                               - lvm
                               - reference
-                            type: string
                           lustre:
                             type: object
                             required:
@@ -507,9 +506,9 @@ spec:
                               - deviceType
                             properties:
                               deviceType:
+                                type: string
                                 enum:
                                   - nvme
-                                type: string
                               volumeGroup:
                                 type: string
                               logicalVolume:
@@ -564,6 +563,7 @@ spec:
                         format: int64
                       compute:
                         type: string
+                  minItems: 1
             status:
               type: object
               required:
@@ -572,7 +572,6 @@ spec:
               properties:
                 mounts:
                   type: array
-                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                   items:
                     type: object
                     required:
@@ -580,12 +579,13 @@ spec:
                       - ready
                     properties:
                       state:
+                        type: string
                         enum:
                           - mounted
                           - unmounted
-                        type: string
                       ready:
                         type: boolean
+                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                 allReady:
                   type: boolean
                 error:
@@ -596,19 +596,19 @@ spec:
                     - debugMessage
                   properties:
                     type:
+                      type: string
                       enum:
                         - Internal
                         - User
                         - WLM
                       description: Whose fault it is.
-                      type: string
                     severity:
+                      type: string
                       enum:
                         - Minor
                         - Major
                         - Fatal
                       description: Fatal cannot clear, and ends the job.
-                      type: string
                     debugMessage:
                       type: string
                     userMessage:
@@ -645,13 +645,12 @@ spec:
                 node:
                   type: string
                 desiredState:
+                  type: string
                   enum:
                     - mounted
                     - unmounted
-                  type: string
                 mounts:
                   type: array
-                  minItems: 1
                   items:
                     type: object
                     required:
@@ -666,18 +665,18 @@ spec:
                         type: string
                         description: The target on the node.
                       type:
+                        type: string
                         enum:
                           - lustre
                           - xfs
                           - gfs2
                           - none
                         description: '"none" is a raw block device.'
-                        type: string
                       targetType:
+                        type: string
                         enum:
                           - file
                           - directory
-                        type: string
                       options:
                         type: string
                       device:
@@ -686,11 +685,11 @@ spec:
                           - type
                         properties:
                           type:
+                            type: string
                             enum:
                               - lustre
                               - lvm
                               - reference
-                            type: string
                           lustre:
                             type: object
                             required:
@@ -707,9 +706,9 @@ spec:
                               - deviceType
                             properties:
                               deviceType:
+                                type: string
                                 enum:
                                   - nvme
-                                type: string
                               volumeGroup:
                                 type: string
                               logicalVolume:
@@ -764,6 +763,7 @@ spec:
                         format: int64
                       compute:
                         type: string
+                  minItems: 1
             status:
               type: object
               required:
@@ -772,7 +772,6 @@ spec:
               properties:
                 mounts:
                   type: array
-                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                   items:
                     type: object
                     required:
@@ -780,12 +779,13 @@ spec:
                       - ready
                     properties:
                       state:
+                        type: string
                         enum:
                           - mounted
                           - unmounted
-                        type: string
                       ready:
                         type: boolean
+                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                 allReady:
                   type: boolean
                 error:
@@ -796,19 +796,19 @@ spec:
                     - debugMessage
                   properties:
                     type:
+                      type: string
                       enum:
                         - Internal
                         - User
                         - WLM
                       description: Whose fault it is.
-                      type: string
                     severity:
+                      type: string
                       enum:
                         - Minor
                         - Major
                         - Fatal
                       description: Fatal cannot clear, and ends the job.
-                      type: string
                     debugMessage:
                       type: string
                     userMessage:
@@ -845,13 +845,12 @@ spec:
                 node:
                   type: string
                 desiredState:
+                  type: string
                   enum:
                     - mounted
                     - unmounted
-                  type: string
                 mounts:
                   type: array
-                  minItems: 1
                   items:
                     type: object
                     required:
@@ -866,18 +865,18 @@ spec:
                         type: string
                         description: The target on the node.
                       type:
+                        type: string
                         enum:
                           - lustre
                           - xfs
                           - gfs2
                           - none
                         description: '"none" is a raw block device.'
-                        type: string
                       targetType:
+                        type: string
                         enum:
                           - file
                           - directory
-                        type: string
                       options:
                         type: string
                       device:
@@ -886,11 +885,11 @@ spec:
                           - type
                         properties:
                           type:
+                            type: string
                             enum:
                               - lustre
                               - lvm
                               - reference
-                            type: string
                           lustre:
                             type: object
                             required:
@@ -907,9 +906,9 @@ spec:
                               - deviceType
                             properties:
                               deviceType:
+                                type: string
                                 enum:
                                   - nvme
-                                type: string
                               volumeGroup:
                                 type: string
                               logicalVolume:
@@ -964,6 +963,7 @@ spec:
                         format: int64
                       compute:
                         type: string
+                  minItems: 1
             status:
               type: object
               required:
@@ -972,7 +972,6 @@ spec:
               properties:
                 mounts:
                   type: array
-                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                   items:
                     type: object
                     required:
@@ -980,12 +979,13 @@ spec:
                       - ready
                     properties:
                       state:
+                        type: string
                         enum:
                           - mounted
                           - unmounted
-                        type: string
                       ready:
                         type: boolean
+                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                 allReady:
                   type: boolean
                 error:
@@ -996,19 +996,19 @@ spec:
                     - debugMessage
                   properties:
                     type:
+                      type: string
                       enum:
                         - Internal
                         - User
                         - WLM
                       description: Whose fault it is.
-                      type: string
                     severity:
+                      type: string
                       enum:
                         - Minor
                         - Major
                         - Fatal
                       description: Fatal cannot clear, and ends the job.
-                      type: string
                     debugMessage:
                       type: string
                     userMessage:
@@ -1045,13 +1045,12 @@ spec:
                 node:
                   type: string
                 desiredState:
+                  type: string
                   enum:
                     - mounted
                     - unmounted
-                  type: string
                 mounts:
                   type: array
-                  minItems: 1
                   items:
                     type: object
                     required:
@@ -1066,18 +1065,18 @@ spec:
                         type: string
                         description: The target on the node.
                       type:
+                        type: string
                         enum:
                           - lustre
                           - xfs
                           - gfs2
                           - none
                         description: '"none" is a raw block device.'
-                        type: string
                       targetType:
+                        type: string
                         enum:
                           - file
                           - directory
-                        type: string
                       options:
                         type: string
                       device:
@@ -1086,11 +1085,11 @@ spec:
                           - type
                         properties:
                           type:
+                            type: string
                             enum:
                               - lustre
                               - lvm
                               - reference
-                            type: string
                           lustre:
                             type: object
                             required:
@@ -1107,9 +1106,9 @@ spec:
                               - deviceType
                             properties:
                               deviceType:
+                                type: string
                                 enum:
                                   - nvme
-                                type: string
                               volumeGroup:
                                 type: string
                               logicalVolume:
@@ -1164,6 +1163,7 @@ spec:
                         format: int64
                       compute:
                         type: string
+                  minItems: 1
             status:
               type: object
               required:
@@ -1172,7 +1172,6 @@ spec:
               properties:
                 mounts:
                   type: array
-                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                   items:
                     type: object
                     required:
@@ -1180,12 +1179,13 @@ spec:
                       - ready
                     properties:
                       state:
+                        type: string
                         enum:
                           - mounted
                           - unmounted
-                        type: string
                       ready:
                         type: boolean
+                  description: For each entry of spec.mounts, the state that is aimed at and whether it is reached.
                 allReady:
                   type: boolean
                 error:
@@ -1196,19 +1196,19 @@ spec:
                     - debugMessage
                   properties:
                     type:
+                      type: string
                       enum:
                         - Internal
                         - User
                         - WLM
                       description: Whose fault it is.
-                      type: string
                     severity:
+                      type: string
                       enum:
                         - Minor
                         - Major
                         - Fatal
                       description: Fatal cannot clear, and ends the job.
-                      type: string
                     debugMessage:
                       type: string
                     userMessage:

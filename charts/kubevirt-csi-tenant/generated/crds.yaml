@@ -132,10 +132,12 @@ spec:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             limits:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                     registrar:
                       type: object
                       properties:
@@ -149,10 +151,12 @@ spec:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             limits:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                     livenessProbe:
                       type: object
                       properties:
@@ -166,10 +170,12 @@ spec:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                             limits:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
                     imagePullPolicy:
                       type: string
                       description: Always (the default), IfNotPresent or Never.
@@ -187,7 +193,6 @@ spec:
                       description: "The kubelet's root directory. Default: /var/lib/kubelet."
                     tolerations:
                       type: array
-                      description: "Default: every taint is tolerated."
                       items:
                         type: object
                         properties:
@@ -202,13 +207,13 @@ spec:
                           tolerationSeconds:
                             type: integer
                             format: int64
+                      description: "Default: every taint is tolerated."
                     nodeSelector:
                       type: object
                       additionalProperties:
                         type: string
             status:
               type: object
-              default: {}
               properties:
                 nodePlugin:
                   type: object
@@ -261,9 +266,6 @@ spec:
                   default: -1
                 conditions:
                   type: array
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys:
-                    - type
                   items:
                     type: object
                     required:
@@ -276,11 +278,11 @@ spec:
                       type:
                         type: string
                       status:
+                        type: string
                         enum:
                           - "True"
                           - "False"
                           - Unknown
-                        type: string
                       reason:
                         type: string
                       message:
@@ -291,3 +293,7 @@ spec:
                       observedGeneration:
                         type: integer
                         format: int64
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+              default: {}

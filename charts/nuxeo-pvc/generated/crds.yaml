@@ -45,7 +45,6 @@ spec:
               properties:
                 nodeSets:
                   type: array
-                  minItems: 1
                   items:
                     type: object
                     properties:
@@ -61,13 +60,13 @@ spec:
                             - storageType
                           properties:
                             storageType:
+                              type: string
                               enum:
                                 - Binaries
                                 - TransientStore
                                 - Connect
                                 - Data
                                 - NuxeoTmp
-                              type: string
                             size:
                               x-kubernetes-int-or-string: true
                             volumeClaimTemplate:
@@ -127,12 +126,12 @@ spec:
                                               key:
                                                 type: string
                                               operator:
+                                                type: string
                                                 enum:
                                                   - In
                                                   - NotIn
                                                   - Exists
                                                   - DoesNotExist
-                                                type: string
                                               values:
                                                 type: array
                                                 items:
@@ -181,10 +180,10 @@ spec:
                                   x-kubernetes-preserve-unknown-fields: true
                               x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-preserve-unknown-fields: true
+                  minItems: 1
               x-kubernetes-preserve-unknown-fields: true
             status:
               type: object
-              default: {}
               properties:
                 claims:
                   type: array
@@ -219,9 +218,6 @@ spec:
                   default: -1
                 conditions:
                   type: array
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys:
-                    - type
                   items:
                     type: object
                     required:
@@ -234,11 +230,11 @@ spec:
                       type:
                         type: string
                       status:
+                        type: string
                         enum:
                           - "True"
                           - "False"
                           - Unknown
-                        type: string
                       reason:
                         type: string
                       message:
@@ -249,3 +245,7 @@ spec:
                       observedGeneration:
                         type: integer
                         format: int64
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+              default: {}

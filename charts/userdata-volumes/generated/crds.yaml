@@ -52,46 +52,41 @@ spec:
               required:
                 - claimTemplate
                 - namespaceSelector
-              x-kubernetes-validations:
-                - rule: "!has(self.maxSize) || !self.claimTemplate.?resources.?requests[?'storage'].hasValue() || !isQuantity(string(self.maxSize)) || !isQuantity(string(self.claimTemplate.resources.requests['storage'])) || !quantity(string(self.claimTemplate.resources.requests['storage'])).isGreaterThan(quantity(string(self.maxSize)))"
-                  message: must be at least spec.claimTemplate.resources.requests.storage
-                  fieldPath: .maxSize
               properties:
                 claimTemplate:
                   type: object
-                  description: The spec of each user's first claim.
                   properties:
                     accessModes:
                       type: array
                       items:
+                        type: string
                         enum:
                           - ReadWriteOnce
                           - ReadWriteOncePod
                           - ReadWriteMany
                           - ReadOnlyMany
-                        type: string
                     resources:
                       type: object
                       properties:
                         requests:
                           type: object
                           additionalProperties:
-                            description: A quantity, such as 10Gi.
                             x-kubernetes-int-or-string: true
+                            description: A quantity, such as 10Gi.
                         limits:
                           type: object
                           additionalProperties:
-                            description: A quantity, such as 10Gi.
                             x-kubernetes-int-or-string: true
+                            description: A quantity, such as 10Gi.
                     storageClassName:
                       type: string
                     volumeAttributesClassName:
                       type: string
                     volumeMode:
+                      type: string
                       enum:
                         - Filesystem
                         - Block
-                      type: string
                     selector:
                       type: object
                       properties:
@@ -110,12 +105,12 @@ spec:
                               key:
                                 type: string
                               operator:
+                                type: string
                                 enum:
                                   - In
                                   - NotIn
                                   - Exists
                                   - DoesNotExist
-                                type: string
                               values:
                                 type: array
                                 items:
@@ -149,9 +144,9 @@ spec:
                     volumeName:
                       type: string
                       description: Refused, since it would give every user the same volume.
+                  description: The spec of each user's first claim.
                 namespaceSelector:
                   type: object
-                  description: The namespaces that homes may enter. {} means all.
                   properties:
                     matchLabels:
                       type: object
@@ -168,33 +163,37 @@ spec:
                           key:
                             type: string
                           operator:
+                            type: string
                             enum:
                               - In
                               - NotIn
                               - Exists
                               - DoesNotExist
-                            type: string
                           values:
                             type: array
                             items:
                               type: string
+                  description: The namespaces that homes may enter. {} means all.
                 maxSize:
-                  description: "The most that a request may ask for. Default: 10 times the template's size."
                   x-kubernetes-int-or-string: true
+                  description: "The most that a request may ask for. Default: 10 times the template's size."
                 retainClaims:
                   type: boolean
                   default: false
                   description: Keep an idle claim until its user asks elsewhere.
                 onVolumeLost:
+                  type: string
                   enum:
                     - Block
                     - StartEmpty
                   default: Block
                   description: What a user gets whose PersistentVolume has vanished.
-                  type: string
+              x-kubernetes-validations:
+                - rule: "!has(self.maxSize) || !self.claimTemplate.?resources.?requests[?'storage'].hasValue() || !isQuantity(string(self.maxSize)) || !isQuantity(string(self.claimTemplate.resources.requests['storage'])) || !quantity(string(self.claimTemplate.resources.requests['storage'])).isGreaterThan(quantity(string(self.maxSize)))"
+                  message: must be at least spec.claimTemplate.resources.requests.storage
+                  fieldPath: .maxSize
             status:
               type: object
-              default: {}
               properties:
                 observedGeneration:
                   type: integer
@@ -202,9 +201,6 @@ spec:
                   default: -1
                 conditions:
                   type: array
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys:
-                    - type
                   items:
                     type: object
                     required:
@@ -217,11 +213,11 @@ spec:
                       type:
                         type: string
                       status:
+                        type: string
                         enum:
                           - "True"
                           - "False"
                           - Unknown
-                        type: string
                       reason:
                         type: string
                       message:
@@ -232,6 +228,10 @@ spec:
                       observedGeneration:
                         type: integer
                         format: int64
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+              default: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -291,9 +291,6 @@ spec:
               required:
                 - pool
                 - user
-              x-kubernetes-validations:
-                - rule: self == oldSelf
-                  message: spec is immutable
               properties:
                 pool:
                   type: string
@@ -311,11 +308,13 @@ spec:
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                   description: "Default: the request's own name."
                 size:
-                  description: "The least size of the home. Default: that of the pool's template."
                   x-kubernetes-int-or-string: true
+                  description: "The least size of the home. Default: that of the pool's template."
+              x-kubernetes-validations:
+                - rule: self == oldSelf
+                  message: spec is immutable
             status:
               type: object
-              default: {}
               properties:
                 claimName:
                   type: string
@@ -335,9 +334,6 @@ spec:
                   default: -1
                 conditions:
                   type: array
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys:
-                    - type
                   items:
                     type: object
                     required:
@@ -350,11 +346,11 @@ spec:
                       type:
                         type: string
                       status:
+                        type: string
                         enum:
                           - "True"
                           - "False"
                           - Unknown
-                        type: string
                       reason:
                         type: string
                       message:
@@ -365,6 +361,10 @@ spec:
                       observedGeneration:
                         type: integer
                         format: int64
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+              default: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -416,6 +416,6 @@ spec:
                   type: string
                 formerVolumeNames:
                   type: array
-                  description: Oldest first.
                   items:
                     type: string
+                  description: Oldest first.

@@ -72,6 +72,7 @@ spec:
                 statuses:
                   type: array
                   items:
+                    type: string
                     enum:
                       - Creating
                       - Available
@@ -79,15 +80,14 @@ spec:
                       - Expanding
                       - Lost
                       - Deleting
-                    type: string
                 use:
+                  type: string
                   enum:
                     - InUse
                     - Idle
                     - Leftover
                     - Unreferenced
                   description: "InUse: a pod or a move uses the claim. Idle: only a template names it, or an operator owns it. Leftover: its StatefulSet was scaled down. Unreferenced: none of these."
-                  type: string
                 idleSince:
                   type: string
                   format: date-time
@@ -112,7 +112,6 @@ spec:
                       type: string
                 workloads:
                   type: array
-                  description: Top-level workloads, those with pods first.
                   items:
                     type: object
                     required:
@@ -142,14 +141,14 @@ spec:
                         type: string
                         format: date-time
                         description: When the workload was first listed here.
+                  description: Top-level workloads, those with pods first.
                 mountedNodes:
                   type: array
-                  description: The nodes of the pods that use the claim.
                   items:
                     type: string
+                  description: The nodes of the pods that use the claim.
                 idleAttachments:
                   type: array
-                  description: Nodes to which the volume is attached though no pod there uses it.
                   items:
                     type: object
                     required:
@@ -162,13 +161,13 @@ spec:
                         type: string
                         format: date-time
                         description: When it was first seen idle.
+                  description: Nodes to which the volume is attached though no pod there uses it.
                 totals:
                   type: object
                   required:
                     - workloads
                     - mountedNodes
                     - idleAttachments
-                  description: The lengths of the lists before they were cut to 20 entries.
                   properties:
                     workloads:
                       type: integer
@@ -176,6 +175,7 @@ spec:
                       type: integer
                     idleAttachments:
                       type: integer
+                  description: The lengths of the lists before they were cut to 20 entries.
                 move:
                   type: string
                   description: Where the move stands that has the claim, or whose temporary claim it is.
@@ -185,7 +185,6 @@ spec:
                   description: The same as usage.usedBytes. Absent when unknown.
                 usage:
                   type: object
-                  description: How full the file system is. The last sample outlives the mount.
                   properties:
                     time:
                       type: string
@@ -220,9 +219,9 @@ spec:
                     node:
                       type: string
                       description: The node that the reason is about.
+                  description: How full the file system is. The last sample outlives the mount.
                 findings:
                   type: array
-                  description: What is wrong, with at most one entry for each reason.
                   items:
                     type: object
                     required:
@@ -233,6 +232,7 @@ spec:
                         type: string
                       message:
                         type: string
+                  description: What is wrong, with at most one entry for each reason.
                 summary:
                   type: object
                   required:
@@ -241,7 +241,6 @@ spec:
                     - nodes
                     - used
                     - findings
-                  description: Text for the columns of kubectl get. Programs should read the other fields.
                   properties:
                     state:
                       type: string
@@ -253,3 +252,4 @@ spec:
                       type: string
                     findings:
                       type: string
+                  description: Text for the columns of kubectl get. Programs should read the other fields.

@@ -1,4 +1,9 @@
 {{- $usage := .Values.usage }}
+{{- /* No schema can bound a duration that is text. */}}
+{{- $start := toDate "2006" "2000" }}
+{{- $end := mustDateModify (regexReplaceAll "^[0-9.]+$" (toString $usage.interval) "${0}s") $start }}
+{{- $seconds := sub (unixEpoch $end) (unixEpoch $start) }}
+{{- if or (lt $seconds 1) (gt $seconds 3600) }}{{ fail "usage.interval must be from 1s to 1h" }}{{ end }}
 {{- $args := list
   (print "--usage-source=" $usage.source)
   (print "--usage-interval=" $usage.interval)

@@ -1,8 +1,26 @@
-import { type ObjectControllerOptions } from '../src/controller/object-controller.ts';
 import { afterAll, afterEach, describe, expect, test } from '@jest/globals';
-import { can, conditionOf, ConfigMap, defineController, defineKeyedController, defineKind, Event, indexBy, keyOf, Namespace, ready, Secret, stalled, Type, view, waiting, type Controller } from '@stowage/reconcile';
+import {
+  can,
+  conditionOf,
+  ConfigMap,
+  defineController,
+  defineKeyedController,
+  defineKind,
+  Event,
+  indexBy,
+  keyOf,
+  Namespace,
+  ready,
+  Secret,
+  stalled,
+  Type,
+  view,
+  waiting,
+  type Controller,
+} from '@stowage/reconcile';
 import { actionsOn, describeRequest, eventually, restore, startCluster } from '@stowage/testing';
 import { once } from 'node:events';
+import type { ObjectControllerOptions } from '../src/controller/object-controller.ts';
 import { atRest, gate, harness, read, reported, Widget } from './support.ts';
 
 // What the cluster knows of this kind has no room for conditions, unlike what the controller believes.

@@ -1,7 +1,22 @@
-import { type ObjectControllerOptions } from '../src/controller/object-controller.ts';
 import { afterAll, afterEach, describe, expect, jest, test } from '@jest/globals';
-import { ApiError, can, ConfigMap, connect, defineController, defineKeyedController, defineKind, Lease, messageOf, rbacFor, ready, stalled, view, type Manager } from '@stowage/reconcile';
+import {
+  ApiError,
+  can,
+  ConfigMap,
+  connect,
+  defineController,
+  defineKeyedController,
+  defineKind,
+  Lease,
+  messageOf,
+  rbacFor,
+  ready,
+  stalled,
+  view,
+  type Manager,
+} from '@stowage/reconcile';
 import { actionsOn, eventually, startCluster, startProxy } from '@stowage/testing';
+import type { ObjectControllerOptions } from '../src/controller/object-controller.ts';
 import { atRest, gate, harness, read, recordedLog, reported, Widget } from './support.ts';
 
 const cluster = await startCluster({ crds: [Widget], controllerManager: false });

@@ -1,4 +1,3 @@
-import { type ManagerOptions } from '@stowage/reconcile';
 import { expect } from '@jest/globals';
 import {
   conditionOf,
@@ -10,6 +9,7 @@ import {
   type Kind,
   type KubeObject,
   type Manager,
+  type ManagerOptions,
   type ObjectOf,
   type Ref,
 } from '@stowage/reconcile';

@@ -38,6 +38,10 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
     },
   );
 
+  test.each(['1m30s', '1h', 90])('the interval %j is spelled as for the flag', async (interval) => {
+    expect((await render({ interval })).pod.containers[0].args).toContain(`--usage-interval=${interval}`);
+  });
+
   test("the kubelets' authority is mounted beside the user's own volumes", async () => {
     const { pod } = await render(
       { kubelet: { caConfigMap: 'ours' } },
@@ -55,6 +59,7 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
     [{ source: 'prometheus' }, /source/],
     [{ nearlyFullPercent: 0 }, /nearlyFullPercent/],
     [{ interval: '2h' }, /interval/],
+    [{ interval: '500ms' }, /interval/],
     [{ kubelet: { caConfigMap: 'ours', insecureTls: true } }, /exclude each other/],
   ])('it refuses the usage %j', async (usage, cause) => {
     await expect(render(usage)).rejects.toThrow(cause);

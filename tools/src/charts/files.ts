@@ -7,7 +7,7 @@ import { binOf, CONTROLLER_NAMES, ROOT, type ControllerName } from '../workspace
 import { CHARTS } from './clone.ts';
 import { commonValues, GLOBAL } from './common-values.ts';
 import { chartOf } from './controller-chart.ts';
-import { object, toggle, toSchema, toTable, toYaml, type Group, type Values } from './value.ts';
+import { object, toggle, toSchema, toTable, toYaml, type Values } from './value.ts';
 
 const LIBRARY = 'stowage-library';
 const HEADER = '# Written by `npm run generate`.\n';
@@ -54,16 +54,16 @@ function libraryFiles(version: string): Files {
 }
 
 async function umbrellaFiles(version: string, description: string): Promise<Files> {
-  const switches = CONTROLLER_NAMES.map(async (name): Promise<[string, Group]> => {
+  const values: Values = {};
+  for (const name of CONTROLLER_NAMES) {
     const enabled = toggle(`Install [${name}](../${name}).`, (await chartOf(name)).onInUmbrella ?? false);
-    return [name, { about: `Takes every value of the ${name} chart.`, open: true, values: { enabled } }];
-  });
+    values[name] = { about: `Takes every value of the ${name} chart.`, open: true, values: { enabled } };
+  }
   const dependencies = [
     // `helm dependency build` does not recurse, so the controllers' charts find their templates here.
     dependency(LIBRARY, version),
     ...CONTROLLER_NAMES.map((name) => ({ ...dependency(name, version), condition: `${name}.enabled` })),
   ];
-  const values = Object.fromEntries(await Promise.all(switches));
   return {
     'Chart.yaml': chartYaml({ name: 'stowage', description, version, appVersion: version, dependencies }),
     ...valuesFiles(description, values),
