@@ -132,12 +132,10 @@ spec:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
-                                nullable: true
                             limits:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
-                                nullable: true
                     registrar:
                       type: object
                       properties:
@@ -151,12 +149,10 @@ spec:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
-                                nullable: true
                             limits:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
-                                nullable: true
                     livenessProbe:
                       type: object
                       properties:
@@ -170,12 +166,10 @@ spec:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
-                                nullable: true
                             limits:
                               type: object
                               additionalProperties:
                                 x-kubernetes-preserve-unknown-fields: true
-                                nullable: true
                     imagePullPolicy:
                       type: string
                       description: Always (the default), IfNotPresent or Never.

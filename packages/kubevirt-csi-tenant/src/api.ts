@@ -44,7 +44,10 @@ const SnapshotClassEntry = Type.Object({
 export type SnapshotClassEntry = Type.Static<typeof SnapshotClassEntry>;
 
 // Untyped, since a quantity may be written as 1, 0.5 or "500m".
-const Quantities = Type.Optional(Type.Record(Type.String(), Type.Unknown()));
+// The server drops a null, which a bare `Unknown` would keep.
+const Quantities = Type.Optional(
+  Type.Record(Type.String(), Type.Unknown({ 'x-kubernetes-preserve-unknown-fields': true })),
+);
 
 const ContainerOptions = Type.Object({
   image: text('Used as written, whatever --overwrite-registry says.'),

@@ -173,7 +173,7 @@ export class Runner {
     };
     const limiter = this.#shared.inFlight.limiterFor(`${this.#controller.name} ${key}`);
     // The outcome may reach nobody: a key need have no object, and the status may be what is fought over.
-    const fightCheck = this.#fights.refereeFor(key, ({ kind, base }, { message }) => {
+    const fightCheck = this.#fights.checkFor(key, ({ kind, base }, { message }) => {
       if (base) this.#shared.events.record(kind, base, { type: 'Warning', reason: CONTESTED, message });
     });
     const author = { runner: this, key };

@@ -28,7 +28,7 @@ function structural(schema: unknown, path: string): JsonObject {
   if (Array.isArray(result['type']) || result['type'] === 'null')
     return refuse(path, 'this type, other than in a Union');
   if (result['type'] === 'array') result['items'] ??= structural({}, path);
-  return (result['type'] ?? result[INT_OR_STRING])
+  return (result['type'] ?? result[INT_OR_STRING] ?? result[KEEPS_UNKNOWN])
     ? result
     : { ...result, [KEEPS_UNKNOWN]: true, nullable: true };
 }

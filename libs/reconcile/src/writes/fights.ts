@@ -46,7 +46,7 @@ export class Fights {
     this.#longestPauseMs = longestPauseMs;
   }
 
-  refereeFor(key: string, onRefusal: (write: Write, error: ContestedError) => void): FightCheck {
+  checkFor(key: string, onRefusal: (write: Write, error: ContestedError) => void): FightCheck {
     const rounds = new Map<string, Round>();
     return {
       around: (commit) => async (write) => {
