@@ -1,14 +1,12 @@
-import getPort from 'get-port';
-import { generateKeyPairSync, randomInt, randomUUID } from 'node:crypto';
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { get } from 'node:https';
 import { join } from 'node:path';
 import type { Programs } from '../programs/kubernetes.ts';
 import { eventually } from './eventually.ts';
 import { writeKubeconfig, type Login } from './kubeconfig.ts';
+import { HOST, reservePort } from './ports.ts';
 import { startTethered, type Tethered } from './tethered.ts';
-
-const HOST = '127.0.0.1';
 
 // With no kubelet, these would evict and delete the pods that a test has placed on a node.
 const CONTROLLERS =
@@ -54,11 +52,8 @@ export class Servers {
     folder: string,
     { flags = {}, address }: ServerSetup,
   ): Promise<Servers> {
-    // Below the ephemeral range, where any outgoing connection could take a port before we bind it.
-    const freePort = (): Promise<number> =>
-      getPort({ host: HOST, port: Array.from({ length: 20 }, () => randomInt(10_000, 32_000)) });
-    const setup = { flags, address: address ?? { host: HOST, port: await freePort() } };
-    const servers = new Servers(programs, folder, setup, [await freePort(), await freePort()]);
+    const setup = { flags, address: address ?? { host: HOST, port: await reservePort() } };
+    const servers = new Servers(programs, folder, setup, [await reservePort(), await reservePort()]);
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     await writeFile(join(folder, 'accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
     await writeFile(join(folder, 'tokens.csv'), `${servers.admin.token},admin,admin,system:masters\n`);
