@@ -338,9 +338,11 @@ describe('the name returns to the old volume', () => {
     await site.expectBack();
   });
 
-  it('if someone deletes the namespace of the copy', async (site) => {
+  it('if someone deletes the namespace of the copy, and with it our rights there', async (site, proxy) => {
     await site.beginSlowly();
+    const resume = proxy.inject(({ isWrite }) => isWrite, { status: 503 }, Infinity);
     await cluster.kubectl('delete', 'namespace', site.copyNamespace);
+    resume();
     await site.ask(into('local'), MIGRATE);
     await site.expectBack();
   });

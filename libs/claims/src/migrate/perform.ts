@@ -71,7 +71,10 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
     case 'createClaim':
       return api.create(PersistentVolumeClaim, successorFor(journal, step.volume.metadata.name));
     case 'bind':
-      return handOver(api, step.volume, step.claim);
+      // The state shows that the temporary claims are gone, and our right to ask may have gone with their namespace.
+      return (['source', 'target'] as const).some((part) => isReservedFor(part, journal, step.volume))
+        ? api.patch(PersistentVolume, step.volume, { spec: reservedFor(step.claim.metadata) })
+        : handOver(api, step.volume, step.claim);
     case 'restoreManagers':
       return api.patch(PersistentVolumeClaim, step.claim, restoredManagers(journal, step.claim));
     case 'restorePolicy':
