@@ -6,7 +6,7 @@ import tseslint from 'typescript-eslint';
 /** A library's folders, each of which may import only from those before it. */
 const LAYERS = {
   reconcile: ['kinds', 'client', 'cache', 'queue', 'writes', 'controller', 'manager', 'cli'],
-  claims: ['core', 'workloads', 'migrate', 'owned'],
+  claims: ['copier', 'core', 'workloads', 'migrate', 'owned'],
   testing: ['programs', 'control-plane', 'provisioner', 'faults', 'explorer'],
 };
 
@@ -21,7 +21,7 @@ const IMPORTS = {
 };
 
 export default defineConfig(
-  { ignores: ['**/dist/', '.nx/', 'coverage/'] },
+  { ignores: ['**/dist/', '.nx/', 'coverage/', '**/*.generated.ts'] },
   js.configs.recommended,
   { files: ['**/*.js'], languageOptions: { globals: { process: 'readonly', URL: 'readonly' } } },
   {

@@ -13,7 +13,7 @@ export default {
       // They are the published libraries', as a test checks.
       ignoreDependencies: [/^(?!@stowage)/],
     },
-    'libs/*': { entry: [tests, 'test/fixtures/*.ts'] },
+    'libs/*': { entry: ['src/copier/main.ts', tests, 'test/fixtures/*.ts'] },
     'packages/*': { entry: ['src/main.ts', 'tooling/*.ts', tests] },
     tools: {
       // The others are run by their path.

@@ -1,0 +1,57 @@
+// Usage: node copier.mjs SETTINGS. The sender reads the old volume, and the receiver fills the new one.
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { asFailure, EXIT, Failure, FILES, type Settings } from './contract.ts';
+import { matching } from './files/attributes.ts';
+import { SystemCalls } from './files/system-calls.ts';
+import { deviceTarget } from './receiver/device.ts';
+import { Entries } from './receiver/entries.ts';
+import { giveUp, serve } from './receiver/serve.ts';
+import { Staging } from './receiver/staging.ts';
+import { Connection } from './sender/connection.ts';
+import { deviceSource } from './sender/device.ts';
+import { copyInRounds } from './sender/rounds.ts';
+import { Stamps } from './sender/stamps.ts';
+import { Tree } from './sender/tree.ts';
+
+const [, program = '', json = ''] = process.argv;
+const read = (file: string): Buffer => readFileSync(join(dirname(program), file));
+const STOPPED = new Failure('it was stopped', EXIT.interrupted);
+
+async function runSender({ volume, block, port, receiver, bytesPerSecond }: Settings): Promise<void> {
+  if (!receiver) throw new Failure('it has no receiver');
+  process.on('SIGTERM', () => fail(STOPPED));
+  const source = block ? deviceSource(volume) : new Tree(volume, new Stamps(volume), new SystemCalls());
+  const connection = await Connection.open(receiver, read(FILES.key), bytesPerSecond);
+  const readiness = createServer((probe) => probe.destroy());
+  await copyInRounds(source, connection, (progress) => {
+    process.stdout.write(`${JSON.stringify(progress)}\n`);
+    if (progress.expectedSeconds !== undefined && !readiness.listening) readiness.listen(port);
+  });
+}
+
+async function runReceiver({
+  volume,
+  block,
+  port,
+  staging,
+  dropAttributes,
+  wasBlank,
+}: Settings): Promise<void> {
+  const target = block
+    ? deviceTarget(volume, wasBlank)
+    : new Staging(volume, staging, new Entries(new SystemCalls(), matching(dropAttributes)));
+  process.on('SIGTERM', () => fail(giveUp(target, STOPPED)));
+  await serve(target, { port, key: read(FILES.key), isLastRoundDue: () => read(FILES.lastRound).length > 0 });
+}
+
+function fail(error: unknown): never {
+  const { message, exitCode } = asFailure(error);
+  process.stderr.write(`${message.replaceAll('\n', ' ')}\n`);
+  process.exit(exitCode);
+}
+
+const settings = JSON.parse(json) as Settings;
+await (settings.role === 'sender' ? runSender : runReceiver)(settings).catch(fail);
+process.exit(0);

@@ -1,0 +1,112 @@
+import { execFileSync } from 'node:child_process';
+import { closeSync, constants, linkSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { asFailure, EXIT, Failure } from '../contract.ts';
+import type { Entry } from '../files/entry.ts';
+import { bytesOf, namesIn, pathOf, quoted, statsOf, type Path } from '../files/path.ts';
+import { INODES, TREE, type Change } from '../protocol.ts';
+import type { Entries, Wanted } from './entries.ts';
+import { writePages } from './pages.ts';
+import { erase, moveUp, requireEmpty, requireRoom } from './root.ts';
+import type { Target } from './target.ts';
+
+const { O_CREAT, O_NOFOLLOW, O_RDWR } = constants;
+
+/** A folder on the new volume that is named for the move. The copy is made in it, and moved up once it is exact. */
+export class Staging implements Target {
+  readonly #volume: string;
+  readonly #root: Path;
+  readonly #name: Path;
+  readonly #entries: Entries;
+  #rootEntry: Entry | undefined;
+
+  constructor(volume: string, name: string, entries: Entries) {
+    this.#volume = volume;
+    this.#root = pathOf(volume);
+    this.#name = name;
+    this.#entries = entries;
+    requireEmpty(this.#root, name);
+    erase(this.#at(''));
+    for (const folder of ['', TREE, INODES]) mkdirSync(bytesOf(this.#at(folder)), 0o700);
+    this.#tryHardLink();
+  }
+
+  async apply(changes: readonly Change[]): Promise<void> {
+    const begun: Wanted[] = [];
+    for (const change of changes) {
+      if (change.type === 'set') begun.push(await this.#begin(change));
+      else if (change.type === 'write') this.#write(change);
+      else if (change.type === 'link') this.#link(change.inode, change.path);
+      else if (change.type === 'mkdir') mkdirSync(bytesOf(this.#at(change.path)), 0o700);
+      else if (change.type === 'remove') erase(this.#at(change.path));
+      else {
+        await this.#entries.finish(begun.splice(0));
+        requireRoom(this.#root, this.#at(TREE));
+        if (change.type === 'publish') await this.#publish();
+        execFileSync('sync', ['--file-system', this.#volume]);
+      }
+    }
+    await this.#entries.finish(begun);
+  }
+
+  giveUp(): void {
+    try {
+      requireEmpty(this.#root, this.#name);
+    } finally {
+      erase(this.#at(''));
+    }
+  }
+
+  #at(path: Path): Path {
+    return `${this.#root}/${this.#name}${path && '/'}${path}`;
+  }
+
+  async #begin({ path, entry, names }: Change & { type: 'set' }): Promise<Wanted> {
+    const wanted = { path: this.#at(path), entry };
+    if (path === TREE) this.#rootEntry = entry;
+    await this.#entries.begin(wanted);
+    // A volume that ignores case, say, would take two names for one.
+    if (names !== undefined && namesIn(wanted.path).length !== names)
+      throw new Failure(`the copy differs in the names in ${quoted(wanted.path)}`);
+    return wanted;
+  }
+
+  #write({ path, offset, data }: Change & { type: 'write' }): void {
+    const descriptor = openSync(bytesOf(this.#at(path)), O_RDWR | O_CREAT | O_NOFOLLOW, 0o600);
+    try {
+      if (!writePages(descriptor, offset, data))
+        throw new Failure(`the copy differs in the content of ${quoted(this.#at(path))}`);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+
+  #link(inode: Path, path: Path): void {
+    const [from, to] = [this.#at(inode), this.#at(path)];
+    const isLinked = (): boolean => statsOf(to)?.ino === statsOf(from)?.ino;
+    if (isLinked()) return;
+    erase(to);
+    linkSync(bytesOf(from), bytesOf(to));
+    if (!isLinked()) throw new Failure(`the copy differs in the hard link ${quoted(to)}`);
+  }
+
+  #tryHardLink(): void {
+    const [first, second] = [`${INODES}/first`, `${INODES}/second`];
+    writeFileSync(bytesOf(this.#at(first)), '');
+    try {
+      this.#link(first, second);
+    } catch (error) {
+      erase(this.#at(''));
+      throw new Failure(`the new volume has no hard links: ${asFailure(error).message}`, EXIT.unsuitable);
+    }
+  }
+
+  async #publish(): Promise<void> {
+    if (!this.#rootEntry) throw new Failure('no round has ended');
+    requireEmpty(this.#root, this.#name);
+    moveUp(this.#root, this.#at(TREE));
+    erase(this.#at(''));
+    const root = { path: this.#root, entry: this.#rootEntry };
+    await this.#entries.begin(root);
+    await this.#entries.finish([root]);
+  }
+}
