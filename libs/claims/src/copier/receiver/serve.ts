@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { on } from 'node:events';
 import { createServer, type TLSSocket } from 'node:tls';
 import { asFailure, EXIT, Failure } from '../contract.ts';
 import { messagesFrom, send, TLS, type Change } from '../protocol.ts';
@@ -12,17 +12,26 @@ interface ServeOptions {
   isLastRoundDue: () => boolean;
 }
 
-/** Takes one sender's changes. Resolves once the copy is published. */
+/**
+ * Takes changes until a sender has the copy published. It outlives a sender that goes, since only that one's pod can
+ * tell why, and starts over with the next.
+ */
 export async function serve(target: Target, { port, key, isLastRoundDue }: ServeOptions): Promise<void> {
-  // It goes on listening, for the readiness probe.
   const server = createServer({ ...TLS, pskCallback: () => key }).listen(port);
-  const [socket] = (await once(server, 'secureConnection')) as [TLSSocket];
-  const orders = setInterval(() => {
-    if (!isLastRoundDue()) return;
-    send(socket, { type: 'lastRound' });
+  for await (const [socket] of on(server, 'secureConnection') as AsyncIterable<[TLSSocket]>) {
+    const orders = setInterval(() => {
+      if (!isLastRoundDue()) return;
+      send(socket, { type: 'lastRound' });
+      clearInterval(orders);
+    }, LOOK_MS);
+    const isPublished = await receive(target, socket);
     clearInterval(orders);
-  }, LOOK_MS);
+    if (isPublished) return;
+    target.startOver?.();
+  }
+}
 
+async function receive(target: Target, socket: TLSSocket): Promise<boolean> {
   let failure: Failure | undefined;
   let isPublished = false;
   // The sender hangs up first, so that it misses no answer.
@@ -38,8 +47,7 @@ export async function serve(target: Target, { port, key, isLastRoundDue }: Serve
     }
   }
   if (failure) throw failure;
-  // Only the sender knows why it has gone, so ours must not be the first pod to end. The move deletes it.
-  if (!isPublished) await once(server, 'close');
+  return isPublished;
 }
 
 /** Others' files on the new volume are worse news than any other, since they keep it from being deleted. */

@@ -24,7 +24,11 @@ export class Staging implements Target {
     this.#root = pathOf(volume);
     this.#name = name;
     this.#entries = entries;
-    requireEmpty(this.#root, name);
+    this.startOver();
+  }
+
+  startOver(): void {
+    requireEmpty(this.#root, this.#name);
     erase(this.#at(''));
     for (const folder of ['', TREE, INODES]) mkdirSync(bytesOf(this.#at(folder)), 0o700);
     this.#tryHardLink();
