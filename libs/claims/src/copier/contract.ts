@@ -8,6 +8,8 @@ export interface Settings {
   block: boolean;
   /** The receiver listens here, and the sender opens it once little is left to copy. Either is then ready. */
   port: number;
+  /** The address of that port. All of the pod's, if absent. */
+  listenOn?: string;
   /** For the sender. */
   receiver?: { host: string; port: number };
   bytesPerSecond?: number;

@@ -14,6 +14,8 @@ export const BLOCK_BYTES = 256 * 1024;
 
 /** What the sender asks of the receiver, which reads each back. Paths are within the staging folder. */
 export type Change =
+  /** Starts a round, within which nothing changes an entry once it is `set`. */
+  | { type: 'round' }
   | { type: 'remove' | 'mkdir'; path: Path }
   /** A number stands for as many zeros. */
   | { type: 'write'; path: Path; offset: number; data: Buffer | number }

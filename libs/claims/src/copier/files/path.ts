@@ -11,6 +11,11 @@ export function bytesOf(path: Path): Buffer {
   return Buffer.from(path, 'latin1');
 }
 
+/** For the calls of Node.js, which take text faster than bytes. */
+export function nativeOf(path: Path): string | Buffer {
+  return /[\x80-\xff]/.test(path) ? bytesOf(path) : path;
+}
+
 /** For a message. */
 export function quoted(path: Path): string {
   return JSON.stringify(bytesOf(path).toString());
@@ -21,5 +26,5 @@ export function namesIn(folder: Path): Path[] {
 }
 
 export function statsOf(path: Path): BigIntStats | undefined {
-  return lstatSync(bytesOf(path), { bigint: true, throwIfNoEntry: false });
+  return lstatSync(nativeOf(path), { bigint: true, throwIfNoEntry: false });
 }

@@ -42,6 +42,7 @@ export class SystemCalls {
 
   constructor() {
     if (ARCHITECTURE < 0) throw new Failure(`it does not run on ${process.arch}`, EXIT.unsuitable);
+    if (this.#perl.pid === undefined) throw new Failure('its image has no Perl', EXIT.unsuitable);
   }
 
   /** Many at once, since each exchange costs as much as a hundred calls. */

@@ -2,7 +2,7 @@ import { chmodSync, closeSync, constants, lchownSync, openSync, symlinkSync, tru
 import { Failure } from '../contract.ts';
 import { lacking, readAttributes, surplus, type Attributes } from '../files/attributes.ts';
 import { differenceOf, entryOf, timespecOf, type Entry } from '../files/entry.ts';
-import { bytesOf, quoted, statsOf, type Path } from '../files/path.ts';
+import { bytesOf, nativeOf, quoted, statsOf, type Path } from '../files/path.ts';
 import { AT_FDCWD, AT_SYMLINK_NOFOLLOW, type Call, type SystemCalls } from '../files/system-calls.ts';
 
 const { S_IFLNK, S_IFMT, S_IFREG } = constants;
@@ -25,13 +25,17 @@ export class Entries {
 
   /** Makes the entry if it is missing, and sets its size, owner and mode. */
   async begin({ path, entry }: Wanted): Promise<void> {
-    if (!statsOf(path)) await this.#create({ path, entry });
-    const [bytes, stats] = [bytesOf(path), statsOf(path)];
-    if (stats?.isFile() && Number(stats.size) !== entry.size) truncateSync(bytes, entry.size);
+    let stats = statsOf(path);
+    if (!stats) {
+      await this.#create({ path, entry });
+      stats = statsOf(path);
+    }
+    const native = nativeOf(path);
+    if (stats?.isFile() && Number(stats.size) !== entry.size) truncateSync(native, entry.size);
     // A new owner clears the setuid bit and capabilities, so it comes first.
     if (Number(stats?.uid) !== entry.owner || Number(stats?.gid) !== entry.group)
-      lchownSync(bytes, entry.owner, entry.group);
-    if (!stats?.isSymbolicLink()) chmodSync(bytes, entry.mode & 0o7777);
+      lchownSync(native, entry.owner, entry.group);
+    if (!stats?.isSymbolicLink()) chmodSync(native, entry.mode & 0o7777);
   }
 
   /** Sets times and extended attributes, and throws unless all is then as wanted. */

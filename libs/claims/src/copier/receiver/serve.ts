@@ -8,6 +8,7 @@ const LOOK_MS = 20;
 
 interface ServeOptions {
   port: number;
+  listenOn?: string;
   key: Buffer;
   isLastRoundDue: () => boolean;
 }
@@ -16,8 +17,15 @@ interface ServeOptions {
  * Takes changes until a sender has the copy published. It outlives a sender that goes, since only that one's pod can
  * tell why, and starts over with the next.
  */
-export async function serve(target: Target, { port, key, isLastRoundDue }: ServeOptions): Promise<void> {
-  const server = createServer({ ...TLS, pskCallback: () => key }).listen(port);
+export async function serve(target: Target, options: ServeOptions): Promise<void> {
+  const { port, listenOn, key, isLastRoundDue } = options;
+  const server = createServer({ ...TLS, pskCallback: () => key }).listen(port, listenOn);
+  let latest: TLSSocket | undefined;
+  server.on('secureConnection', (socket) => {
+    // A sender whose node is lost never hangs up.
+    latest?.destroy(new Error('another sender has come'));
+    latest = socket.on('error', () => undefined);
+  });
   for await (const [socket] of on(server, 'secureConnection') as AsyncIterable<[TLSSocket]>) {
     const orders = setInterval(() => {
       if (!isLastRoundDue()) return;
@@ -39,7 +47,7 @@ async function receive(target: Target, socket: TLSSocket): Promise<boolean> {
     if (failure) continue;
     try {
       await target.apply(changes);
-      isPublished = changes.at(-1)?.type === 'publish';
+      isPublished ||= changes.at(-1)?.type === 'publish';
       send(socket, { type: 'applied' });
     } catch (error) {
       failure = giveUp(target, error);

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { closeSync, constants, linkSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, linkSync, mkdirSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { asFailure, EXIT, Failure } from '../contract.ts';
 import type { Entry } from '../files/entry.ts';
-import { bytesOf, namesIn, pathOf, quoted, statsOf, type Path } from '../files/path.ts';
+import { bytesOf, namesIn, nativeOf, pathOf, quoted, statsOf, type Path } from '../files/path.ts';
 import { INODES, TREE, type Change } from '../protocol.ts';
 import type { Entries, Wanted } from './entries.ts';
 import { writePages } from './pages.ts';
@@ -18,11 +18,15 @@ export class Staging implements Target {
   readonly #name: Path;
   readonly #entries: Entries;
   #rootEntry: Entry | undefined;
+  /** Files in the root may be ours from here on. */
+  #isMovingUp = false;
 
   constructor(volume: string, name: string, entries: Entries) {
+    if (/^\.{0,2}$|\//.test(name))
+      throw new Failure(`${JSON.stringify(name)} is no name for a staging folder`);
     this.#volume = volume;
     this.#root = pathOf(volume);
-    this.#name = name;
+    this.#name = pathOf(name);
     this.#entries = entries;
     this.startOver();
   }
@@ -42,6 +46,7 @@ export class Staging implements Target {
       else if (change.type === 'link') this.#link(change.inode, change.path);
       else if (change.type === 'mkdir') mkdirSync(bytesOf(this.#at(change.path)), 0o700);
       else if (change.type === 'remove') erase(this.#at(change.path));
+      else if (change.type === 'round') await this.#entries.finish(begun.splice(0));
       else {
         await this.#entries.finish(begun.splice(0));
         requireRoom(this.#root, this.#at(TREE));
@@ -54,7 +59,7 @@ export class Staging implements Target {
 
   giveUp(): void {
     try {
-      requireEmpty(this.#root, this.#name);
+      if (!this.#isMovingUp) requireEmpty(this.#root, this.#name);
     } finally {
       erase(this.#at(''));
     }
@@ -75,7 +80,7 @@ export class Staging implements Target {
   }
 
   #write({ path, offset, data }: Change & { type: 'write' }): void {
-    const descriptor = openSync(bytesOf(this.#at(path)), O_RDWR | O_CREAT | O_NOFOLLOW, 0o600);
+    const descriptor = openSync(nativeOf(this.#at(path)), O_RDWR | O_CREAT | O_NOFOLLOW, 0o600);
     try {
       if (!writePages(descriptor, offset, data))
         throw new Failure(`the copy differs in the content of ${quoted(this.#at(path))}`);
@@ -88,7 +93,7 @@ export class Staging implements Target {
     const [from, to] = [this.#at(inode), this.#at(path)];
     const isLinked = (): boolean => statsOf(to)?.ino === statsOf(from)?.ino;
     if (isLinked()) return;
-    erase(to);
+    if (statsOf(to)) unlinkSync(bytesOf(to));
     linkSync(bytesOf(from), bytesOf(to));
     if (!isLinked()) throw new Failure(`the copy differs in the hard link ${quoted(to)}`);
   }
@@ -107,6 +112,7 @@ export class Staging implements Target {
   async #publish(): Promise<void> {
     if (!this.#rootEntry) throw new Failure('no round has ended');
     requireEmpty(this.#root, this.#name);
+    this.#isMovingUp = true;
     moveUp(this.#root, this.#at(TREE));
     erase(this.#at(''));
     const root = { path: this.#root, entry: this.#rootEntry };

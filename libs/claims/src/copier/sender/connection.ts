@@ -33,10 +33,10 @@ export class Connection {
   static async open(
     to: { host: string; port: number },
     key: Buffer,
-    bytesPerSecond = Infinity,
+    { bytesPerSecond = Infinity, connectMs = CONNECT_MS }: { bytesPerSecond?: number; connectMs?: number },
   ): Promise<Connection> {
     const pskCallback = (): { psk: Buffer; identity: string } => ({ psk: key, identity: 'sender' });
-    for (const giveUpAt = performance.now() + CONNECT_MS; ; await sleep(500)) {
+    for (const giveUpAt = performance.now() + connectMs; ; await sleep(500)) {
       const socket = connect({ ...to, ...TLS, pskCallback, checkServerIdentity: () => undefined });
       try {
         await once(socket, 'secureConnect', { signal: AbortSignal.timeout(TRY_MS) });
@@ -71,12 +71,14 @@ export class Connection {
     await this.#until(() => this.#unanswered === 0);
   }
 
-  /** Waits for this long, or for the last round. */
-  async rest(ms: number): Promise<void> {
+  /** Waits for something that the last round need not wait for. */
+  async untilLastRound(work: Promise<void> | undefined): Promise<void> {
     let isOver = false;
-    const timer = setTimeout(() => this.#news.emit('news', (isOver = true)), ms);
+    void Promise.resolve(work)
+      .then(() => (isOver = true))
+      .catch((error: unknown) => (this.#failure ??= asFailure(error)))
+      .finally(() => this.#news.emit('news'));
     await this.#until(() => isOver || this.isLastRoundDue);
-    clearTimeout(timer);
   }
 
   #flush(): void {
@@ -87,7 +89,6 @@ export class Connection {
   }
 
   async #until(isDone: () => boolean): Promise<void> {
-    // The receiver hangs up after its last answer.
     while (!isDone()) {
       if (this.#failure) throw this.#failure;
       await once(this.#news, 'news');

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, type BigIntStats } from 'node:fs';
 import { readAttributes } from '../files/attributes.ts';
 import { entryOf, type Entry } from '../files/entry.ts';
-import { bytesOf, statsOf, type Path } from '../files/path.ts';
+import { nativeOf, statsOf, type Path } from '../files/path.ts';
 import type { SystemCalls } from '../files/system-calls.ts';
 import { TREE } from '../protocol.ts';
 
@@ -56,10 +56,12 @@ function open(path: Path): OpenEntry | undefined {
   if (!seen) return undefined;
   // Only a real opening makes an NFS client ask the server.
   const how = seen.isFile() || seen.isDirectory() ? O_RDONLY | O_NONBLOCK : O_PATH;
-  const descriptor = openSync(bytesOf(path), how | O_NOFOLLOW);
+  const descriptor = openSync(nativeOf(path), how | O_NOFOLLOW);
   const stats = fstatSync(descriptor, { bigint: true });
   const entry = stats.isFile() === seen.isFile() && unlessChanged(() => entryOf(path, stats, []));
-  if (entry) return { descriptor, stats, entry };
+  // A link is read by its name, which may have passed to another.
+  if (entry && (!stats.isSymbolicLink() || unlessChanged(() => statsOf(path))?.ino === stats.ino))
+    return { descriptor, stats, entry };
   closeSync(descriptor);
   return undefined;
 }

@@ -16,8 +16,8 @@ export interface Round {
 /** The old volume, and what is known of its copy. */
 export interface Source {
   showsChanges: boolean;
-  /** Comes before each round but the last. */
-  prepare?: () => void;
+  /** Comes between rounds. The last one does not wait for it. */
+  prepare?: () => Promise<void>;
   copy: (round: Round) => Promise<void>;
 }
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Progress } from '../contract.ts';
 import type { Connection } from './connection.ts';
 import type { Round, Source } from './round.ts';
@@ -9,7 +10,7 @@ const TURN_MS = 2;
 class Superseded extends Error {}
 
 /** Whether another round would hardly be shorter. The first says nothing, since it copies all. */
-export function hasCaughtUp(seconds: readonly number[]): boolean {
+function hasCaughtUp(seconds: readonly number[]): boolean {
   const [before = 0, latest] = seconds.slice(-2);
   return latest !== undefined && (latest < 1 || latest > 0.7 * before);
 }
@@ -23,8 +24,8 @@ export async function copyInRounds(
   const seconds: number[] = [];
   let expectedSeconds: number | undefined;
   for (let last = false; !last;) {
+    if (!connection.isLastRoundDue) await connection.untilLastRound(source.prepare?.());
     last = connection.isLastRoundDue;
-    if (!last) source.prepare?.();
     const began = performance.now();
     const elapsed = (): number => (performance.now() - began) / 1000;
     const facts = { round: seconds.length + 1, last, showsChanges: source.showsChanges };
@@ -44,7 +45,8 @@ export async function copyInRounds(
     round.progress.phase = 'done';
     tell();
     // Keeping the copy fresh should not keep the storage busy.
-    if (!last && expectedSeconds !== undefined) await connection.rest(Math.max(1, 2 * elapsed()) * 1000);
+    if (!last && expectedSeconds !== undefined)
+      await connection.untilLastRound(sleep(Math.max(1, 2 * elapsed()) * 1000));
   }
 }
 

@@ -33,21 +33,26 @@ export async function scan(root: Path, records: Records, round: Round): Promise<
 
     for (const name of names ?? []) {
       if (++seen % ENTRIES_BETWEEN_PAUSES === 0) await round.pace();
-      const [path, record] = [`${folder}/${name}`, known?.get(name)];
+      const record = known?.get(name);
       if (record !== undefined) kept++;
       const stats = unlessChanged(() => statsOf(`${origin}/${name}`));
       if (!stats) {
         postpone(round, `${origin}/${name}`);
         // Nothing vouches for it any more, nor for what is in it.
-        if (record !== undefined) found.removed.push(path);
+        if (record !== undefined) found.removed.push(`${folder}/${name}`);
         continue;
       }
       const inode = inodeNameOf(stats);
       if (inode) found.inodes.add(inode);
-      if (stats.isDirectory()) pending.push(path);
+      if (stats.isDirectory()) pending.push(`${folder}/${name}`);
       if (Records.vouches(record, stampOf(stats))) continue;
-      if (record !== undefined && stats.isDirectory() !== (records.entriesOf(path) !== undefined))
-        found.removed.push(path);
+      // Joined, it takes half the memory.
+      const path = [folder, name].join('/');
+      if (record !== undefined) {
+        // The old file can come back with its folder, after the copy of its inode was dropped.
+        records.set(path, undefined, records.sumOf(path));
+        if (stats.isDirectory() !== (records.entriesOf(path) !== undefined)) found.removed.push(path);
+      }
       (stats.isDirectory() ? found.folders : found.files).push(path);
       if (stats.isFile()) found.bytes += Number(stats.size);
     }

@@ -1,5 +1,6 @@
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { statfsSync, statSync, type BigIntStats } from 'node:fs';
+import { promisify } from 'node:util';
 import { stampOf } from './records.ts';
 
 /** ext4, XFS and btrfs. Others may cache times, or miss writes through a mapping. */
@@ -24,10 +25,10 @@ export class Stamps {
   }
 
   /** A write through a mapping moves ctime only if it finds its page clean, so this cleans all pages. */
-  flush(): void {
+  async flush(): Promise<void> {
     if (!this.showChanges) return;
     const now = Date.now();
-    execFileSync('sync', ['--file-system', this.#root]);
+    await promisify(execFile)('sync', ['--file-system', this.#root]);
     this.#provenBeforeNs = BigInt(now - this.#quietMs) * 1_000_000n;
   }
 

@@ -21,6 +21,9 @@ interface Inode {
   sums: Sums;
 }
 
+/** The inodes that a round has met, with the stamps that they had then. */
+type Copied = Map<Inode, string>;
+
 /** A volume of files. Each round reads those for which no stamp vouches, and sends those that have changed. */
 export class Tree implements Source {
   readonly showsChanges: boolean;
@@ -39,14 +42,15 @@ export class Tree implements Source {
     this.#system = system;
   }
 
-  prepare(): void {
-    this.#stamps.flush();
+  prepare(): Promise<void> {
+    return this.#stamps.flush();
   }
 
   async copy(round: Round): Promise<void> {
     const { removed, folders, files, bytes, inodes } = await scan(this.#root, this.#records, round);
     Object.assign(round.progress, { phase: 'copying', totalFiles: files.length, totalBytes: bytes });
 
+    round.push({ type: 'round' });
     for (const path of removed) {
       this.#records.remove(path);
       this.#unfinished.add(dirname(path));
@@ -63,7 +67,7 @@ export class Tree implements Source {
       round.push({ type: 'mkdir', path });
     }
 
-    const copied = new Set<Inode>();
+    const copied: Copied = new Map();
     await this.#forEach(round, files, { folders: false }, (path, file) =>
       this.#copyFile(round, path, file, copied),
     );
@@ -95,7 +99,7 @@ export class Tree implements Source {
     }
   }
 
-  async #copyFile(round: Round, path: Path, file: OpenEntry, copied: Set<Inode>): Promise<void> {
+  async #copyFile(round: Round, path: Path, file: OpenEntry, copied: Copied): Promise<void> {
     const { descriptor, stats } = file;
     const [name, stamp, before] = [
       inodeNameOf(stats),
@@ -108,7 +112,10 @@ export class Tree implements Source {
       this.#inodes.set(name, inode);
       if (copied.has(inode) || inode.stamp === stampOf(stats)) round.progress.bytes += file.entry.size;
       else await copyInode(round, `${INODES}/${name}`, file, inode, stamp);
-      copied.add(inode);
+      // Also where a file system gives two files one number, which must not become one file.
+      if ((copied.get(inode) ?? stampOf(stats)) !== stampOf(stats))
+        postpone(round, originOf(this.#root, path));
+      copied.set(inode, stampOf(stats));
       round.push({ type: 'link', path, inode: `${INODES}/${name}` });
       // What this round read under another name may be older than this stamp.
       this.#records.set(path, inode.stamp === stamp ? stamp : undefined);
