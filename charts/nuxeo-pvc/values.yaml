@@ -13,12 +13,14 @@ watchNamespaces: []
 # How many volumes `Recreate` and `Migrate` may leave behind for one namespace. No quota counts them.
 maxRetainedVolumes: 10
 
-# The Job that copies a volume under the policy `Migrate`.
+# How a volume is copied under the policy `Migrate`.
 migration:
-  # Where it runs, and the only place where the controller may create Jobs. It must exist, and admit `baseline` pods. Empty means the release's.
+  # Copy ahead, by two pods beside the claim's. An admission policy keeps the controller from creating any other pod there.
+  live: true
+  # Where an offline copy runs, and the only place where the controller may create Jobs. It must exist, and admit `baseline` pods. Empty means the release's.
   namespace: ''
-  # Its image, with bash and GNU tools. `global.imageRegistry` does not move it.
-  image: docker.io/library/debian:12.11-slim
+  # The image, with bash and GNU tools, and for `live` Node.js and Perl. `global.imageRegistry` does not move it.
+  image: docker.io/library/node:24.11.1-bookworm-slim
   # How long a copy may take before it is rolled back, from `1s` to `720h`.
   deadline: 12h
   # Extended attributes that a new volume need not keep, such as `system.nfs4_acl`.

@@ -15,7 +15,8 @@ export {
 } from './core/volumes.ts';
 
 // An owner's claims
-export { copierFlags, copierFrom, DEFAULT_COPY_IMAGE, type Copier } from './migrate/copier.ts';
+export { copierFlags, copierFrom } from './migrate/copier-flags.ts';
+export { DEFAULT_COPY_IMAGE, type Copier } from './migrate/copier.ts';
 export { abandonedClaims } from './owned/abandoned.ts';
 export { claimMoves } from './owned/moves.ts';
 export { claimPolicyOf, type ClaimPolicy } from './owned/policy.ts';

@@ -11,12 +11,20 @@ export { ownersOf, topLevelOf, topLevelOfPod, type Owners, type TopLevel } from 
 export { cachedWorkloadsNaming, templateUses, workloadsNaming } from './workloads/uses.ts';
 export { Workloads, type Workload } from './workloads/workload.ts';
 
+export type { Progress } from './copier/contract.ts';
 export { advance, progressOfMove } from './migrate/advance.ts';
-export { openMove, planMove, type PlannedMove } from './migrate/begin.ts';
+export { PodDisruptionBudget, whyNotEvict } from './migrate/checks/eviction.ts';
 export type { Refusal } from './migrate/checks/refusal.ts';
-export type { CopierValues } from './migrate/copier.ts';
-export type { Journal } from './migrate/journal-schema.ts';
-export { liveMove, type Move } from './migrate/journal.ts';
+export { unreadyNodesOf } from './migrate/cluster-facts.ts';
+export type { CopierValues } from './migrate/copier-flags.ts';
+export { isLive, type Journal } from './migrate/journal-schema.ts';
+export { liveMove, openMove, openMoves, type Move } from './migrate/journal.ts';
+export { isLocked } from './migrate/lock.ts';
+export type { Intent, MoveState } from './migrate/observe.ts';
+export { isAt } from './migrate/placement/place.ts';
+export { planMove, type PlannedMove } from './migrate/plan.ts';
+export { isReady } from './migrate/pod-status.ts';
+export { progressOfCopy } from './migrate/pods/progress.ts';
 export { nextLeftover } from './migrate/leftovers.ts';
 export { performRemoval, type Removal } from './migrate/removal.ts';
 export type { Step } from './migrate/steps.ts';

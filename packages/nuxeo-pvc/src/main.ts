@@ -14,16 +14,24 @@ const maxRetainedVolumes: Flag<number> = {
   },
 };
 
+const copyLive: Flag<boolean> = {
+  description:
+    "copy ahead while a claim's pods run; it takes the right to create pods in the claims' namespaces",
+  default: false,
+};
+
 await main({
   name: 'stowage-nuxeo-pvc',
   version: packageJson.version,
   crds: [Nuxeo],
   service: defineService({
     description: 'Keeps the claims that Nuxeo resources ask for',
-    flags: { ...copierFlags, maxRetainedVolumes },
+    flags: { ...copierFlags, copyLive, maxRetainedVolumes },
     controllers: (flags) =>
       controllersFor(
-        flags.copyNamespace === undefined ? undefined : copierFrom(flags, flags.copyNamespace),
+        flags.copyNamespace === undefined
+          ? undefined
+          : { ...copierFrom(flags, flags.copyNamespace), live: flags.copyLive },
         flags.maxRetainedVolumes,
       ),
   }),

@@ -5,6 +5,7 @@ import {
   list,
   NAMESPACE_PATTERN,
   text,
+  toggle,
   WATCH_NAMESPACES,
   type ControllerChart,
 } from '@stowage/tools';
@@ -19,15 +20,19 @@ export const chart: ControllerChart = {
       999_999,
     ),
     migration: {
-      about: 'The Job that copies a volume under the policy `Migrate`.',
+      about: 'How a volume is copied under the policy `Migrate`.',
       values: {
+        live: toggle(
+          "Copy ahead, by two pods beside the claim's. An admission policy keeps the controller from creating any other pod there.",
+          true,
+        ),
         namespace: text(
-          "Where it runs, and the only place where the controller may create Jobs. It must exist, and admit `baseline` pods. Empty means the release's.",
+          "Where an offline copy runs, and the only place where the controller may create Jobs. It must exist, and admit `baseline` pods. Empty means the release's.",
           '',
           { pattern: `^(${NAMESPACE_PATTERN})?$` },
         ),
         image: text(
-          'Its image, with bash and GNU tools. `global.imageRegistry` does not move it.',
+          'The image, with bash and GNU tools, and for `live` Node.js and Perl. `global.imageRegistry` does not move it.',
           DEFAULT_COPY_IMAGE,
           {
             pattern: '^\\S+$',
@@ -43,5 +48,8 @@ export const chart: ControllerChart = {
     },
   },
   // The template puts the real namespace in place of this one.
-  roles: { default: ['--copy-namespace=copy-namespace'] },
+  roles: {
+    default: ['--copy-namespace=copy-namespace'],
+    live: ['--copy-namespace=copy-namespace', '--copy-live'],
+  },
 };

@@ -8,6 +8,9 @@ export const ON_IMMUTABLE_CHANGE = 'stowage.dev/on-immutable-change';
 /** Annotation: what to do with a claim that is no longer asked for. */
 export const UNWANTED_CLAIMS = 'stowage.dev/unwanted-claims';
 
+/** Annotation: whether `Migrate` may evict a claim's pods. */
+export const EVICT_FOR_MOVES = 'stowage.dev/evict-for-moves';
+
 // On an owner's claim
 
 /** Annotation: the fingerprint of the spec that the claim was created from. */
@@ -43,9 +46,11 @@ export const MOVE_FINALIZER = 'stowage.dev/migration';
 export const MIGRATION_FAILED = 'stowage.dev/migration-failed';
 /** Annotation on the new claim, until it has the old one's field managers. */
 export const RESTORE_MANAGERS = 'stowage.dev/restore-managers';
-/** Label on the Job, its pods and the temporary claims: the moved claim's UID. */
+/** Label on all that a move creates: the moved claim's UID. */
 export const COPYING = 'stowage.dev/copying';
-/** Annotation on the Job and the temporary claims: the moved claim's `namespace/name`. */
+/** Annotation on the same: the moved claim's `namespace/name`. */
 export const FOR_CLAIM = 'stowage.dev/for-claim';
 /** Annotation on the Job: the UID of the claim that it fills. Its success says nothing of a namesake. */
 export const FILLS = 'stowage.dev/fills';
+/** Annotation on the receiver: when the last round was ordered. */
+export const LAST_ROUND = 'stowage.dev/last-round';

@@ -8,7 +8,8 @@ import {
   type Patch,
   type Ref,
 } from '@stowage/reconcile';
-import type { ClaimSpec } from './spec.ts';
+import { isLarger } from './quantity.ts';
+import { sizeOf, type ClaimSpec } from './spec.ts';
 
 type Marks = Pick<Patch<PersistentVolume['metadata']>, 'labels' | 'annotations'>;
 
@@ -119,6 +120,17 @@ export function reservedFor({
   };
 }
 
+/** The same for whichever claim next has this name, and fits the volume. Kubernetes binds the two by itself. */
+export function reservedForName({ namespace, name }: Ref): Patch<PersistentVolume['spec']> {
+  const { claimRef, ...spec } = reservedFor({ namespace, name, uid: '' }) ?? {};
+  return { ...spec, claimRef: { ...claimRef, uid: null } };
+}
+
+export function isReservedForName({ spec }: PersistentVolume, claim: Ref): boolean {
+  const { namespace, name = '', uid } = spec?.claimRef ?? {};
+  return !uid && keyOf({ namespace, name }) === keyOf(claim);
+}
+
 /** The part of a volume's spec that parks it. A claim that still has the volume turns `Lost`. */
 function reservedForNobody(volume: PersistentVolume): Patch<PersistentVolume['spec']> {
   return parkedAfter(lastClaimOf(volume) ?? NOBODY);
@@ -134,4 +146,14 @@ async function claimHolding(api: Api, volume: PersistentVolume): Promise<Persist
   if (!namespace || !name || !uid || uid === NOBODY.uid) return undefined;
   const claim = await api.get(PersistentVolumeClaim, { namespace, name });
   return claim && pointsAt(volume, claim) ? claim : undefined;
+}
+
+/** All that Kubernetes asks of a volume that is reserved for the claim. The class is not among it. */
+export function satisfies({ spec }: PersistentVolume, wanted: ClaimSpec): boolean {
+  return (
+    (spec?.volumeMode ?? 'Filesystem') === (wanted.volumeMode ?? 'Filesystem') &&
+    spec?.volumeAttributesClassName === wanted.volumeAttributesClassName &&
+    (wanted.accessModes ?? []).every((mode) => spec?.accessModes?.includes(mode)) &&
+    !isLarger(sizeOf(wanted), spec?.capacity?.['storage'])
+  );
 }

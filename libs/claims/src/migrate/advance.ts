@@ -1,34 +1,41 @@
-import { ConflictError, messageOf, PersistentVolume, TerminalError, type Api } from '@stowage/reconcile';
+import {
+  ConflictError,
+  keyOf,
+  messageOf,
+  PersistentVolume,
+  TerminalError,
+  type Api,
+} from '@stowage/reconcile';
 import { isRefusal } from './checks/admission.ts';
 import type { Journal } from './journal-schema.ts';
 import { moveOn, type Move } from './journal.ts';
 import { nextStep } from './next-step.ts';
-import { observe, type RollbackCheck } from './observe.ts';
+import { observe, type Intent, type MoveState } from './observe.ts';
 import { perform } from './perform.ts';
 import { idOf, type Step } from './steps.ts';
 import { refTo } from './temporary.ts';
 
 /** Whoever pushes a move on: a controller, or a person's command. */
 interface AdvanceOptions {
-  wantsRollback: RollbackCheck;
-  onStep: (step: Step, journal: Journal) => void;
+  intentFor: (journal: Journal) => Promise<Intent>;
+  onStep: (step: Step, state: MoveState) => void;
 }
 
-/** Takes steps until the move must wait or has ended. Resolves to the journal as it last stood. */
+/** Takes steps until the move must wait or has ended. Resolves to the journal as it last stood, and to what it waits in. */
 export async function advance(
   api: Api,
   move: Move,
-  { wantsRollback, onStep }: AdvanceOptions,
-): Promise<{ journal: Journal; ended: boolean }> {
+  { intentFor, onStep }: AdvanceOptions,
+): Promise<{ journal: Journal; waitsIn?: MoveState }> {
   const taken = new Set<string>();
   for (let { journal } = move; ;) {
     const current = moveOn(await api.get(PersistentVolume, move.volume.metadata));
-    if (current?.journal.claim.uid !== journal.claim.uid) return { journal, ended: true };
+    if (current?.journal.claim.uid !== journal.claim.uid) return { journal };
     ({ journal } = current);
-    const state = await observe(api, current, wantsRollback);
+    const state = await observe(api, current, intentFor);
     const step = nextStep(state);
     // A write that left no trace was a dry run's, or has been undone by another party.
-    if (taken.has(idOf(step))) return { journal, ended: false };
+    if (taken.has(idOf(step))) return { journal, waitsIn: state };
     taken.add(idOf(step));
 
     try {
@@ -40,9 +47,9 @@ export async function advance(
         await perform(api, state, { name: 'wait', note }).catch(messageOf);
       throw error;
     }
-    if (step.name === 'wait') return { journal: { ...journal, note: step.note }, ended: false };
-    onStep(step, journal);
-    if (step.name === 'close') return { journal, ended: true };
+    if (step.name === 'wait') return { journal: { ...journal, note: step.note }, waitsIn: state };
+    onStep(step, state);
+    if (step.name === 'close') return { journal };
   }
 }
 
@@ -53,10 +60,9 @@ export function progressOfMove(journal: Journal): string {
 }
 
 function doing(journal: Journal): string {
-  const job = refTo('job', journal);
   switch (journal.phase) {
     case 'Copying':
-      return `is being moved to a new volume, by Job ${job.namespace}/${job.name}`;
+      return `is being moved to a new volume${journal.copier.pods ? '' : `, by Job ${keyOf(refTo('job', journal))}`}`;
     case 'Committed':
     case 'Done':
       return `is copied and verified, and is being bound to volume ${journal.newVolume}`;

@@ -8,6 +8,7 @@ export function nodesHolding(
   volume: PersistentVolume,
   nodes: readonly Node[],
   attachments: readonly VolumeAttachment[],
+  except?: string,
 ): string[] {
   const { csi } = volume.spec ?? {};
   // A kubelet's name for a volume is its plugin's, and then the driver's handle or the volume's own name.
@@ -20,6 +21,7 @@ export function nodesHolding(
     ...mounting.map(({ metadata }) => metadata.name),
     ...attached.map(({ spec }) => spec.nodeName),
   ]);
+  if (except) names.delete(except);
   return [...names].map((name) =>
     nodes.some(({ metadata }) => metadata.name === name)
       ? `node ${name}`

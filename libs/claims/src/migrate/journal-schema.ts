@@ -1,6 +1,9 @@
-// The stored format of a move's journal. It may only gain optional fields.
+// The stored format of a move's journal. It may only gain optional fields. Version 2 tells an earlier release
+// not to drive a move that it would take for one of its own.
 import { Type, validator, type ObjectMeta } from '@stowage/reconcile';
 import type { ClaimSpec } from '../core/spec.ts';
+import type { PodSpec, Resources, Toleration } from './pod-spec.ts';
+import type { Reach } from './placement/topology.ts';
 
 const text = Type.String();
 const Texts = Type.Optional(Type.Array(text));
@@ -8,6 +11,35 @@ const Strings = Type.Optional(Type.Record(text, text));
 const Spec = Type.Unsafe<ClaimSpec>(Type.Object({}));
 const listOf = <Field extends keyof ObjectMeta>(): Type.TOptional<Type.TUnsafe<ObjectMeta[Field]>> =>
   Type.Optional(Type.Unsafe<ObjectMeta[Field]>(Type.Array(Type.Object({}))));
+
+const Tolerations = Type.Optional(Type.Unsafe<Toleration[]>(Type.Array(Type.Object({}))));
+
+/** Where the new volume may be, so that the workload can run on it. */
+const Placement = Type.Object({
+  reach: Type.Optional(Type.Unsafe<NonNullable<Reach>>(Type.Array(Type.Object({})))),
+  tolerations: Tolerations,
+  /** What a person has asked for. */
+  destination: Type.Optional(Type.Object({ node: Type.Optional(text), zone: Type.Optional(text) })),
+  /** A workload whose template names a node. Its pods get past the scheduler, and so past the lock. */
+  pinned: Type.Optional(text),
+  /** The node to prefer. */
+  node: Type.Optional(text),
+  /** The workload's, without which no other pod may read its files. */
+  seLinuxOptions: Type.Optional(
+    Type.Unsafe<NonNullable<PodSpec['securityContext']>['seLinuxOptions']>(Type.Object({})),
+  ),
+});
+export type Placement = Type.Static<typeof Placement>;
+
+/** A sender and a receiver make the copy, and no Job. */
+const Pods = Type.Object({
+  /** They run in the claim's namespace, and begin before the lock. */
+  live: Type.Boolean(),
+  bytesPerSecond: Type.Optional(Type.Number()),
+  /** The UIDs of those that were interrupted. */
+  lost: Texts,
+});
+export type Pods = Type.Static<typeof Pods>;
 
 /** What a move has learned of its new volume. */
 const NewVolume = Type.Object({
@@ -21,8 +53,12 @@ const NewVolume = Type.Object({
 });
 export type NewVolume = Type.Static<typeof NewVolume>;
 
-/** What a move waits for. It is `blocked` if a person may have to act. */
-const Note = Type.Object({ text, blocked: Type.Optional(Type.Boolean()) });
+/** What a move waits for. It is `blocked` if a person may have to act, and `inUse` if the workload must stop. */
+const Note = Type.Object({
+  text,
+  blocked: Type.Optional(Type.Boolean()),
+  inUse: Type.Optional(Type.Boolean()),
+});
 export type Note = Type.Static<typeof Note>;
 
 /** Where a move stands. Only `Copying` has a choice of what follows. */
@@ -35,7 +71,7 @@ export type Phase = Type.Static<typeof Phase>;
 
 const Fields = Type.Object(
   {
-    version: Type.Literal(1),
+    version: Type.Enum([1, 2]),
     /** The claim as it was. */
     claim: Type.Object({
       namespace: text,
@@ -60,6 +96,7 @@ const Fields = Type.Object(
       reclaimPolicy: text,
       /** The copy runs in another namespace, so a claim of its own has the volume made in the real claim's. */
       provisioning: Type.Optional(Type.Object({ node: Type.Optional(text) })),
+      placement: Type.Optional(Placement),
       volume: Type.Optional(NewVolume),
     }),
     copier: Type.Object({
@@ -67,8 +104,12 @@ const Fields = Type.Object(
       image: text,
       deadlineSeconds: Type.Number(),
       dropAttributes: Texts,
-      /** The keys of taints. */
+      /** The keys of the taints around the old volume. */
       tolerates: Texts,
+      tolerations: Tolerations,
+      resources: Type.Optional(Type.Unsafe<Resources>(Type.Object({}))),
+      pullSecrets: Texts,
+      pods: Type.Optional(Pods),
     }),
     /** Who asked, unless a person did. `kind` is `Kind.group`, and `wish` the fingerprint of the wanted spec. */
     owner: Type.Optional(Type.Object({ kind: text, name: text, wish: text })),
@@ -82,3 +123,7 @@ export type Journal = Phase & Type.Static<typeof Fields>;
 
 /** What keeps a value from being a {@link Journal}. */
 export const journalProblems = validator(Fields);
+
+export function isLive({ copier }: Journal): boolean {
+  return copier.pods?.live ?? false;
+}

@@ -9,7 +9,7 @@ import {
   type Ref,
 } from '@stowage/reconcile';
 import { createHash } from 'node:crypto';
-import { JOURNAL, MIGRATING } from '../core/keys.ts';
+import { JOURNAL, MIGRATED_FROM, MIGRATING, MOVE_FINALIZER } from '../core/keys.ts';
 import { journalProblems, type Journal } from './journal-schema.ts';
 
 /** An old volume and its open journal. */
@@ -59,8 +59,29 @@ export async function liveMove(api: Api, claim: Ref): Promise<Move | undefined> 
   return moveOn((await api.list(PersistentVolume, { labels }))[0]);
 }
 
+/** Those whose journal can be read. */
+export async function openMoves(api: Api): Promise<Move[]> {
+  return (await api.list(PersistentVolume, { labels: MovingVolumes.labels })).flatMap((volume) => {
+    const journal = journalOn(volume);
+    return journal ? { volume, journal } : [];
+  });
+}
+
 /** Conditional on the journal that was read, so of two parties that decide at once only one does. */
 export async function record(api: Api, { volume }: Move, journal: Journal): Promise<Move> {
   const metadata = { annotations: { [JOURNAL]: JSON.stringify(journal) } };
   return { volume: await api.patch(PersistentVolume, volume, { metadata }), journal };
+}
+
+/** The first write of a move. From here on the journal drives it, and the old volume outlives any claim. */
+export async function openMove(api: Api, { volume, journal }: Move): Promise<Move> {
+  const opened = await api.patch(PersistentVolume, volume, {
+    metadata: {
+      labels: { [MIGRATING]: moveKeyOf(journal.claim), [MIGRATED_FROM]: null },
+      annotations: { [JOURNAL]: JSON.stringify(journal) },
+      finalizers: [...new Set([...(volume.metadata.finalizers ?? []), MOVE_FINALIZER])],
+    },
+    spec: { persistentVolumeReclaimPolicy: 'Retain' },
+  });
+  return { volume: opened, journal };
 }

@@ -5,6 +5,7 @@ import {
   keyOf,
   Namespace,
   PersistentVolumeClaim,
+  Pod,
   type Api,
   type KubeObject,
   type Ref,
@@ -27,7 +28,7 @@ export function movedClaimOf(object: KubeObject): string | undefined {
 
 /**
  * The next step against what the claim's ended moves have left, if anything. A create has no guard, so a process that
- * stalled can make a Job or a claim long after another has ended the move.
+ * stalled can make a Job, a pod or a claim long after another has ended the move.
  */
 export async function nextLeftover(
   api: Api,
@@ -36,12 +37,15 @@ export async function nextLeftover(
 ): Promise<Removal | 'wait' | undefined> {
   // Rights in a namespace go with it.
   const places = (await api.get(Namespace, { name: copyNamespace })) ? [copyNamespace] : [];
-  const [claim, jobs, ...claims] = await Promise.all([
+  const everywhere = [...new Set([ref.namespace, ...places])].map((namespace) => ({
+    namespace,
+    labels: TEMPORARY,
+  }));
+  const [claim, jobs, claims, pods] = await Promise.all([
     api.get(PersistentVolumeClaim, ref),
     places.length > 0 ? api.list(Job, { namespace: copyNamespace, labels: TEMPORARY }) : [],
-    ...[...new Set([ref.namespace, ...places])].map((namespace) =>
-      api.list(PersistentVolumeClaim, { namespace, labels: TEMPORARY }),
-    ),
+    Promise.all(everywhere.map((place) => api.list(PersistentVolumeClaim, place))),
+    Promise.all(everywhere.map((place) => api.list(Pod, place))),
   ]);
   // Last, so that a move which has just begun is not taken for an ended one.
   if (await liveMove(api, ref)) return undefined;
@@ -61,5 +65,6 @@ export async function nextLeftover(
   const unfinished = temporary.some(
     ({ claim }) => !isTerminating(claim) || hasFinalizer(claim, MOVE_FINALIZER),
   );
-  return nextRemoval(jobs.filter(isLeftover), temporary) ?? (unfinished ? 'wait' : undefined);
+  const remains = { jobs: jobs.filter(isLeftover), pods: pods.flat().filter(isLeftover), claims: temporary };
+  return nextRemoval(remains) ?? (unfinished ? 'wait' : undefined);
 }

@@ -1,8 +1,10 @@
 import { isTerminating, type PersistentVolume } from '@stowage/reconcile';
 import { isDeepStrictEqual } from 'node:util';
 import { folderOf, isProvisioned } from '../core/storage.ts';
-import { pointsAt } from '../core/volumes.ts';
-import { foundEmpty } from './copy-state.ts';
+import { isReservedForName, pointsAt } from '../core/volumes.ts';
+import { EXIT } from '../copier/contract.ts';
+import { hasJobChecked } from './job/steps.ts';
+import { exitCodesOf, isReady } from './pod-status.ts';
 import type { Journal } from './journal-schema.ts';
 import type { MoveState } from './observe.ts';
 import { isRetained } from './removal.ts';
@@ -23,6 +25,14 @@ export function finalPolicyOf(journal: Journal, volume: PersistentVolume): strin
     ? journal.target.reclaimPolicy
     : volume.spec?.persistentVolumeReclaimPolicy;
   return journal.target.volume?.reclaimPolicy ?? own ?? 'Retain';
+}
+
+/** Whether the copier found the new volume free of others' files. `undefined` if nothing shows that it has looked. */
+function foundEmpty(state: MoveState): boolean | undefined {
+  const { target, newVolume, receiver, copyPods } = state;
+  if (copyPods.flatMap(exitCodesOf).includes(EXIT.notEmpty)) return false;
+  if (!target || !newVolume || !pointsAt(newVolume, target)) return undefined;
+  return (receiver && isReady(receiver)) || hasJobChecked(state) ? true : undefined;
 }
 
 /** Stores what only this moment shows: the volume's own policy before it is retained, and what the copier found. */
@@ -47,6 +57,7 @@ export function recordNewVolume(state: MoveState): Step | undefined {
  */
 export function disposeOfCopy({ journal, newVolume: volume, sharesWith }: MoveState): Step | undefined {
   if (!volume || isTerminating(volume)) return undefined;
+  if (isReservedForName(volume, journal.claim)) return { name: 'parkCopy', volume };
   if (!isReservedFor('target', journal, volume) && !isReservedFor('new', journal, volume)) return undefined;
   const { uid, empty } = journal.target.volume ?? {};
   if (

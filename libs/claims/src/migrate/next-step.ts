@@ -1,12 +1,15 @@
 import { isTerminating, type PersistentVolume } from '@stowage/reconcile';
 import { RETAINED_BY } from '../core/keys.ts';
-import { whyCopyFailed } from './copy-state.ts';
-import { copy, lock } from './copying.ts';
+import { isReservedForName, pointsAt } from '../core/volumes.ts';
+import { whyCopyFailed, whyOvertaken } from './copy-state.ts';
+import { copyByJob } from './job/steps.ts';
+import { originalIn } from './lock.ts';
+import { copyByPods } from './pods/steps.ts';
 import { disposeOfCopy, finalPolicyOf, recordNewVolume } from './new-volume.ts';
 import type { MoveState } from './observe.ts';
-import { closeReturned, isInService, originalIn, rebind } from './rebinding.ts';
+import { closeReturned, isInService, rebind } from './rebinding.ts';
 import { isRetained, nextRemoval } from './removal.ts';
-import { awaitRemoval, blocked, type Step } from './steps.ts';
+import { awaitRemoval, blocked, failure, type Step } from './steps.ts';
 
 /** What a move does next. It depends on nothing but the state, so any process can take over after any write. */
 export function nextStep(state: MoveState): Step {
@@ -15,20 +18,20 @@ export function nextStep(state: MoveState): Step {
 }
 
 function stepOfPhase(state: MoveState): Step {
-  const { journal, volume, newVolume, job, source, temporary } = state;
-  const removal = nextRemoval(job ? [job] : [], temporary);
+  const { journal, volume, newVolume, job, copyPods, source, temporary, unreadyNodes } = state;
+  const removal = nextRemoval({ jobs: job && [job], pods: copyPods, claims: temporary, unreadyNodes });
   switch (journal.phase) {
     case 'Copying':
       return (
         rollBack(state) ??
         recordNewVolume(state) ??
         retain(journal.target.volume && newVolume) ??
-        lock(state) ??
-        copy(state)
+        (journal.copier.pods ? copyByPods(state) : copyByJob(state))
       );
     case 'Committed':
       if (!newVolume || isTerminating(newVolume)) return withoutNewVolume(state, journal.newVolume);
       return (
+        followClaim(state) ??
         (isInService(state, newVolume) ? undefined : retain(newVolume)) ??
         removal ??
         // They go only with the last copying pod, so nothing of ours has the volume mounted afterwards.
@@ -60,19 +63,29 @@ function retain(volume: PersistentVolume | undefined): Step | undefined {
 }
 
 function rollBack(state: MoveState): Step | undefined {
-  const back = (reason: string, failed: boolean): Step => ({ name: 'rollBack', reason, failed });
-  if (state.rollback) return { name: 'rollBack', ...state.rollback };
-  if (state.namespaceGone) return back('its namespace is being deleted', false);
+  const back = (reason: string): Step => ({ name: 'rollBack', reason, failed: false });
+  if (state.intent.rollback) return { name: 'rollBack', ...state.intent.rollback };
+  if (state.namespaceGone) return back('its namespace is being deleted');
   if (state.copyNamespaceGone)
-    return back(`someone deleted namespace ${state.journal.copier.namespace}, where the copy runs`, false);
+    return back(`someone deleted namespace ${state.journal.copier.namespace}, where the copy runs`);
+  const overtaken = whyOvertaken(state);
+  if (overtaken) return back(overtaken);
   const reason = whyCopyFailed(state);
-  return reason === undefined ? undefined : back(reason, true);
+  return reason === undefined ? undefined : failure(reason);
+}
+
+/** The name was reserved on both volumes, and another party's claim has got the old one. */
+function followClaim(state: MoveState): Step | undefined {
+  const { claim, volume } = state;
+  return claim && !originalIn(state) && pointsAt(volume, claim)
+    ? failure('someone created the claim again, with a spec that the old volume meets')
+    : undefined;
 }
 
 function withoutNewVolume(state: MoveState, name: string): Step {
   const reason = `someone deleted the new volume ${name}`;
   // While the original claim stands, no workload has seen the new volume, so the old one is still current.
-  if (originalIn(state) ?? state.rollback) return { name: 'rollBack', reason, failed: true };
+  if (originalIn(state) ?? state.intent.rollback) return failure(reason);
   return blocked(
     `${reason}. The data from before the move is on volume ${state.volume.metadata.name}: to go back to it, call the move off`,
   );
@@ -80,6 +93,7 @@ function withoutNewVolume(state: MoveState, name: string): Step {
 
 /** The new volume gets its reclaim policy, unless that would now destroy it. */
 function settle(state: MoveState, volume: PersistentVolume): Step {
+  if (isReservedForName(volume, state.journal.claim)) return { name: 'parkCopy', volume };
   if (!isInService(state, volume))
     return volume.metadata.labels?.[RETAINED_BY] ? { name: 'close' } : { name: 'retainLeftover', volume };
   const due = volume.spec?.persistentVolumeReclaimPolicy !== finalPolicyOf(state.journal, volume);

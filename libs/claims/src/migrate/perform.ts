@@ -1,21 +1,24 @@
 import {
   addFinalizer,
+  ConflictError,
+  hasCode,
+  Pod,
+  Secret,
   Job,
-  keyOf,
   PersistentVolume,
   PersistentVolumeClaim,
   type Api,
-  type Patch,
 } from '@stowage/reconcile';
-import { JOURNAL, MIGRATED_FROM, MIGRATING, MOVE_FINALIZER, RETAINED_BY } from '../core/keys.ts';
-import { handOver, lastClaimOf, parkedAfter, reservedFor, retainVolume } from '../core/volumes.ts';
+import { LAST_ROUND, MOVE_FINALIZER, RETAINED_BY } from '../core/keys.ts';
+import { handOver, parkedAfter, reservedFor, reservedForName, retainVolume } from '../core/volumes.ts';
 import { isRefusal } from './checks/admission.ts';
-import { jobFor } from './copy-job.ts';
-import type { Phase } from './journal-schema.ts';
+import { jobFor } from './job/manifest.ts';
+import { isLive, type Journal, type Phase } from './journal-schema.ts';
+import { NetworkPolicy, networkPolicyFor, secretFor } from './pods/manifests.ts';
 import { record } from './journal.ts';
 import { finalPolicyOf } from './new-volume.ts';
 import type { MoveState } from './observe.ts';
-import { isInService } from './rebinding.ts';
+import { closing } from './closing.ts';
 import { performRemoval } from './removal.ts';
 import type { Step } from './steps.ts';
 import { failureMarks, keptMetadataOf, managersOf, restoredManagers, successorFor } from './successor.ts';
@@ -28,7 +31,7 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
     record(api, state, { ...journal, ...phase, note: undefined });
   const setPolicy = (volume: PersistentVolume, policy: string): Promise<unknown> =>
     api.patch(PersistentVolume, volume, { spec: { persistentVolumeReclaimPolicy: policy } });
-  // The workload is locked out by now, so it must not wait for a refusal to end.
+  // The workload may be locked out by now, and must not wait for a refusal to end.
   const rollBackIfRefused = (error: unknown): Promise<unknown> => {
     if (!isRefusal(error)) throw error;
     return enter({ phase: 'Returning', reason: error.message, failed: true });
@@ -47,13 +50,32 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
       return api.create(PersistentVolumeClaim, step.claim).catch(rollBackIfRefused);
     case 'bindTemporary':
       return api.patch(PersistentVolume, step.volume, { spec: reservedFor(step.claim.metadata) });
-    case 'startCopy':
+    case 'startReceiver':
+      return startReceiver(api, journal, step).catch(rollBackIfRefused);
+    case 'startSender':
+      return api.create(Pod, step.pod).catch(rollBackIfRefused);
+    case 'recordLost':
+      return record(api, state, withLost(journal, step.pod));
+    case 'switchToJob':
+      return record(api, state, withJob(journal));
+    case 'evict':
+      return Promise.all(step.pods.map((pod) => api.evict(pod))).catch((error: unknown) => {
+        if (!hasCode(error, 429)) throw error;
+        const text = `the claim is locked, and a disruption budget keeps its pods from being evicted. They keep their volume`;
+        return record(api, state, { ...journal, note: { text, blocked: true } });
+      });
+    case 'parkOld':
+      return api.patch(PersistentVolume, state.volume, { spec: parkedAfter(journal.claim) });
+    case 'orderLastRound':
+      return api.patch(Pod, step.receiver, { metadata: { annotations: { [LAST_ROUND]: step.at } } });
+    case 'startJob':
       return api.create(Job, jobFor(journal, step.target.metadata.uid)).catch(rollBackIfRefused);
     case 'commit':
       return enter({ phase: 'Committed', newVolume: step.volume.metadata.name });
     case 'rollBack':
       return enter({ phase: 'Returning', reason: step.reason, failed: step.failed });
     case 'deleteJob':
+    case 'deletePod':
     case 'retainLeftover':
     case 'deleteClaim':
     case 'removeFinalizer':
@@ -68,6 +90,8 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
       const claim = { ...journal.claim, ...keptMetadataOf(step.claim) };
       return record(api, state, { ...journal, claim, managers: managersOf(step.claim) });
     }
+    case 'reserveName':
+      return api.patch(PersistentVolume, step.volume, { spec: reservedForName(journal.claim) });
     case 'createClaim':
       return api.create(PersistentVolumeClaim, successorFor(journal, step.volume.metadata.name));
     case 'bind':
@@ -93,24 +117,35 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
   }
 }
 
-/** The old volume's last write. */
-export function closing(state: MoveState): Patch<PersistentVolume> {
-  const { volume, journal } = state;
-  const marks = (
-    labels: Record<string, string>,
-    text: string | null,
-  ): Patch<PersistentVolume['metadata']> => ({
-    labels: { ...labels, [MIGRATING]: null },
-    annotations: { [JOURNAL]: text },
-    finalizers: volume.metadata.finalizers?.filter((finalizer) => finalizer !== MOVE_FINALIZER),
-  });
-  const last = lastClaimOf(volume);
-  const isOurs = isReservedFor('source', journal, volume) || (last && keyOf(last) === keyOf(journal.claim));
-  const spec = isOurs ? parkedAfter(journal.claim) : undefined;
-  if (journal.phase !== 'Returning') {
-    const done = JSON.stringify({ ...journal, phase: 'Done', managers: undefined, note: undefined });
-    return { metadata: marks({ [MIGRATED_FROM]: 'true' }, done), spec };
-  }
-  if (!isInService(state, volume)) return { metadata: marks({ [RETAINED_BY]: 'Migrate' }, null), spec };
-  return { metadata: marks({}, null), spec: { persistentVolumeReclaimPolicy: journal.reclaimPolicy } };
+async function startReceiver(
+  api: Api,
+  journal: Journal,
+  { pod, target }: Step & { name: 'startReceiver' },
+): Promise<void> {
+  const unlessItExists = (error: unknown): void => {
+    if (!(error instanceof ConflictError)) throw error;
+  };
+  await api.create(Secret, secretFor(journal, target)).catch(unlessItExists);
+  await api.create(NetworkPolicy, networkPolicyFor(journal, target)).catch(unlessItExists);
+  await api.create(Pod, pod);
+}
+
+function withLost(journal: Journal, { metadata }: Pod): Journal {
+  const { pods } = journal.copier;
+  return {
+    ...journal,
+    copier: { ...journal.copier, pods: pods && { ...pods, lost: [...(pods.lost ?? []), metadata.uid] } },
+  };
+}
+
+/** The claim that a live copy has filled is then the one that had the volume made. */
+function withJob(journal: Journal): Journal {
+  const { copier, target } = journal;
+  const provisioning = isLive(journal) ? {} : target.provisioning;
+  return {
+    ...journal,
+    copier: { ...copier, pods: undefined },
+    target: { ...target, provisioning },
+    note: undefined,
+  };
 }

@@ -4,35 +4,43 @@ import {
   type PersistentVolume,
   type PersistentVolumeClaim,
 } from '@stowage/reconcile';
-import { MOVE_FINALIZER } from '../core/keys.ts';
+import { MIGRATION_FAILED, MOVE_FINALIZER } from '../core/keys.ts';
 import { PROTECTION } from '../core/users.ts';
-import { pointsAt } from '../core/volumes.ts';
+import { isParked, isReservedForName, pointsAt, satisfies } from '../core/volumes.ts';
+import { wasDeletedByOwner } from './copy-state.ts';
+import { clearPods, originalIn } from './lock.ts';
 import type { MoveState } from './observe.ts';
 import { awaitPods, blocked, wait, type Step } from './steps.ts';
-import { keptMetadataOf, lacksManagers } from './successor.ts';
+import { failureMarks, keptMetadataOf, lacksManagers } from './successor.ts';
+import { isReservedFor } from './temporary.ts';
 
 const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
-
-export function originalIn({ claim, journal }: MoveState): PersistentVolumeClaim | undefined {
-  return claim?.metadata.uid === journal.claim.uid ? claim : undefined;
-}
+/** Kubernetes binds a claim to the volume that is reserved for it at once, if at all. */
+const BINDING_MS = 20_000;
 
 /** Gives the claim's name to the volume. No API call swaps a claim, so the name is free between two of these steps. */
 export function rebind(state: MoveState, volume: PersistentVolume): Step | undefined {
-  const { claim, namespaceGone } = state;
+  const { journal, claim, namespaceGone, users, now } = state;
   const original = originalIn(state);
-  if (original) return releaseOriginal(state, original);
+  if (wasDeletedByOwner(state)) return original && awaitPods(users);
+  if (original) return releaseOriginal(state, original, volume);
   if (namespaceGone) return undefined;
   if (!claim) return wasCollected(state, volume) ? undefined : { name: 'createClaim', volume };
-  if (claim.spec?.volumeName !== volume.metadata.name)
+
+  const isReserved = isReservedForName(volume, journal.claim);
+  if (claim.spec?.volumeName !== volume.metadata.name) {
+    if (!claim.spec?.volumeName && now - Date.parse(claim.metadata.creationTimestamp) < BINDING_MS)
+      return wait();
     return blocked(
       `another claim has taken the name. The data is on volume ${volume.metadata.name}, which gets the name once that claim is deleted`,
     );
-  if (!pointsAt(volume, claim)) return { name: 'bind', volume, claim };
-  // This write also wakes the binder, which would look at the claim again only after 15 s.
-  if (lacksManagers(claim)) return { name: 'restoreManagers', claim };
+  }
+  if (!pointsAt(volume, claim) && !isReserved) return { name: 'bind', volume, claim };
   // Under `Delete`, a volume that still counts as `Released` would be destroyed.
-  return claim.status?.phase === 'Bound' && volume.status?.phase === 'Bound' ? undefined : wait();
+  const isBound = claim.status?.phase === 'Bound' && volume.status?.phase === 'Bound';
+  // This write also wakes the binder, which would look at the claim again only after 15 s.
+  if (lacksManagers(claim) && !isReserved) return { name: 'restoreManagers', claim };
+  return isBound ? undefined : wait();
 }
 
 /** If the claim's owner has gone in mid-move, the garbage collector would take each successor in turn. */
@@ -41,15 +49,46 @@ function wasCollected({ journal: { claim } }: MoveState, { spec }: PersistentVol
   return claim.ownerReferences !== undefined && name === claim.name && uid !== claim.uid;
 }
 
-function releaseOriginal({ journal, users }: MoveState, claim: PersistentVolumeClaim): Step | undefined {
-  const held = hasFinalizer(claim, MOVE_FINALIZER);
-  if (!isTerminating(claim)) return held ? { name: 'keepClaim', claim } : undefined;
-  if (hasFinalizer(claim, PROTECTION)) return awaitPods(users);
+function releaseOriginal(
+  state: MoveState,
+  claim: PersistentVolumeClaim,
+  volume: PersistentVolume,
+): Step | undefined {
+  const { journal } = state;
+  if (!isTerminating(claim)) {
+    const mark = failureMarks(journal)[MIGRATION_FAILED];
+    const isUnmarked = mark !== undefined && mark !== claim.metadata.annotations?.[MIGRATION_FAILED];
+    return hasFinalizer(claim, MOVE_FINALIZER) || isUnmarked ? { name: 'keepClaim', claim } : undefined;
+  }
+  if (hasFinalizer(claim, PROTECTION)) return clearPods(state);
   const other = claim.metadata.finalizers?.find((finalizer) => finalizer !== MOVE_FINALIZER);
   if (other) return blocked(`the finalizer ${other} holds the old claim`);
   const changed =
     JSON.stringify({ ...journal.claim, ...keptMetadataOf(claim) }) !== JSON.stringify(journal.claim);
-  return { name: changed || !journal.managers ? 'recordMetadata' : 'removeFinalizer', claim };
+  if (changed || !journal.managers) return { name: 'recordMetadata', claim };
+  return reserveName(state, volume) ?? { name: 'removeFinalizer', claim };
+}
+
+/**
+ * Whoever then creates the claim first, from whichever manifest, is bound to the data. If the claim as it was would
+ * not fit the new volume, the old one waits for it too.
+ */
+function reserveName(
+  { journal, volume: old, namespaceGone }: MoveState,
+  volume: PersistentVolume,
+): Step | undefined {
+  if (namespaceGone) return undefined;
+  const isOurs = (each: PersistentVolume): boolean =>
+    each.spec?.claimRef?.uid === journal.claim.uid ||
+    isParked(each) ||
+    (['source', 'target', 'new'] as const).some((part) => isReservedFor(part, journal, each));
+  const volumes = satisfies(volume, journal.claim.spec) ? [volume] : [volume, old];
+  const next = volumes.find(isOurs);
+  if (next) return { name: 'reserveName', volume: next };
+  // That shows that the binder knows.
+  const isUnseen = (each: PersistentVolume): boolean =>
+    isReservedForName(each, journal.claim) && each.status?.phase !== 'Available';
+  return volumes.some(isUnseen) ? wait() : undefined;
 }
 
 /** Kubernetes protects a deleted volume only until it is first released. After that, only our finalizer does. */

@@ -4,12 +4,15 @@ import {
   Job,
   PersistentVolume,
   PersistentVolumeClaim,
+  Pod,
+  controllerOf,
   removeFinalizer,
   type Api,
 } from '@stowage/reconcile';
 import { MOVE_FINALIZER, RETAINED_BY } from '../core/keys.ts';
 import { getsNoVolume } from '../core/unbound.ts';
 import { pointsAt, retainVolume } from '../core/volumes.ts';
+import { hasEnded } from './pod-status.ts';
 
 /** A temporary claim, and its volume. */
 export interface TemporaryClaim {
@@ -19,16 +22,36 @@ export interface TemporaryClaim {
   awaitsVolume?: boolean;
 }
 
-/** One write towards removing a move's Job and temporary claims. */
+/** One write towards removing what a move has created. */
 export type Removal =
   | { name: 'deleteJob'; job: Job }
+  | { name: 'deletePod'; pod: Pod; atOnce: boolean }
   | { name: 'retainLeftover'; volume: PersistentVolume }
   | { name: 'deleteClaim' | 'removeFinalizer'; claim: PersistentVolumeClaim };
 
+/** What is to be removed. */
+interface Remains {
+  jobs?: readonly Job[];
+  pods?: readonly Pod[];
+  claims?: readonly TemporaryClaim[];
+  unreadyNodes?: readonly string[];
+}
+
 /** `undefined` if what is left must be waited for. No claim goes while that could erase its volume. */
-export function nextRemoval(jobs: readonly Job[], claims: readonly TemporaryClaim[]): Removal | undefined {
+export function nextRemoval({
+  jobs = [],
+  pods = [],
+  claims = [],
+  unreadyNodes = [],
+}: Remains): Removal | undefined {
   const job = jobs.find((candidate) => !isTerminating(candidate));
   if (job) return { name: 'deleteJob', job };
+  for (const pod of pods.filter((candidate) => !controllerOf(candidate))) {
+    // Nothing is left to stop, or no kubelet would ever confirm it.
+    const atOnce = hasEnded(pod) || unreadyNodes.includes(pod.spec?.nodeName ?? '');
+    if (!isTerminating(pod) || (atOnce && pod.metadata.deletionGracePeriodSeconds))
+      return { name: 'deletePod', pod, atOnce };
+  }
   return claims.map(removalOf).find(Boolean);
 }
 
@@ -57,6 +80,8 @@ export function performRemoval(api: Api, step: Removal): Promise<unknown> {
   switch (step.name) {
     case 'deleteJob':
       return api.delete(Job, step.job);
+    case 'deletePod':
+      return api.delete(Pod, step.pod, step.atOnce ? { gracePeriodSeconds: 0 } : {});
     case 'retainLeftover':
       return retainVolume(api, step.volume, { labels: { [RETAINED_BY]: 'Migrate' } });
     case 'deleteClaim':

@@ -1,4 +1,5 @@
 import {
+  clipped,
   keyOf,
   type Manifest,
   type PersistentVolume,
@@ -7,7 +8,7 @@ import {
 } from '@stowage/reconcile';
 import { namesOf } from '../core/in-use.ts';
 import { asClaimUser } from '../core/users.ts';
-import { isLive } from './copy-state.ts';
+import { isFinished } from './pod-status.ts';
 import type { NewVolume, Note } from './journal-schema.ts';
 import type { MoveState, Rollback } from './observe.ts';
 import type { Removal, TemporaryClaim } from './removal.ts';
@@ -18,16 +19,27 @@ export type Step =
   | { name: 'retain'; volume: PersistentVolume }
   | { name: 'recordVolume'; record: NewVolume }
   // Until the commit
-  | { name: 'addFinalizer' | 'deleteOriginal'; claim: PersistentVolumeClaim }
   | { name: 'createTemporary'; claim: Manifest<PersistentVolumeClaim> }
   | { name: 'bindTemporary'; volume: PersistentVolume; claim: PersistentVolumeClaim }
-  | { name: 'startCopy'; target: PersistentVolumeClaim }
+  // With its Secret and its NetworkPolicy, unless they exist.
+  | { name: 'startReceiver'; pod: Manifest<Pod>; target: PersistentVolumeClaim }
+  | { name: 'startSender'; pod: Manifest<Pod> }
+  | { name: 'recordLost'; pod: Pod }
+  | { name: 'switchToJob'; reason: string }
+  | { name: 'addFinalizer' | 'deleteOriginal'; claim: PersistentVolumeClaim }
+  | { name: 'evict'; pods: readonly Pod[] }
+  | { name: 'parkOld' }
+  | { name: 'orderLastRound'; receiver: Pod; at: string }
+  | { name: 'startJob'; target: PersistentVolumeClaim }
   | { name: 'commit'; volume: PersistentVolume }
   | ({ name: 'rollBack' } & Rollback)
   // After it, or on the way back
   | Removal
   | { name: 'keepClaim' | 'recordMetadata' | 'restoreManagers'; claim: PersistentVolumeClaim }
-  | { name: 'createClaim' | 'restorePolicy' | 'discardCopy' | 'parkCopy'; volume: PersistentVolume }
+  | {
+      name: 'reserveName' | 'createClaim' | 'restorePolicy' | 'discardCopy' | 'parkCopy';
+      volume: PersistentVolume;
+    }
   | { name: 'bind'; volume: PersistentVolume; claim: PersistentVolumeClaim }
   | { name: 'close' }
   // A wait of a moment has no note, which spares a write.
@@ -36,12 +48,19 @@ export type Step =
 /** The same for two steps that would make the same change. */
 export function idOf(step: Step): string {
   if ('record' in step) return JSON.stringify(step);
-  const object = 'claim' in step ? step.claim : 'volume' in step ? step.volume : undefined;
+  const object =
+    'claim' in step ? step.claim : 'volume' in step ? step.volume : 'pod' in step ? step.pod : undefined;
   return `${step.name} ${object?.metadata.name ?? ''}`;
 }
 
+const TEXT_BYTES = 400;
+
+export function failure(reason: string): Step {
+  return { name: 'rollBack', reason: clipped(reason, TEXT_BYTES), failed: true };
+}
+
 export function wait(text?: string): Step {
-  return { name: 'wait', note: text === undefined ? undefined : { text } };
+  return { name: 'wait', note: text === undefined ? undefined : { text: clipped(text, TEXT_BYTES) } };
 }
 
 export function blocked(text: string): Step {
@@ -62,7 +81,7 @@ export function awaitRemoval(
   claims: readonly TemporaryClaim[],
   { copyPods, now }: MoveState,
 ): Step | undefined {
-  const pods = copyPods.filter(isLive);
+  const pods = copyPods.filter((pod) => !isFinished(pod));
   const held = claims.find(
     ({ claim }) => now - Date.parse(claim.metadata.deletionTimestamp ?? '') > MAX_WAIT_MS,
   )?.claim;

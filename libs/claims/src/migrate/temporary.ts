@@ -2,20 +2,38 @@ import type { KubeObject, Manifest, PersistentVolume, PersistentVolumeClaim, Ref
 import { COPYING, FOR_CLAIM, MOVE_FINALIZER } from '../core/keys.ts';
 import type { ClaimSpec } from '../core/spec.ts';
 import { SELECTED_NODE } from '../core/unbound.ts';
-import type { Journal } from './journal-schema.ts';
+import { isLive, type Journal } from './journal-schema.ts';
 import { withClassOf } from './successor.ts';
 
 // With these, an operator or `kubectl apply --prune` would take a temporary claim for one of its own.
 const OF_AN_OWNER = /^(stowage\.dev|kubectl\.kubernetes\.io)\//;
 
-/** The Job mounts `source` and `target`. `new` only has the volume made, if that must happen in another namespace. */
-export type Part = 'job' | 'source' | 'target' | 'new';
+/**
+ * What a move creates. An offline copy goes from the claim `source` to `target`. `new` is in the real claim's namespace:
+ * a live copy fills it, and for an offline one elsewhere it only has the volume made.
+ */
+export type Part = 'job' | 'sender' | 'receiver' | 'source' | 'target' | 'new';
 
-/** Named for the claim's UID, which no two moves that reach the copy share. */
-export function refTo(part: Part, { claim, copier }: Journal): Required<Ref> {
+/** Named for the claim's UID, which no two open moves share. */
+export function refTo(part: Part, journal: Journal): Required<Ref> {
   const suffix = part === 'job' ? '' : `-${part}`;
-  const { namespace } = part === 'new' ? claim : copier;
-  return { namespace, name: `stowage-move-${claim.uid}${suffix}` };
+  const { namespace } = part === 'new' || isLive(journal) ? journal.claim : journal.copier;
+  return { namespace, name: `stowage-move-${journal.claim.uid}${suffix}` };
+}
+
+/** The claim that the copy fills. */
+export function targetPartOf(journal: Journal): 'new' | 'target' {
+  return isLive(journal) ? 'new' : 'target';
+}
+
+/**
+ * How the copy mounts the old volume. Here `readOnly` reaches the driver, which may refuse it, and turns off SELinux
+ * relabelling. Beside a running workload that is needed: a new label would shut the workload out.
+ */
+export function sourceMountOf(journal: Journal): { claimName: string; readOnly?: boolean } {
+  if (isLive(journal)) return { claimName: journal.claim.name, readOnly: true };
+  const neverWritable = journal.claim.spec.accessModes?.join() === 'ReadOnlyMany';
+  return { claimName: refTo('source', journal).name, readOnly: neverWritable || undefined };
 }
 
 /** The UID of the claim that is moved, if this is the name of one of the move's temporary claims. */

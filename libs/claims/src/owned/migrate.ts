@@ -1,12 +1,15 @@
+import { openMove } from '../migrate/journal.ts';
 import { hasFinalizer, type PersistentVolumeClaim } from '@stowage/reconcile';
 import { MADE_FROM, MIGRATION_FAILED, MOVE_FINALIZER } from '../core/keys.ts';
+import { podsUsing } from '../core/in-use.ts';
+import { isLive } from '../migrate/journal-schema.ts';
 import { fingerprint } from '../core/spec.ts';
 import { progressOfMove } from '../migrate/advance.ts';
-import { openMove, planMove } from '../migrate/begin.ts';
+import { planMove } from '../migrate/plan.ts';
 import { cachedMove, liveMove, type Move } from '../migrate/journal.ts';
 import { failureOn } from '../migrate/successor.ts';
 import { kindNameOf, madeFrom, manifestFor, type MetadataPatch } from './metadata.ts';
-import { announce, cachedClaim, podsBeforeReplacing, type OwnerContext } from './owner-context.ts';
+import { announce, cachedClaim, confirmChange, type OwnerContext } from './owner-context.ts';
 import { reportOn, type ClaimReport } from './report.ts';
 import { whyNotRetain } from './retained.ts';
 import type { WantedClaim } from './wanted.ts';
@@ -16,6 +19,7 @@ export async function migrate(
   scope: OwnerContext,
   claim: PersistentVolumeClaim,
   wanted: WantedClaim,
+  evicts: boolean,
 ): Promise<ClaimReport> {
   const { name, field } = wanted;
   const { api, copier, owner } = scope;
@@ -41,8 +45,11 @@ export async function migrate(
     owner: { kind: kindNameOf(owner.kind), name: owner.object.metadata.name, wish },
   });
   if ('refusal' in plan) return refused(plan.refusal.text);
-  const pods = await podsBeforeReplacing(scope, claim, wanted);
-  if (pods) return reportOn(claim, 'InUse', `Claim ${name} is moved once these are gone: ${pods}`);
+  const waits = !isLive(plan.journal) && !evicts;
+  const pods = waits && (await podsUsing(scope, claim, ({ nodeName }) => nodeName !== undefined));
+  const offline = copier.live && plan.whyOffline ? `. It is not copied ahead, since ${plan.whyOffline}` : '';
+  if (pods) return reportOn(claim, 'InUse', `Claim ${name} is moved once these are gone: ${pods}${offline}`);
+  await confirmChange(scope, claim, wanted);
   return reportOnMove(scope, await openMove(api, plan));
 }
 
@@ -59,6 +66,7 @@ export async function underway(scope: OwnerContext, name: string): Promise<Claim
 function reportOnMove(scope: OwnerContext, { journal }: Move): ClaimReport {
   const report = { name: journal.claim.name, message: progressOfMove(journal) };
   if (journal.note?.blocked) return { ...report, state: 'MigrationBlocked' };
+  if (journal.note?.inUse) return { ...report, state: 'InUse' };
   announce(scope, 'Migrating', report.message);
   return { ...report, state: 'Migrating' };
 }

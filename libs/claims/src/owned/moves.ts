@@ -1,23 +1,17 @@
 import {
-  can,
   defineKeyedController,
   indexBy,
   isTerminating,
   Job,
   keyOf,
   Namespace,
-  Node,
   NotServedError,
-  PersistentVolume,
   PersistentVolumeClaim,
   Pod,
   ready,
   refOf,
-  StatefulSet,
   view,
-  VolumeAttachment,
   waiting,
-  type Access,
   type Context,
   type Controller,
   type Kind,
@@ -26,23 +20,23 @@ import {
   type Ref,
 } from '@stowage/reconcile';
 import { fingerprint } from '../core/spec.ts';
-import { unboundAccess } from '../core/unbound.ts';
+import { ClaimUsers, usersByClaim } from '../core/users.ts';
+import { accessFor } from './move-access.ts';
 import { advance, progressOfMove } from '../migrate/advance.ts';
-import { ResourceQuota } from '../migrate/checks/quota.ts';
 import type { Copier } from '../migrate/copier.ts';
 import type { Journal } from '../migrate/journal-schema.ts';
 import { cachedMove, journalOn, MovingVolumes, type Move } from '../migrate/journal.ts';
 import { movedClaimOf, nextLeftover, TEMPORARY } from '../migrate/leftovers.ts';
-import type { Rollback } from '../migrate/observe.ts';
-import { CoreEvent } from '../migrate/provisioning-failure.ts';
+import type { Intent, MoveState, Rollback } from '../migrate/observe.ts';
 import { performRemoval } from '../migrate/removal.ts';
 import { kindNameOf } from './metadata.ts';
 import type { ClaimsRequest } from './reconcile-claims.ts';
 import { DEFAULT_MAX_RETAINED_VOLUMES, RetainedVolumes, whyNotRetain } from './retained.ts';
 import { mergeByName } from './wanted.ts';
 
-// For the pods, nodes and namespaces that a move reads and does not watch.
+// For the nodes, budgets and namespaces that a move reads and does not watch.
 const LOOK_AGAIN_MS = 10_000;
+const SOON_MS = 500;
 
 /** What {@link claimMoves} takes. */
 interface ClaimMovesOptions<T extends KubeObject> {
@@ -68,20 +62,25 @@ export function claimMoves<T extends KubeObject>(
   });
   const temporary = { namespaces: [copier.namespace], labels: TEMPORARY };
   // Anyone can label a claim, which must not aim the controller at another namespace.
-  const besideTheClaim = indexBy(PersistentVolumeClaim, (claim) => {
-    const key = movedClaimOf(claim);
-    return key && refOf(key).namespace === claim.metadata.namespace ? key : undefined;
-  });
+  const ownNamespace = (object: KubeObject): string | undefined => {
+    const key = movedClaimOf(object);
+    return key && refOf(key).namespace === object.metadata.namespace ? key : undefined;
+  };
+  const pods = [
+    indexBy(view(Pod, { labels: TEMPORARY }), ownNamespace),
+    indexBy(view(Pod, temporary), movedClaimOf),
+  ];
 
   return defineKeyedController({
     name: `${kind.kind.toLowerCase()}-claim-moves`,
     keys: [
       ours,
-      besideTheClaim,
+      indexBy(PersistentVolumeClaim, ownNamespace),
+      ...(copier.live ? pods : []),
       indexBy(view(PersistentVolumeClaim, temporary), movedClaimOf),
       indexBy(view(Job, temporary), movedClaimOf),
     ],
-    watches: [kind, ...RetainedVolumes],
+    watches: [kind, ClaimUsers, ...RetainedVolumes],
     access: accessFor(copier),
     // A workload is waiting.
     maxBackoffMs: LOOK_AGAIN_MS,
@@ -106,18 +105,24 @@ async function drive<T extends KubeObject>(
   move: Move,
   { kind, requestFor }: Pick<ClaimMovesOptions<T>, 'requestFor'> & { kind: Kind<T> },
 ): Promise<Outcome> {
-  const { journal, ended } = await advance(api, move, {
-    async wantsRollback(current) {
+  // The move reads these from the server, but is to be woken when they change.
+  cache.find(usersByClaim, keyOf(move.journal.claim));
+  cache.get(kind, ownerOf(move.journal));
+  const { journal, waitsIn } = await advance(api, move, {
+    async intentFor(current): Promise<Intent> {
       const live = await api.get(kind, ownerOf(current)).catch(goneWithItsKind);
-      return live && kind.is(live) && !isTerminating(live)
-        ? rollbackFor(current, requestFor(live))
-        : undefined;
+      if (!live || !kind.is(live) || isTerminating(live)) return {};
+      const request = requestFor(live);
+      return { rollback: rollbackFor(current, request), evict: request.policy?.evictForMoves };
     },
-    onStep: (step, { claim }) => {
+    onStep: (step, { journal: { claim } }) => {
       log.info('Took a step of a move', { step: step.name, claim: keyOf(claim) });
     },
   });
-  if (!ended) return waiting('Migrating', progressOfMove(journal), { afterMs: LOOK_AGAIN_MS });
+  if (waitsIn)
+    return waiting('Migrating', progressOfMove(journal), {
+      afterMs: isBrief(waitsIn) ? SOON_MS : LOOK_AGAIN_MS,
+    });
 
   const owner = cache.get(kind, ownerOf(journal));
   if (owner && journal.phase === 'Committed') {
@@ -148,6 +153,11 @@ async function removeLeftover(
   return waiting('CleaningUp', 'An ended move has left objects behind', { afterMs: 1000 });
 }
 
+/** After the copy, a wait without a note is one for Kubernetes' own controllers, with the workload down. */
+function isBrief({ journal }: MoveState): boolean {
+  return journal.phase !== 'Copying' && !journal.note;
+}
+
 function ownerOf({ claim, owner }: Journal): Ref {
   return { namespace: claim.namespace, name: owner?.name ?? '' };
 }
@@ -167,23 +177,4 @@ function rollbackFor(
   return wanted && fingerprint(wanted.spec) !== owner?.wish
     ? { reason: `${wanted.field} has changed`, failed: false }
     : undefined;
-}
-
-/** With what the checks before a move need. Jobs and pods are created in the copier's namespace alone. */
-function accessFor({ namespace }: Copier): Access[] {
-  const there = { namespaces: [namespace] };
-  return [
-    can(PersistentVolume, ['patch']),
-    can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
-    ...unboundAccess,
-    can(Namespace, ['get']),
-    ...[Node, VolumeAttachment, Pod, StatefulSet, ResourceQuota, CoreEvent].map((kind) =>
-      can(kind, ['list']),
-    ),
-    can(PersistentVolumeClaim, ['create', 'delete'], there),
-    can(Job, ['create', 'delete'], there),
-    // Pods are created only as a dry run.
-    can(Pod, ['create', 'list'], there),
-    ...[ResourceQuota, CoreEvent].map((kind) => can(kind, ['list'], there)),
-  ];
 }

@@ -50,11 +50,19 @@ export async function podsBeforeReplacing(
   wanted: WantedClaim,
 ): Promise<string | undefined> {
   const pods = await podsUsing(scope, claim, ({ nodeName }) => nodeName !== undefined);
-  if (pods) return pods;
+  if (!pods) await confirmChange(scope, claim, wanted);
+  return pods;
+}
+
+/** That the claim must be replaced was decided from a cache. */
+export async function confirmChange(
+  scope: OwnerContext,
+  claim: PersistentVolumeClaim,
+  wanted: WantedClaim,
+): Promise<void> {
   await confirmOwner(scope);
   // The class may allow expansion by now.
   const name = classNameOf(claim);
   if (immutableChanges(claim, wanted, await scope.api.get(StorageClass, { name })).length === 0)
     throw new ConflictError(`StorageClass ${name} has changed since it was read`);
-  return undefined;
 }

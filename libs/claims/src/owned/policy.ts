@@ -1,17 +1,19 @@
 import type { KubeObject } from '@stowage/reconcile';
-import { ON_IMMUTABLE_CHANGE, UNWANTED_CLAIMS } from '../core/keys.ts';
+import { EVICT_FOR_MOVES, ON_IMMUTABLE_CHANGE, UNWANTED_CLAIMS } from '../core/keys.ts';
 
 /** What may be done to claims beyond creating and growing them. */
 export interface ClaimPolicy {
   /** For a change that Kubernetes cannot make in place. `Recreate` and `Migrate` keep the old volume. Default: `Report`. */
   onImmutableChange?: 'Report' | 'Recreate' | 'Migrate';
+  /** Whether `Migrate` may evict a claim's pods. Default: it waits until they stop. */
+  evictForMoves?: boolean;
   /** For a claim that is no longer wanted. Default: `Retain`. */
   unwantedClaims?: 'Retain' | 'Delete';
 }
 
 /**
- * Reads the policy from an owner's `stowage.dev/on-immutable-change` and `stowage.dev/unwanted-claims`
- * annotations. An unknown value gives the default, and a sentence in `problems`.
+ * Reads the policy from an owner's `stowage.dev/on-immutable-change`, `stowage.dev/evict-for-moves` and
+ * `stowage.dev/unwanted-claims` annotations. An unknown value gives the default, and a sentence in `problems`.
  */
 export function claimPolicyOf(owner: KubeObject): { policy: Required<ClaimPolicy>; problems: string[] } {
   const problems: string[] = [];
@@ -29,6 +31,7 @@ export function claimPolicyOf(owner: KubeObject): { policy: Required<ClaimPolicy
   const policy = {
     onImmutableChange: choose(ON_IMMUTABLE_CHANGE, 'Report', 'Recreate', 'Migrate'),
     unwantedClaims: choose(UNWANTED_CLAIMS, 'Retain', 'Delete'),
+    evictForMoves: choose(EVICT_FOR_MOVES, 'false', 'true') === 'true',
   };
   return { policy, problems };
 }

@@ -1,5 +1,5 @@
-import { indexBy, keyOf, type Api, type Cache, type KubeObject, type StatefulSet } from '@stowage/reconcile';
-import { stemsOf, Workloads, type Workload } from './workload.ts';
+import { indexBy, keyOf, type Api, type Cache, type KubeObject } from '@stowage/reconcile';
+import { Workloads, type Workload } from './workload.ts';
 
 const setsByStem = indexBy(Workloads.StatefulSet, ({ metadata: { namespace }, claimTemplates }) =>
   claimTemplates?.stems.map((name) => keyOf({ namespace, name })),
@@ -49,11 +49,6 @@ export function cachedWorkloadsNaming(cache: Cache, { metadata }: KubeObject): W
     ...workloadsByClaim.flatMap((index) => cache.find(index, key)),
     ...(name ? cache.find(setsByStem, keyOf({ namespace: metadata.namespace, name })) : []),
   ];
-}
-
-/** Whether the StatefulSet makes a claim of this name, at some number of replicas. */
-export function isFromTemplate(set: StatefulSet, claimName: string): boolean {
-  return stemsOf(set).includes(splitOrdinal(claimName)?.stem ?? '');
 }
 
 /** Splits off a trailing ordinal, and no more: the stem's own hyphens are ambiguous. */

@@ -65,7 +65,7 @@ function fromStatefulSet(set: StatefulSet): Workload {
   };
 }
 
-export function stemsOf({ metadata, spec }: StatefulSet): string[] {
+function stemsOf({ metadata, spec }: StatefulSet): string[] {
   return (spec?.volumeClaimTemplates ?? []).map((claim) => `${claim.metadata?.name ?? ''}-${metadata.name}`);
 }
 

@@ -31,6 +31,8 @@ export interface HttpRequest {
   /** For all tries and the whole reply together. */
   timeoutMs?: number;
   maxBytes?: number;
+  /** No further try, even if the server invites one. */
+  once?: boolean;
   fence?: Fence;
   /** Without one it is sent at once, as a watch and the Lease's renewal must be. */
   limiter?: Limiter;
@@ -75,7 +77,7 @@ export class Transport {
       if (code < 300) return reply;
 
       const error = new ApiError(code, jsonOrText(await textOf(reply, request)));
-      const wait = retryAfterMs(reply);
+      const wait = request.once ? Infinity : retryAfterMs(reply);
       if (code === 401 && tries === 1) {
         this.#credentials.forget(login, request.origin !== undefined);
         deadline = undefined;

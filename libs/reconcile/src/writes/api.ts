@@ -83,6 +83,12 @@ export interface Api {
   /** Dependents go in the background. An object that is already gone or terminating is no error. */
   delete(kind: Kind, object: KubeObject, options?: { gracePeriodSeconds?: number }): Promise<void>;
 
+  /**
+   * Deletes a pod through the Eviction API, whatever its version. It throws an {@link ApiError} with the code 429 if a
+   * disruption budget forbids that. A pod that is already gone is no error.
+   */
+  evict(pod: KubeObject): Promise<void>;
+
   /** The same API, whose writes the server checks and answers, but does not store. */
   readonly dryRun: Api;
 }

@@ -5,6 +5,8 @@ import { isGone, type Commit } from './write.ts';
 /** Commits so that the caches hold a write's result by the time that it resolves. */
 export function throughCaches(commit: Commit, informers: Informers, author: unknown): Commit {
   return async (write) => {
+    // Its answer says nothing of the pod.
+    if (write.action === 'evict') return commit(write);
     const end = informers.beginWrite(write.kind, write.ref);
     let confirmation: Confirmation | undefined;
     try {

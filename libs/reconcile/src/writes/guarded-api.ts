@@ -4,6 +4,7 @@ import type { ClusterOptions } from '../client/cluster-options.ts';
 import { hasCode } from '../client/errors.ts';
 import { pause } from '../client/pause.ts';
 import type { ReadOptions } from '../client/read.ts';
+import { Pod } from '../kinds/builtin.ts';
 import { field, sameJson, type JsonObject } from '../kinds/json.ts';
 import { resourceOf, type Kind } from '../kinds/kind.ts';
 import { isTerminating, type KubeObject, type Manifest, type Ref } from '../kinds/object.ts';
@@ -171,6 +172,14 @@ export class GuardedApi implements Api {
     if (isTerminating(object) && options.gracePeriodSeconds === undefined) return;
     try {
       await this.#commit({ action: 'delete', kind, ref: object.metadata, base: object, body: options });
+    } catch (error) {
+      if (!isNotFound(error)) throw error;
+    }
+  }
+
+  async evict(pod: KubeObject): Promise<void> {
+    try {
+      await this.#commit({ action: 'evict', kind: Pod, ref: pod.metadata, base: pod, body: {} });
     } catch (error) {
       if (!isNotFound(error)) throw error;
     }

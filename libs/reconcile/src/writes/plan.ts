@@ -31,7 +31,8 @@ export class Plan implements EventSink {
       const name = describe(kind, ref);
       const premise = this.#premiseOf(write);
       const result = premise ? suppose(write) : await check(write);
-      const verb = write.action === 'delete' || isGone(write, result) ? 'delete' : base ? 'update' : 'create';
+      const ends = write.action === 'delete' || write.action === 'evict' || isGone(write, result);
+      const verb = ends ? 'delete' : base ? 'update' : 'create';
       const before = verb === 'update' && !premise ? await read(kind, ref) : base;
       const lines = verb === 'delete' ? [] : diff(before, result);
       if (verb !== 'delete' && lines.length === 0) return result;

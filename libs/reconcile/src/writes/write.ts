@@ -11,7 +11,7 @@ const ONLY_IF_ABSENT = '1';
 
 /** One write, as data. */
 export interface Write {
-  action: 'create' | 'apply' | 'patch' | 'status' | 'delete';
+  action: 'create' | 'apply' | 'patch' | 'status' | 'delete' | 'evict';
   kind: Kind;
   ref: Ref;
   /** The object that the write is conditional on. With none, the name must be free. */
@@ -87,6 +87,20 @@ async function callFor({ action, kind, ref, base, body }: Write, options: SendOp
           preconditions: { uid, resourceVersion },
           propagationPolicy: 'Background',
           dryRun: dryRun && [dryRun],
+        },
+      };
+    case 'evict':
+      return {
+        verb: 'create',
+        ...{ kind, namespace, name, query },
+        subresource: 'eviction',
+        // A budget's refusal looks like an overloaded server's.
+        once: true,
+        body: {
+          apiVersion: 'policy/v1',
+          kind: 'Eviction',
+          metadata: { namespace, name },
+          deleteOptions: { preconditions: { uid } },
         },
       };
   }

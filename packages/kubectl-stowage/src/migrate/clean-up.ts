@@ -27,6 +27,8 @@ function lineFor(step: Removal): string {
   switch (step.name) {
     case 'deleteJob':
       return `Deleted Job ${keyOf(step.job.metadata)}, which an earlier move had left.`;
+    case 'deletePod':
+      return `Deleted pod ${keyOf(step.pod.metadata)}, which an earlier move had left.`;
     case 'deleteClaim':
       return `Deleted claim ${keyOf(step.claim.metadata)}, which an earlier move had left.`;
     case 'removeFinalizer':

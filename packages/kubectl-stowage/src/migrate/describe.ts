@@ -1,12 +1,14 @@
 import {
+  asClaimUser,
   isLarger,
+  isLive,
+  refTo,
   namesOf,
   sizeOf,
   volumeSpecOf,
   type ClaimSpec,
-  type ClaimUser,
   type Journal,
-  type Move,
+  type PlannedMove,
 } from '@stowage/claims';
 import { sizeText } from '@stowage/kubelet-stats';
 import { claimantOf, durationText, keyOf, type PersistentVolumeClaim } from '@stowage/reconcile';
@@ -16,34 +18,52 @@ import { presentSize } from './target.ts';
 /** What a plan tells beyond the move itself. */
 interface Findings {
   claim: PersistentVolumeClaim;
-  pods: readonly ClaimUser[];
   used: BytesInUse;
-  /** Whether a provisioner makes the new volume. */
-  provisioned: boolean;
+  evicts: boolean;
 }
 
 /** The plan, as lines. */
-export function describe({ volume, journal }: Move, { claim, pods, used, provisioned }: Findings): string[] {
-  const { copier } = journal;
+export function describe(move: PlannedMove, { claim, used, evicts }: Findings): string[] {
+  const { volume, journal, provisioned } = move;
   const claimant = claimantOf(claim);
   const shrinks = isLarger(presentSize(claim), sizeOf(volumeSpecOf(journal)));
-  const risk = shrinks ? ' If the files do not fit, the move goes back, after the downtime of a copy.' : '';
+  const cost = isLive(journal) ? 'before the lock' : 'after the downtime of a copy';
+  const risk = shrinks ? ` If the files do not fit, the move goes back, ${cost}.` : '';
   return [
     `Plan for claim ${keyOf(claim.metadata)}:`,
     `  From:    volume ${volume.metadata.name}, ${presentSize(claim)} of ${classesOf(journal.claim.spec)}. It is retained afterwards.`,
     `  In use:  ${'bytes' in used ? `${sizeText(used.bytes)}.` : `unknown, since ${used.unknown}.${risk}`}`,
     `  To:      ${provisioned ? 'a new' : 'an available'} volume, ${aimOf(journal)}.`,
     `  Reclaim: ${policyOf(journal, provisioned)}.`,
-    `  Copy:    a Job in namespace ${copier.namespace}, with the image ${copier.image}, for at most ${durationText(copier.deadlineSeconds)}.`,
-    '  Pods:    none can mount the claim until the move ends.',
-    ...(pods.length > 0 ? [`           It begins once you have stopped these: ${namesOf(pods)}.`] : []),
+    `  Copy:    ${copierOf(journal)}.`,
+    `  Mode:    ${isLive(journal) ? 'live: the claim can be used until the copy is ready' : `offline, since ${String(move.whyOffline)}. No pod can mount the claim during the copy`}.`,
+    ...podsOf(move, evicts).map((line) => `  Pods:    ${line}.`),
     ...(claimant ? [`  Note:    the claim belongs to ${claimant}, which may undo the move.`] : []),
   ];
 }
 
-/** `10Gi of class fast`. */
+function copierOf(journal: Journal): string {
+  const { pods, image, deadlineSeconds } = journal.copier;
+  const rate = pods?.bytesPerSecond ? ` at up to ${sizeText(pods.bytesPerSecond)}/s` : '';
+  const who = `${pods ? 'two pods' : 'a Job'} in namespace ${refTo('job', journal).namespace}`;
+  return `${who}, with the image ${image}, for at most ${durationText(deadlineSeconds)}${rate}`;
+}
+
+function podsOf({ journal, users }: PlannedMove, evicts: boolean): string[] {
+  if (users.length === 0) return [];
+  const names = namesOf(users.map(asClaimUser));
+  if (evicts) return [`${isLive(journal) ? 'then' : 'first'} it evicts ${names}`];
+  return [`it ${isLive(journal) ? 'then waits' : 'waits first'} until you have stopped ${names}`];
+}
+
+/** `10Gi of class fast on node a`. */
 export function aimOf(journal: Journal): string {
-  return `${sizeOf(volumeSpecOf(journal))} of ${classesOf(journal.target.spec)}`;
+  const { spec, placement } = journal.target;
+  return `${sizeOf(volumeSpecOf(journal))} of ${classesOf(spec)}${placeOf(placement?.destination ?? {})}`;
+}
+
+export function placeOf({ node, zone }: { node?: string; zone?: string }): string {
+  return `${node ? ` on node ${node}` : ''}${zone ? ` in zone ${zone}` : ''}`;
 }
 
 export function classesOf({ storageClassName, volumeAttributesClassName: attributes }: ClaimSpec): string {

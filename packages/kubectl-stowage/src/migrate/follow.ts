@@ -1,85 +1,88 @@
 import {
   advance,
+  isLive,
+  isLocked,
+  isReady,
+  namesOf,
+  asClaimUser,
   progressOfMove,
   refTo,
-  RETAINED_BY,
+  type Intent,
   type Journal,
   type Move,
+  type MoveState,
   type Step,
 } from '@stowage/claims';
-import { keyOf, PersistentVolume, PersistentVolumeClaim, poll, TerminalError } from '@stowage/reconcile';
+import { keyOf, TerminalError } from '@stowage/reconcile';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Eviction } from './downtime.ts';
+import { Rounds } from './rounds.ts';
 import type { Run } from './run.ts';
 
 const ABORTED = { reason: 'it was aborted', failed: true };
-// In a row. A connection can break, and a quota takes a moment to notice that the old claim has gone.
-const MAX_ERRORS = 15;
+// A connection can break, and a quota takes a moment to notice that the old claim has gone.
+const ERRORS_MS = 30_000;
 
-/** Drives the move to its end, and tells of its progress. Resolves to the journal as it last stood. */
-export function follow({ api, flags, print, signal }: Run, move: Move): Promise<Journal> {
-  let errors = 0;
-  let told: string | undefined;
-  const wantsRollback = (): Promise<typeof ABORTED | undefined> =>
-    Promise.resolve(flags.abort ? ABORTED : undefined);
-
-  return poll(signal, async (progressed) => {
-    const onStep = (step: Step, current: Journal): void => {
-      progressed();
-      const line = lineFor(step, current);
-      if (line) print(line);
-    };
-    try {
-      const { journal, ended } = await advance(api, move, { wantsRollback, onStep });
-      if (ended) return journal;
-      errors = 0;
-      if (journal.note && journal.note.text !== told) print(`${progressOfMove(journal)}.`);
-      told = journal.note?.text;
-    } catch (error) {
-      if (error instanceof TerminalError || ++errors > MAX_ERRORS) throw error;
-    }
-    return undefined;
-  });
+/** How a move has ended. */
+export interface Ending {
+  /** As it last stood. */
+  journal: Journal;
+  expectedDowntime?: number;
+  eviction?: Eviction;
 }
 
-function lineFor(step: Step, journal: Journal): string | undefined {
+/** Drives the move to its end, and tells of its progress. */
+export async function follow(run: Run, move: Move): Promise<Ending> {
+  const { api, flags, print, signal } = run;
+  const rounds = new Rounds(run);
+  const told = new Set<string>();
+  const tell = (line: string | undefined): void => {
+    if (line && !told.has(line)) print(line);
+    told.add(line ?? '');
+  };
+  let [steppedAt, workedAt] = [performance.now(), performance.now()];
+  let [locked, eviction] = [false, undefined as Eviction | undefined];
+
+  const intentFor = async (journal: Journal): Promise<Intent> => {
+    if (!flags.abort) await rounds.look(journal, { isLocked: locked });
+    return { rollback: flags.abort ? ABORTED : undefined, evict: flags.evict, hold: rounds.hold };
+  };
+  const onStep = (step: Step, state: MoveState): void => {
+    steppedAt = performance.now();
+    locked = isLocked(state);
+    if (step.name === 'evict') eviction ??= { at: steppedAt, ready: step.pods.filter(isReady).length };
+    if (step.name === 'recordLost') told.clear();
+    tell(lineFor(step, state));
+  };
+
+  for (;;) {
+    try {
+      const { journal, waitsIn } = await advance(api, move, { intentFor, onStep });
+      if (!waitsIn) return { journal, expectedDowntime: rounds.expectedDowntime, eviction };
+      [workedAt, locked] = [performance.now(), isLocked(waitsIn)];
+      const hint = journal.note?.inUse ? '. With --evict, it would evict them' : '';
+      if (journal.note && !(eviction && !journal.note.blocked)) tell(`${progressOfMove(journal)}${hint}.`);
+    } catch (error) {
+      if (error instanceof TerminalError || performance.now() - workedAt > ERRORS_MS) throw error;
+    }
+    // A tenth of the wait so far, since a workload may be down for all of it.
+    const pauseMs = Math.min(Math.max((performance.now() - steppedAt) / 10, 50), 2000);
+    await sleep(pauseMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+  }
+}
+
+function lineFor(step: Step, { journal }: MoveState): string | undefined {
   if (step.name === 'rollBack') return `Going back, since ${step.reason}.`;
+  if (step.name === 'switchToJob') return `The move goes on offline, by one Job, since ${step.reason}.`;
+  if (step.name === 'evict') return `Evicted ${namesOf(step.pods.map(asClaimUser))}.`;
   const lines: Partial<Record<Step['name'], string>> = {
+    startSender: `Copying and verifying${isLive(journal) ? ' while the claim is in use' : ''}, in pod ${keyOf(refTo('sender', journal))}.`,
+    recordLost: 'A copying pod was stopped, so the copy starts again.',
     deleteOriginal: 'Locked the claim. It shows as Terminating, then as Lost, and its data is safe.',
-    startCopy: `Copying and verifying, in Job ${keyOf(refTo('job', journal))}.`,
+    startJob: `Copying and verifying, in Job ${keyOf(refTo('job', journal))}.`,
     commit: 'The copy is verified, and the move is committed.',
     discardCopy: 'Removing the partial copy.',
     createClaim: 'Binding the claim.',
   };
   return lines[step.name];
-}
-
-/** Rejects unless the move ended as asked. It goes by the claim, since another party may have taken the last steps. */
-export async function conclude(
-  { api, claim, flags, print }: Run,
-  old: string,
-  journal: Journal,
-): Promise<void> {
-  const [now, oldVolume, newVolume] = await Promise.all([
-    api.get(PersistentVolumeClaim, claim),
-    api.get(PersistentVolume, { name: old }),
-    api.get(PersistentVolume, { name: journal.target.volume?.name ?? '' }),
-  ]);
-  const volume = now?.spec?.volumeName;
-  const name = `Claim ${keyOf(claim)}`;
-  const kept = oldVolume
-    ? `Its old volume ${old} is retained`
-    : `Someone has deleted its old volume ${old}, whose storage is left as it was`;
-  if (newVolume?.metadata.labels?.[RETAINED_BY] && newVolume.spec?.persistentVolumeReclaimPolicy === 'Retain')
-    print(
-      `The new volume ${newVolume.metadata.name} is retained, since deleting it could erase files that this move did not write.`,
-    );
-  if (volume === undefined) throw new Error(`${name} is gone. ${kept}`);
-  if (volume === old) {
-    const why = journal.phase === 'Returning' ? `, since ${journal.reason}` : '';
-    if (!flags.abort) throw new Error(`${name} is back on its old volume ${old}${why}`);
-    print(`${name} is back on its old volume ${old}.`);
-    return;
-  }
-  const moved = `${name} is now on volume ${volume}. ${kept}`;
-  if (flags.abort) throw new Error(`The move was committed before it could be aborted. ${moved}`);
-  print(`${moved}.`);
 }

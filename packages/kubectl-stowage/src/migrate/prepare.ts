@@ -1,71 +1,67 @@
 import {
   asClaimUser,
   copierFrom,
-  holdersOf,
+  isAt,
   isLarger,
-  MOVE_FINALIZER,
-  namesOf,
-  openMove,
+  isLive,
   planMove,
   sizeOf,
   specOf,
-  type ClaimUser,
-  type Move,
   type PlannedMove,
   type Refusal,
 } from '@stowage/claims';
 import { sizeText } from '@stowage/kubelet-stats';
-import { addFinalizer, keyOf, PersistentVolumeClaim, Pod, poll, VolumeAttachment } from '@stowage/reconcile';
+import { keyOf, Node, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { bytesInUse } from './bytes-in-use.ts';
-import { classesOf, describe } from './describe.ts';
+import { classesOf, describe, placeOf } from './describe.ts';
+import { whyNotPermitted } from './permissions.ts';
 import type { Run } from './run.ts';
 import { presentSize, satisfies, targetOf } from './target.ts';
 
-/** Shows the plan, asks, and waits for the claim's pods. Resolves to the move, unless none is to begin. */
-export async function prepare(run: Run): Promise<Move | undefined> {
+/** Shows the plan, and asks. Resolves to the move, unless the claim is as it should be. */
+export async function prepare(run: Run): Promise<PlannedMove | undefined> {
   const { api, flags, print } = run;
-  const claim = await read(run);
+  const claim = await api.get(PersistentVolumeClaim, run.claim);
+  if (!claim) throw new Error(`There is no claim ${run.claim.name} in namespace ${run.claim.namespace}`);
   const spec = specOf(claim);
-  if (satisfies(spec, [sizeOf(spec), presentSize(claim)], flags)) {
+  const destination = { node: flags.toNode, zone: flags.toZone };
+  if (satisfies(spec, [sizeOf(spec), presentSize(claim)], flags) && (await isInPlace(run, claim))) {
+    const usable = placeOf(destination) && `, which can be used${placeOf(destination)}`;
     print(
-      `Claim ${keyOf(run.claim)} is in ${classesOf(spec)} already, on volume ${spec.volumeName ?? 'none'}.`,
+      `Claim ${keyOf(run.claim)} is in ${classesOf(spec)} already, on volume ${spec.volumeName ?? 'none'}${usable}.`,
     );
     return undefined;
   }
 
-  const move = await plan(run, claim);
-  const pods = await holders(run, claim);
-  const used = await bytesInUse(api, claim, pods);
+  const copier = { ...copierFrom(flags, flags.copyNamespace ?? run.claim.namespace), live: true };
+  const elsewhere =
+    copier.namespace === run.claim.namespace ? undefined : 'the copy is to run in another namespace';
+  const move = await planMove(api, {
+    ...{ claim, destination, copier, ...targetOf(claim, flags) },
+    bytesPerSecond: flags.bandwidth,
+    whyOffline: flags.offline ? 'that was asked for' : elsewhere,
+  });
+  if ('refusal' in move) throw refused(run, move.refusal);
+  if (flags.maxDowntime !== undefined && !isLive(move.journal))
+    throw refused(run, {
+      text: `--max-downtime takes a live move, and this one is offline, since ${String(move.whyOffline)}`,
+    });
+  const text = await whyNotPermitted(run, claim, move);
+  if (text) throw refused(run, { text });
+
+  const used = await bytesInUse(api, claim, move.users.map(asClaimUser));
   if (flags.size && 'bytes' in used && isLarger(used.bytes, flags.size))
     throw refused(run, { text: `it holds ${sizeText(used.bytes)}, which does not fit into ${flags.size}` });
-  describe(move, { claim, pods, used, provisioned: move.provisioned }).forEach(print);
-  if (flags.dryRun) return undefined;
-  if (!flags.yes) await run.confirm('Move it?');
-  await awaitPods(run, claim);
-
-  // Hours may have passed since the checks.
-  const now = await read(run);
-  if (now.metadata.uid !== claim.metadata.uid) throw new Error('The claim was replaced in the meantime');
-  return plan(run, now);
-}
-
-async function read({ api, claim: ref }: Run): Promise<PersistentVolumeClaim> {
-  const claim = await api.get(PersistentVolumeClaim, ref);
-  if (!claim) throw new Error(`There is no claim ${ref.name} in namespace ${ref.namespace}`);
-  return claim;
-}
-
-async function plan(run: Run, claim: PersistentVolumeClaim): Promise<PlannedMove> {
-  const { api, flags } = run;
-  const copier = copierFrom(flags, flags.copyNamespace ?? run.claim.namespace);
-  const move = await planMove(api, { claim, ...targetOf(claim, flags), copier });
-  if ('refusal' in move) throw refused(run, move.refusal);
-  // A controller's rights come with its chart. A person's may end anywhere.
-  await api.list(VolumeAttachment);
-  await openMove(api.dryRun, move);
-  await addFinalizer(api.dryRun, PersistentVolumeClaim, claim, MOVE_FINALIZER);
-  await api.dryRun.delete(PersistentVolumeClaim, claim);
+  describe(move, { claim, used, evicts: flags.evict }).forEach(print);
+  if (!flags.yes && !flags.dryRun) await run.confirm('Move it?');
   return move;
+}
+
+async function isInPlace({ api, flags }: Run, { spec }: PersistentVolumeClaim): Promise<boolean> {
+  const { toNode: node, toZone: zone } = flags;
+  if (!node && !zone) return true;
+  const volume = await api.get(PersistentVolume, { name: spec?.volumeName ?? '' });
+  return volume !== undefined && isAt(volume, { node, zone }, await api.list(Node));
 }
 
 function refused({ claim, flags }: Run, { text, remedy }: Refusal): Error {
@@ -74,22 +70,4 @@ function refused({ claim, flags }: Run, { text, remedy }: Refusal): Error {
     attributesClass: '. Name another with --to-attributes-class, or "" for none',
   };
   return new Error(`Claim ${keyOf(claim)} cannot be moved: ${text}${remedy ? hints[remedy] : ''}`);
-}
-
-async function holders(
-  { api, claim: { namespace } }: Run,
-  claim: PersistentVolumeClaim,
-): Promise<ClaimUser[]> {
-  return holdersOf(claim, (await api.list(Pod, { namespace })).map(asClaimUser));
-}
-
-async function awaitPods(run: Run, claim: PersistentVolumeClaim): Promise<void> {
-  let told = '';
-  await poll(run.signal, async () => {
-    const names = namesOf(await holders(run, claim));
-    if (!names) return true;
-    if (names !== told) run.print(`Waiting until these are gone: ${names}.`);
-    told = names;
-    return undefined;
-  });
 }

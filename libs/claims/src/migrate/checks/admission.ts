@@ -4,50 +4,106 @@ import {
   Job,
   PersistentVolumeClaim,
   Pod,
+  Secret,
   type Api,
   type Manifest,
 } from '@stowage/reconcile';
-import { copyPodFor, jobFor } from '../copy-job.ts';
-import type { Journal } from '../journal-schema.ts';
+import { jobFor, jobPodFor } from '../job/manifest.ts';
+import { isLive, type Journal } from '../journal-schema.ts';
+import { DEFAULT_RESOURCES, type Resources } from '../pod-spec.ts';
+import { NetworkPolicy, networkPolicyFor, receiverFor, secretFor, senderFor } from '../pods/manifests.ts';
 import { successorFor } from '../successor.ts';
-import { sourceClaimFor, targetClaimFor } from '../temporary.ts';
+import { sourceClaimFor, targetClaimFor, targetPartOf } from '../temporary.ts';
 import type { Refusal } from './refusal.ts';
+
+/** Something to create, and a dry run that resolves to an objection of our own, if there is one. */
+type Trial = [what: string, run: () => Promise<string | undefined>, remedy?: Refusal['remedy']];
+
+const exactly = (cpu: string, memory: string): Resources => ({
+  requests: { cpu, memory },
+  limits: { cpu, memory },
+});
+
+/** In order of preference. Quotas ask for limits, and limit ranges bound them or fill them in. */
+const RESOURCES: Resources[] = [
+  DEFAULT_RESOURCES,
+  { ...DEFAULT_RESOURCES, limits: { cpu: '1', memory: '1Gi' } },
+  exactly('500m', '512Mi'),
+  {},
+  exactly('100m', '256Mi'),
+];
 
 /** The server has understood the request, and would turn it down again. */
 export function isRefusal(error: unknown): error is ApiError {
   return error instanceof ApiError && [400, 403, 404, 422].includes(error.code);
 }
 
-/** Has the server check all that the move would create, whichever way it ends. Resolves to its first objection. */
-export async function admissionProblem({ dryRun }: Api, journal: Journal): Promise<Refusal | undefined> {
+/**
+ * Has the server check all that the move would create, whichever way it ends. Resolves to its first objection, or to
+ * the journal with resources that it admits.
+ */
+export async function admit({ dryRun }: Api, journal: Journal): Promise<Journal | { refusal: Refusal }> {
+  let refusal = await firstObjection(claimTrials(dryRun, journal));
+  if (refusal) return { refusal };
+  for (const resources of journal.copier.resources ? [journal.copier.resources] : RESOURCES) {
+    const sized = { ...journal, copier: { ...journal.copier, resources } };
+    refusal = await firstObjection(journal.copier.pods ? podTrials(dryRun, sized) : jobTrials(dryRun, sized));
+    if (!refusal) return sized;
+    if (!/cpu|memory|limit/i.test(refusal.text)) break;
+  }
+  return refusal ? { refusal } : journal;
+}
+
+function claimTrials(api: Api, journal: Journal): Trial[] {
   const returning: Journal = { ...journal, phase: 'Returning', reason: '', failed: false };
-  const claim = (manifest: Manifest<PersistentVolumeClaim>) => (): Promise<undefined> =>
-    dryRun.create(PersistentVolumeClaim, manifest).then(() => undefined, allowTakenRoom);
-  const trials: [
-    what: string,
-    trial: (() => Promise<string | undefined>) | undefined,
-    remedy?: Refusal['remedy'],
-  ][] = [
-    ['the new claim', claim(successorFor(journal, 'new-volume'))],
-    ['the claim on its way back', claim(successorFor(returning, journal.claim.spec.volumeName ?? ''))],
-    [
-      'the claim that has the new volume made',
-      journal.target.provisioning && claim(targetClaimFor('new', journal)),
-    ],
-    ['a temporary claim for the old volume', claim(sourceClaimFor(journal))],
-    ['a temporary claim for the new volume', claim(targetClaimFor('target', journal))],
+  const claims = {
+    'the new claim': successorFor(journal, 'new-volume'),
+    'the claim on its way back': successorFor(returning, journal.claim.spec.volumeName ?? ''),
+    'the claim that has the new volume made': journal.target.provisioning && targetClaimFor('new', journal),
+    'a temporary claim for the old volume': isLive(journal) ? undefined : sourceClaimFor(journal),
+    'a temporary claim for the new volume': targetClaimFor(targetPartOf(journal), journal),
+  };
+  return Object.entries(claims).flatMap(([what, claim]): Trial[] =>
+    claim
+      ? [[what, () => api.create(PersistentVolumeClaim, claim).then(() => undefined, allowTakenRoom)]]
+      : [],
+  );
+}
+
+function jobTrials(api: Api, journal: Journal): Trial[] {
+  return [
     [
       'the copying Job',
-      async () => inPod((await dryRun.create(Job, jobFor(journal, ''))).spec?.template),
+      async () => inPod((await api.create(Job, jobFor(journal, ''))).spec?.template),
       'copyNamespace',
     ],
     // Pod Security accepts a Job, and then silently never makes its pod.
-    ['the copying pod', async () => inPod(await dryRun.create(Pod, copyPodFor(journal))), 'copyNamespace'],
+    ['the copying pod', async () => inPod(await api.create(Pod, jobPodFor(journal))), 'copyNamespace'],
   ];
+}
 
-  for (const [what, trial, remedy] of trials) {
+function podTrials(api: Api, journal: Journal): Trial[] {
+  const target = { metadata: { ...journal.claim, resourceVersion: '', creationTimestamp: '' } };
+  const receiver = receiverFor(journal, target);
+  // A dry run adds nothing up, so this one stands for both pods before a quota.
+  const containers = receiver.spec?.containers.flatMap((one) => [one, { ...one, name: 'sender' }]) ?? [];
+  const pod = (manifest: Manifest<Pod>) => async (): Promise<string | undefined> =>
+    inPod(await api.create(Pod, manifest));
+  return [
+    ['the copying pods', pod({ ...receiver, spec: { ...receiver.spec, containers } }), 'copyNamespace'],
+    ['the sender', pod(senderFor(journal, target, { host: '' })), 'copyNamespace'],
+    ["the copy's Secret", () => api.create(Secret, secretFor(journal, target)).then(() => undefined)],
+    [
+      "the copy's NetworkPolicy",
+      () => api.create(NetworkPolicy, networkPolicyFor(journal, target)).then(() => undefined),
+    ],
+  ];
+}
+
+async function firstObjection(trials: readonly Trial[]): Promise<Refusal | undefined> {
+  for (const [what, run, remedy] of trials) {
     try {
-      const text = await trial?.();
+      const text = await run();
       if (text) return { text, remedy };
     } catch (error) {
       if (!isRefusal(error)) throw error;

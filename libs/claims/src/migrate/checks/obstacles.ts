@@ -1,11 +1,8 @@
 import {
   isTerminating,
-  matchesLabels,
-  type LabelSelector,
   type Node,
   type PersistentVolume,
   type PersistentVolumeClaim,
-  type StatefulSet,
   type StorageClass,
 } from '@stowage/reconcile';
 import { HOME_USER, MOVE_FINALIZER } from '../../core/keys.ts';
@@ -13,15 +10,15 @@ import { isLarger } from '../../core/quantity.ts';
 import { differences, sizeOf, type ClaimSpec } from '../../core/spec.ts';
 import type { VolumeAttributesClass } from '../../core/unbound.ts';
 import { PROTECTION } from '../../core/users.ts';
-import { isFromTemplate } from '../../workloads/uses.ts';
-import type { Journal } from '../journal-schema.ts';
+import { isLive, type Journal } from '../journal-schema.ts';
+import { takesPod } from '../placement/taints.ts';
+import { differsByNode, isWithin, meet, reachOfVolume, whyOutOfReach } from '../placement/topology.ts';
+import { tolerationsOf } from '../pod-spec.ts';
 import { volumeSpecOf } from '../temporary.ts';
-import { attributesProblem, NO_PROVISIONER, secretProblem } from './driver.ts';
+import { attributesProblem, provisions, secretProblem } from './driver.ts';
 import { quotaProblem, type ResourceQuota } from './quota.ts';
 import { refusal, type Refusal } from './refusal.ts';
-import { differsByNode, meet, reachOfClass, reachOfVolume, takesPod, whyOutOfReach } from './topology.ts';
 
-// userdata-volumes goes by its record on the volume, and would hand the old one to the user's next session.
 // Half of what an object's annotations may hold. A journal with no room to grow could neither commit nor turn back.
 const JOURNAL_KIB = 128;
 
@@ -32,56 +29,44 @@ export interface MovePlan {
   journal: Journal;
   storageClass: StorageClass | undefined;
   attributesClass: VolumeAttributesClass | undefined;
-  statefulSets: readonly StatefulSet[];
   nodes: readonly Node[];
   /** Those of the claim's namespace and of the copier's. */
   quotas: readonly ResourceQuota[];
-  /** The `Available` volumes, if no provisioner would make one. */
+  /** The `Available` volumes that fit, if no provisioner would make one. */
   spares: readonly PersistentVolume[];
 }
 
-/** Why the claim cannot be moved as the journal says. */
+/** Why the claim cannot be moved, in whichever way. */
 export function obstacleTo(plan: MovePlan): Refusal | undefined {
   const { journal, storageClass, attributesClass } = plan;
   return (
     refusal(
-      claimProblem(plan) ?? targetProblem(plan) ?? topologyProblem(plan) ?? secretProblem(storageClass),
-    ) ??
-    refusal(attributesProblem(journal.target.spec, storageClass, attributesClass), 'attributesClass') ??
-    inQuota(plan)
+      claimProblem(plan) ?? targetProblem(plan) ?? volumeProblem(plan) ?? secretProblem(storageClass),
+    ) ?? refusal(attributesProblem(journal.target.spec, storageClass, attributesClass), 'attributesClass')
   );
 }
 
-/** Provisioners ignore a claim that has a selector. */
-export function provisions(
-  storageClass: StorageClass | undefined,
-  { selector }: ClaimSpec,
-): storageClass is StorageClass {
-  return storageClass !== undefined && storageClass.provisioner !== NO_PROVISIONER && !selector;
+/** Why it cannot be copied as the journal says. `suitable` are the nodes on which the new volume may be. */
+export function obstacleToCopy(plan: MovePlan, suitable: readonly Node[]): Refusal | undefined {
+  return refusal(nodeProblem(plan, suitable)) ?? inQuota(plan);
 }
 
-export function bindsLate(storageClass: StorageClass | undefined): boolean {
-  return storageClass?.volumeBindingMode === 'WaitForFirstConsumer';
-}
-
-function claimProblem({ claim, volume, journal, statefulSets }: MovePlan): string | undefined {
-  const { name, finalizers = [] } = claim.metadata;
+function claimProblem({ claim, volume, journal }: MovePlan): string | undefined {
+  const { finalizers = [] } = claim.metadata;
   if (isTerminating(claim) || isTerminating(volume)) return 'it or its volume is being deleted';
-  if (claim.spec?.volumeMode === 'Block') return 'it is a block volume, and only files can be copied';
+  // userdata-volumes goes by its record on the volume, and would hand the old one to the user's next session.
   if (volume.metadata.annotations?.[HOME_USER] !== undefined)
     return "its volume is a user's home, which userdata-volumes keeps track of";
   if (Buffer.byteLength(JSON.stringify(journal)) > JOURNAL_KIB * 1024)
     return `its labels and annotations would make a journal of more than ${JOURNAL_KIB} KiB`;
-  const set = statefulSets.find((candidate) => isFromTemplate(candidate, name));
-  if (set)
-    return `it comes from a template of StatefulSet ${set.metadata.name}, which could take the name for an empty claim`;
   const finalizer = finalizers.find((candidate) => candidate !== PROTECTION && candidate !== MOVE_FINALIZER);
   return finalizer && `its finalizer ${finalizer} would keep the name from passing to a new claim`;
 }
 
 function targetProblem({ journal: { claim, target } }: MovePlan): string | undefined {
-  const { volumeMode, volumeName, accessModes = [] } = target.spec;
-  if (volumeMode === 'Block') return 'a block volume is asked for, and only files can be copied';
+  const { volumeMode = 'Filesystem', volumeName, accessModes = [] } = target.spec;
+  if (volumeMode !== (claim.spec.volumeMode ?? 'Filesystem'))
+    return 'a move copies files to files, and a block volume to a block volume';
   if (volumeName) return `volume ${volumeName} is asked for by name, whereas a move finds a new, empty one`;
   const limit = target.spec.resources?.limits?.['storage'];
   if (limit && isLarger(sizeOf(target.spec), limit)) return `its resources.limits.storage is only ${limit}`;
@@ -90,39 +75,29 @@ function targetProblem({ journal: { claim, target } }: MovePlan): string | undef
   return accessModes.join() === 'ReadOnlyMany' ? 'a ReadOnlyMany volume cannot be filled' : undefined;
 }
 
-function topologyProblem({ volume, journal, storageClass, nodes, spares }: MovePlan): string | undefined {
+function volumeProblem({ volume, journal, storageClass, nodes, spares }: MovePlan): string | undefined {
   const gone = whyOutOfReach(volume, nodes);
   if (gone) return gone;
-  const spec = volumeSpecOf(journal);
-  const name = spec.storageClassName ?? '';
-  const fitting = spares.filter((spare) => fits(spare, spec));
-  const adrift = nodes.length > 1 && [volume, ...fitting].find(differsByNode);
+  const adrift = nodes.length > 1 && [volume, ...spares].find(differsByNode);
   if (adrift)
     return `volume ${adrift.metadata.name} is a hostPath that names no node, so the copy could see another node's folder. Give it a nodeAffinity`;
-  const places = provisions(storageClass, spec) ? [reachOfClass(storageClass)] : fitting.map(reachOfVolume);
-  if (places.length === 0) {
-    const why =
-      name && !storageClass ? `there is no StorageClass ${name}` : 'no provisioner would make a volume';
-    return `${why}, and no available volume fits`;
-  }
-  const open = nodes.filter((node) => takesPod(node, journal.copier.tolerates));
-  const unplaced =
-    journal.target.provisioning && bindsLate(storageClass) && !journal.target.provisioning.node;
-  if (!unplaced && places.some((place) => meet(open, reachOfVolume(volume), place))) return undefined;
-  return `no node that would take the copying pod reaches both volume ${volume.metadata.name} and a volume of class "${name}"`;
+  const spec = volumeSpecOf(journal);
+  if (provisions(storageClass, spec) || spares.length > 0) return undefined;
+  const name = spec.storageClassName;
+  const why =
+    name && !storageClass ? `there is no StorageClass ${name}` : 'no provisioner would make a volume';
+  return `${why}, and no available volume fits`;
 }
 
-function fits(volume: PersistentVolume, wanted: ClaimSpec): boolean {
-  const { storageClassName = '', accessModes = [], volumeMode, capacity, claimRef } = volume.spec ?? {};
-  return (
-    !claimRef &&
-    volumeMode !== 'Block' &&
-    storageClassName === wanted.storageClassName &&
-    volume.spec?.volumeAttributesClassName === wanted.volumeAttributesClassName &&
-    (wanted.accessModes ?? []).every((mode) => accessModes.includes(mode)) &&
-    !isLarger(sizeOf(wanted), capacity?.['storage']) &&
-    matchesLabels(volume, (wanted.selector ?? {}) as LabelSelector)
-  );
+function nodeProblem({ volume, journal, nodes }: MovePlan, suitable: readonly Node[]): string | undefined {
+  const [reach, { name }] = [reachOfVolume(volume), volume.metadata];
+  const open = nodes.filter((node) => takesPod(node, tolerationsOf(journal)));
+  if (!meet(open, reach)) return `no node that would take the copying pod reaches volume ${name}`;
+  const { provisioning } = journal.target;
+  if (provisioning && 'node' in provisioning && !provisioning.node) return 'no node takes new pods';
+  return journal.copier.pods || !reach || suitable.some((node) => isWithin(node, reach))
+    ? undefined
+    : `no node that would take the copying pod reaches both volume ${name} and a volume of class "${String(journal.target.spec.storageClassName)}"`;
 }
 
 function inQuota({ journal, quotas }: MovePlan): Refusal | undefined {
@@ -132,12 +107,16 @@ function inQuota({ journal, quotas }: MovePlan): Refusal | undefined {
       quotas.filter(({ metadata }) => metadata.namespace === namespace),
       { added, freed },
     );
-  const beside = target.provisioning && problem(claim.namespace, [volumeSpecOf(journal)]);
+  const beside =
+    (isLive(journal) || target.provisioning) && problem(claim.namespace, [volumeSpecOf(journal)]);
   return (
     refusal(problem(claim.namespace, [target.spec], [claim.spec])) ??
     // A quota that is overdrawn already would bar the way back.
     refusal(problem(claim.namespace, [claim.spec], [claim.spec])) ??
-    refusal(problem(copier.namespace, [claim.spec, volumeSpecOf(journal)]), 'copyNamespace') ??
+    refusal(
+      isLive(journal) ? undefined : problem(copier.namespace, [claim.spec, volumeSpecOf(journal)]),
+      'copyNamespace',
+    ) ??
     refusal(beside && `${beside} to have the new volume made beside the old one`)
   );
 }

@@ -1,4 +1,4 @@
-import { builtin, clipped, type Api, type KubeObject, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { builtin, clipped, type Api, type KubeObject } from '@stowage/reconcile';
 
 const MESSAGE_BYTES = 300;
 
@@ -9,12 +9,13 @@ interface CoreEvent extends KubeObject {
 /** In the core group, which every viewer of a namespace may read. */
 export const CoreEvent = builtin<CoreEvent>('v1', 'Event', 'events');
 
-/** Why the claim has no volume yet. A provisioner tells that only in an Event. */
-export async function provisioningFailureOf(
+/** The message of the object's latest Event of a reason. Provisioners and kubelets tell some failures only so. */
+export async function lastEventOf(
   api: Api,
-  { metadata }: PersistentVolumeClaim,
+  { metadata }: KubeObject,
+  reason: string,
 ): Promise<string | undefined> {
-  const fields = { 'involvedObject.uid': metadata.uid, reason: 'ProvisioningFailed' };
+  const fields = { 'involvedObject.uid': metadata.uid, reason };
   // An Event's name ends in its time.
   const message = (await api.list(CoreEvent, { namespace: metadata.namespace, fields })).at(-1)?.message;
   return message && clipped(message, MESSAGE_BYTES);

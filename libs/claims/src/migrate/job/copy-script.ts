@@ -1,7 +1,4 @@
-/** The script's exit code when another try would fail the same way. */
-export const EXIT_FAILED = 1;
-/** Its exit code when the new volume holds files that it cannot prove to be its own. */
-export const EXIT_NOT_EMPTY = 4;
+import { EXIT } from '../../copier/contract.ts';
 
 /**
  * Usage: `bash -c SCRIPT NAME check|copy SOURCE TARGET [ATTRIBUTE_TO_DROP...]`. `check` exits 0 if TARGET is empty, and
@@ -18,14 +15,14 @@ task=$1 source=$2 target=$3 staging=.$0-copy
 shift 3
 cd "$target"
 
-fail() { echo "$1" >&2; exit ${EXIT_FAILED}; }
+fail() { echo "$1" >&2; exit ${EXIT.failed}; }
 
 # Folders alone hold no data, and drivers make some. Snapshots that appear in mid-copy are of our own files.
 require_empty() {
   snapshots=
   [ ! -d "$staging" ] || snapshots=./.snapshot
   found=$(find . \( -path "./$staging" -o -path "./.snapshot/*/$staging" -o -path "$snapshots" \) -prune -o ! -type d -printf %P -quit)
-  [ -z "$found" ] || { printf 'the new volume is not empty: it holds %q\n' "$found" >&2; exit ${EXIT_NOT_EMPTY}; }
+  [ -z "$found" ] || { printf 'the new volume is not empty: it holds %q\n' "$found" >&2; exit ${EXIT.notEmpty}; }
 }
 
 archive() { tar --create --format=posix --numeric-owner --xattrs --warning=no-file-ignored "$@"; }
@@ -146,7 +143,7 @@ copy() {
 }
 
 give_up() {
-  (require_empty 2>/dev/null) || set -- ${EXIT_NOT_EMPTY}
+  (require_empty 2>/dev/null) || set -- ${EXIT.notEmpty}
   rm -rf "$staging" || true
   exit "$1"
 }
@@ -157,5 +154,5 @@ set -m
 copy "$@" &
 set +m
 trap 'kill -- -$!; wait; give_up 143' TERM
-wait $! || give_up ${EXIT_FAILED}
+wait $! || give_up ${EXIT.failed}
 `;

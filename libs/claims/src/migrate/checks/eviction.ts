@@ -1,0 +1,76 @@
+import {
+  builtin,
+  controllerOf,
+  isTerminating,
+  matchesLabels,
+  someOf,
+  type KubeObject,
+  type LabelSelector,
+  type Pod,
+} from '@stowage/reconcile';
+import type { MoveState } from '../observe.ts';
+import { isFinished, isReady } from '../pod-status.ts';
+
+export interface PodDisruptionBudget extends KubeObject {
+  spec?: { selector?: LabelSelector };
+  status?: { disruptionsAllowed?: number; expectedPods?: number; desiredHealthy?: number };
+}
+
+export const PodDisruptionBudget = builtin<PodDisruptionBudget>(
+  'policy/v1',
+  'PodDisruptionBudget',
+  'poddisruptionbudgets',
+);
+
+/** Whether a controller would make the pod again. A Job counts an eviction as a failure, and may give up. */
+export function isReplaceable(pod: Pod): boolean {
+  const owner = controllerOf(pod);
+  return owner !== undefined && owner.kind !== 'Job' && !isFinished(pod);
+}
+
+/**
+ * Why the pods cannot all be evicted now, and whether that will last. No successor can start before the last one has
+ * gone, so a budget must spare them all at once, which the dry run of each eviction cannot show.
+ */
+export function whyNotEvict({
+  journal,
+  users,
+  budgets = [],
+  unreadyNodes = [],
+}: Pick<MoveState, 'journal' | 'users' | 'budgets' | 'unreadyNodes'>):
+  { text: string; lasts: boolean } | undefined {
+  const pinned = journal.target.placement?.pinned;
+  if (pinned)
+    return {
+      text: `${pinned} sets nodeName, so an evicted pod would be back at once. Stop it yourself`,
+      lasts: true,
+    };
+  const stranded = users.find(({ spec }) => unreadyNodes.includes(spec?.nodeName ?? ''));
+  if (stranded)
+    return {
+      text: `node ${String(stranded.spec?.nodeName)} is not Ready, so pod ${stranded.metadata.name} may run on`,
+      lasts: false,
+    };
+  const pods = users.filter((pod) => !isTerminating(pod));
+  const lone = pods.filter((pod) => !isReplaceable(pod));
+  if (lone.length > 0) {
+    const names = lone.map((pod) => `pod ${pod.metadata.name}${isFinished(pod) ? ' (finished)' : ''}`);
+    return {
+      text: `nothing is sure to make ${someOf(names)} again, so stop or delete that yourself`,
+      lasts: true,
+    };
+  }
+
+  for (const { metadata, spec, status } of budgets) {
+    const { disruptionsAllowed = 0, expectedPods = 0, desiredHealthy = 0 } = status ?? {};
+    const covered = pods.filter((pod) => spec?.selector && matchesLabels(pod, spec.selector));
+    // A budget that is spent may also shield a pod that is not ready.
+    const needed = Math.max(covered.filter(isReady).length, Math.min(covered.length, 1));
+    if (needed > disruptionsAllowed)
+      return {
+        text: `disruption budget ${metadata.name} allows ${disruptionsAllowed} evictions, and the move needs ${needed} at once`,
+        lasts: expectedPods > 0 && needed > expectedPods - desiredHealthy,
+      };
+  }
+  return undefined;
+}

@@ -1,0 +1,88 @@
+import { hasFinalizer, isTerminating, someOf, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { namesOf } from '../core/in-use.ts';
+import { MOVE_FINALIZER } from '../core/keys.ts';
+import { asClaimUser, PROTECTION } from '../core/users.ts';
+import { pointsAt } from '../core/volumes.ts';
+import { isReplaceable, whyNotEvict } from './checks/eviction.ts';
+import type { MoveState } from './observe.ts';
+import { hasStarted } from './pod-status.ts';
+import { awaitPods, blocked, wait, type Step } from './steps.ts';
+import { sourceClaimFor } from './temporary.ts';
+
+export function originalIn({ claim, journal }: MoveState): PersistentVolumeClaim | undefined {
+  return claim?.metadata.uid === journal.claim.uid ? claim : undefined;
+}
+
+/** Deleted but held by our finalizer, the claim keeps its name, and the scheduler places no new pod on it. */
+export function isLocked(state: MoveState): boolean {
+  const claim = originalIn(state);
+  return !claim || isTerminating(claim);
+}
+
+/** The old volume no longer points at the claim, so no kubelet mounts it under that name. */
+export function isUnbound({ volume, journal }: MoveState): boolean {
+  return volume.spec?.claimRef?.uid !== journal.claim.uid;
+}
+
+/** Locks the claim, which cannot be undone, once nothing stands in the way of getting its pods off it. */
+export function lock(state: MoveState): Step | undefined {
+  const claim = originalIn(state);
+  if (!claim || isTerminating(claim)) return undefined;
+  const other = claim.metadata.finalizers?.find((name) => name !== PROTECTION && name !== MOVE_FINALIZER);
+  if (other) return blocked(`the finalizer ${other} would keep the name from passing to a new claim`);
+  return (
+    (state.users.length > 0 ? awaitEviction(state) : awaitNodes(state)) ?? {
+      name: hasFinalizer(claim, MOVE_FINALIZER) ? 'deleteOriginal' : 'addFinalizer',
+      claim,
+    }
+  );
+}
+
+function awaitEviction(state: MoveState): Step | undefined {
+  const { users, intent } = state;
+  if (intent.evict) {
+    const why = whyNotEvict(state);
+    if (why) return why.lasts ? blocked(why.text) : wait(why.text);
+    return intent.hold === undefined ? undefined : wait(intent.hold);
+  }
+  const text = `it goes on once these are gone: ${namesOf(users.map(asClaimUser))}`;
+  return { name: 'wait', note: { text, inUse: true } };
+}
+
+/** After the lock. A pod that only waits on its node is evicted too, since it holds the claim. */
+export function clearPods({ users, intent }: MoveState): Step {
+  const pods = intent.evict ? users.filter((pod) => !isTerminating(pod) && isReplaceable(pod)) : [];
+  if (pods.length > 0) return { name: 'evict', pods };
+  if (users.every(isTerminating)) return awaitPods(users);
+  return blocked(
+    `the claim is locked, and stays so until these are gone: ${namesOf(users.map(asClaimUser))}`,
+  );
+}
+
+/** Once nothing should mount the claim. A pod that was placed on a node since then only waits. */
+export function rollBackIfUsed({ users }: MoveState): Step | undefined {
+  const started = users.filter(hasStarted).map(asClaimUser);
+  return started.length > 0
+    ? { name: 'rollBack', reason: `${namesOf(started)} began to use the claim`, failed: false }
+    : undefined;
+}
+
+export function awaitNodes({ heldBy = [], volume }: MoveState): Step | undefined {
+  return heldBy.length > 0
+    ? wait(`volume ${volume.metadata.name} is still attached to ${someOf(heldBy)}`)
+    : undefined;
+}
+
+/** For an offline copy: locks the claim, waits until Kubernetes has let go of it, and binds its volume to `source`. */
+export function lendOldVolume(state: MoveState): Step | undefined {
+  const { journal, volume, source } = state;
+  const claim = originalIn(state);
+  return (
+    lock(state) ??
+    (claim && hasFinalizer(claim, PROTECTION) ? clearPods(state) : undefined) ??
+    rollBackIfUsed(state) ??
+    awaitNodes(state) ??
+    (source ? undefined : { name: 'createTemporary', claim: sourceClaimFor(journal) }) ??
+    (source && !pointsAt(volume, source) ? { name: 'bindTemporary', volume, claim: source } : undefined)
+  );
+}
