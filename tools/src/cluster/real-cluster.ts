@@ -6,6 +6,9 @@ import { CONTROLLER_NAMES, ROOT } from '../workspace.ts';
 /** The image of pods that write and read files. The private node has its own build under this name. */
 export const BUSYBOX = 'docker.io/library/busybox:1.37';
 
+/** The first release's image for copying, which has no Node.js. The private node has its own build under this name. */
+export const DEBIAN = 'docker.io/library/debian:12.11-slim';
+
 /** Stands in for each of the KubeVirt CSI plugin's containers. It ignores its arguments, and answers the probe. */
 export const CSI_STAND_IN = {
   image: 'localhost/stowage/csi-stand-in:local',
