@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { closeSync, constants, linkSync, mkdirSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { asFailure, EXIT, Failure } from '../contract.ts';
 import type { Entry } from '../files/entry.ts';
 import { bytesOf, namesIn, nativeOf, pathOf, quoted, statsOf, type Path } from '../files/path.ts';
+import { syncFileSystem } from '../files/sync.ts';
 import { INODES, TREE, type Change } from '../protocol.ts';
 import type { Entries, Wanted } from './entries.ts';
 import { writePages } from './pages.ts';
@@ -51,7 +51,7 @@ export class Staging implements Target {
         await this.#entries.finish(begun.splice(0));
         requireRoom(this.#root, this.#at(TREE));
         if (change.type === 'publish') await this.#publish();
-        execFileSync('sync', ['--file-system', this.#volume]);
+        await syncFileSystem(this.#volume);
       }
     }
     await this.#entries.finish(begun);

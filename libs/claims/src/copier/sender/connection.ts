@@ -36,7 +36,8 @@ export class Connection {
     { bytesPerSecond = Infinity, connectMs = CONNECT_MS }: { bytesPerSecond?: number; connectMs?: number },
   ): Promise<Connection> {
     const pskCallback = (): { psk: Buffer; identity: string } => ({ psk: key, identity: 'sender' });
-    for (const giveUpAt = performance.now() + connectMs; ; await sleep(500)) {
+    const giveUpAt = performance.now() + connectMs;
+    for (;;) {
       const socket = connect({ ...to, ...TLS, pskCallback, checkServerIdentity: () => undefined });
       try {
         await once(socket, 'secureConnect', { signal: AbortSignal.timeout(TRY_MS) });
@@ -48,6 +49,7 @@ export class Connection {
             `the sender cannot reach ${to.host}: ${asFailure(error).message}`,
             EXIT.unsuitable,
           );
+        await sleep(500);
       }
     }
   }
@@ -58,16 +60,21 @@ export class Connection {
     if (this.#bytes >= BATCH.bytes || this.#batch.length >= BATCH.changes) this.#flush();
   }
 
+  /** Whether more has been sent than the bandwidth allows by now. */
+  get isAhead(): boolean {
+    return this.#dueAt > performance.now();
+  }
+
   /** Waits until there is room for more. */
   async pace(): Promise<void> {
     await nextTurn();
     await this.#until(() => this.#unanswered < BATCHES_IN_FLIGHT);
-    if (this.#dueAt > performance.now()) await sleep(this.#dueAt - performance.now());
+    if (this.isAhead) await sleep(this.#dueAt - performance.now());
   }
 
   /** Waits until all that was pushed is applied and read back. */
   async drain(): Promise<void> {
-    this.#flush();
+    if (this.#batch.length > 0) this.#flush();
     await this.#until(() => this.#unanswered === 0);
   }
 

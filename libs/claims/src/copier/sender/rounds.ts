@@ -57,7 +57,7 @@ function roundOn(connection: Connection, last: boolean, tell: () => void): Round
     progress: { phase: 'scanning', files: 0, totalFiles: 0, bytes: 0, totalBytes: 0 },
     push: (change) => connection.push(change),
     async pace() {
-      if (performance.now() - pacedAt < TURN_MS) return;
+      if (performance.now() - pacedAt < TURN_MS && !connection.isAhead) return;
       await connection.pace();
       if (connection.isLastRoundDue && !last) throw new Superseded();
       pacedAt = performance.now();

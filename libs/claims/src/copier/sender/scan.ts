@@ -25,6 +25,7 @@ export async function scan(root: Path, records: Records, round: Round): Promise<
   const pending = [TREE];
   let seen = 0;
   for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
+    await round.pace();
     const origin = originOf(root, folder);
     const names = folder === TREE ? namesIn(origin) : unlessChanged(() => namesIn(origin));
     if (!names) postpone(round, origin);

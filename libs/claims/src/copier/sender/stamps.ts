@@ -1,6 +1,5 @@
-import { execFile } from 'node:child_process';
 import { statfsSync, statSync, type BigIntStats } from 'node:fs';
-import { promisify } from 'node:util';
+import { syncFileSystem } from '../files/sync.ts';
 import { stampOf } from './records.ts';
 
 /** ext4, XFS and btrfs. Others may cache times, or miss writes through a mapping. */
@@ -12,14 +11,14 @@ const QUIET_MS = 5000;
 /** Decides which stamps prove, for as long as they stay the same, that a file is as we have read it. */
 export class Stamps {
   readonly showChanges: boolean;
-  readonly #root: string;
+  readonly #sync: () => Promise<void>;
   readonly #device: bigint;
   readonly #quietMs: number;
   #provenBeforeNs = 0n;
 
-  constructor(root: string, quietMs = QUIET_MS) {
+  constructor(root: string, { quietMs = QUIET_MS, sync = syncFileSystem } = {}) {
     this.showChanges = SHOW_CHANGES.includes(statfsSync(root).type);
-    this.#root = root;
+    this.#sync = () => sync(root);
     this.#device = statSync(root, { bigint: true }).dev;
     this.#quietMs = quietMs;
   }
@@ -28,7 +27,7 @@ export class Stamps {
   async flush(): Promise<void> {
     if (!this.showChanges) return;
     const now = Date.now();
-    await promisify(execFile)('sync', ['--file-system', this.#root]);
+    await this.#sync();
     this.#provenBeforeNs = BigInt(now - this.#quietMs) * 1_000_000n;
   }
 
