@@ -14,7 +14,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { COPY_SCRIPT } from '../src/migrate/copy-script.ts';
+import { COPY_SCRIPT } from '../src/migrate/job/copy-script.ts';
 
 let folder: string;
 const at = (path: string) => join(folder, path);

@@ -10,14 +10,13 @@ import {
   timestamp,
   type Api,
 } from '@stowage/reconcile';
-import { eventually, LOCAL_PROVISIONER, type Cluster } from '@stowage/testing';
+import { actionsOn, eventually, LOCAL_PROVISIONER, type Cluster } from '@stowage/testing';
 import { execFile } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { CONTENT, ended, folderOf, GO_ON, podKubelet, running, STOPS } from './pod-kubelet.ts';
 
-/** An annotation by which an invariant knows a volume's files: `whole`, `half`, or none. */
-export const CONTENT = 'example.org/content';
-const GO_ON = 'example.org/go-on';
+export { CONTENT, folderOf };
 
 /** The stand-in writes a Job's status itself. Kubernetes would take two seconds over each. */
 export const WITHOUT_JOB_CONTROLLER = {
@@ -32,9 +31,6 @@ export const WITHOUT_JOB_CONTROLLER = {
 /** A move is some twenty steps, and several tests share two processors. */
 export const patiently = <T>(check: () => T | Promise<T>) => eventually(check, { withinMs: 120_000 });
 
-/** Where the test provisioner keeps the volume's files. */
-export const folderOf = ({ spec }: PersistentVolume) => spec!.hostPath?.path ?? spec!.csi!.volumeHandle;
-
 /** Runs a container of the copying pod on the two volumes' folders. Resolves to its status. */
 function run({ name, command }, folders: Record<string, string>) {
   const [program, ...args] = command.map((word) => folders[word] ?? word);
@@ -43,14 +39,9 @@ function run({ name, command }, folders: Record<string, string>) {
   );
 }
 
-function ended(name: string, exitCode: number, message: string) {
-  const state = { terminated: { exitCode, message, containerID: name } };
-  return { name, image: '', imageID: '', ready: false, restartCount: 0, state };
-}
-
 /**
- * Stands in for the kubelet and the controller of a copying Job, whose script it really runs. After the check the
- * target's class decides: into `cramped`, which retains its volumes, the copy fails; into a class whose name begins
+ * Stands in for the kubelet and the controller of a copying Job, whose script it really runs, and of a sender and a
+ * receiver. After the check the target's class decides: into `cramped`, which retains its volumes, the copy fails; into a class whose name begins
  * with `slow` it waits for {@link finishCopy}.
  */
 export async function startKubelet(cluster: Cluster) {
@@ -125,27 +116,47 @@ export async function startKubelet(cluster: Cluster) {
       return ready();
     },
   });
-  await cluster.run({ name: 'kubelet', controllers: [jobs] });
+  await cluster.run({ name: 'kubelet', controllers: [jobs, podKubelet(cluster)] });
 }
 
-/** Waits until the claim's copy is halfway. Resolves to its Job and the new volume. */
+/** Waits until the claim's copy is halfway. Resolves to its Job or its two pods, and the new volume. */
 export function halfCopied(api: Api, claim: PersistentVolumeClaim) {
   return patiently(async () => {
     const labels = { matchLabels: { 'stowage.dev/copying': claim.metadata.uid } };
-    const [job] = await api.list(Job, { labels });
-    const target = await api.get(PersistentVolumeClaim, {
-      ...job!.metadata,
-      name: `${job!.metadata.name}-target`,
-    });
-    const volume = await api.get(PersistentVolume, { name: target!.spec!.volumeName! });
-    const isHalf = volume!.metadata.annotations![CONTENT] === 'half';
-    return isHalf && { job: job!, target: target!, volume: volume! };
+    const [[job], pods, claims] = await Promise.all(
+      [Job, Pod, PersistentVolumeClaim].map((kind) => api.list(kind as never, { labels })),
+    );
+    const named = (objects, ending: RegExp) =>
+      objects.find(({ metadata }) => ending.test(metadata.name) && !metadata.deletionTimestamp);
+    const [sender, receiver] = [named(pods, /-sender$/), named(pods, /-receiver$/)];
+    const target: PersistentVolumeClaim = named(claims, /-target$/) ?? named(claims, /-new$/);
+    const volume = await api.get(PersistentVolume, { name: target.spec!.volumeName! });
+    const isHalf = (job ?? sender) !== undefined && volume!.metadata.annotations![CONTENT] === 'half';
+    return (
+      isHalf && { job: job as Job, sender: sender as Pod, receiver: receiver as Pod, target, volume: volume! }
+    );
   });
 }
 
 export async function finishCopy(api: Api, claim: PersistentVolumeClaim) {
-  const { job } = await halfCopied(api, claim);
-  await api.patch(Job, job, { metadata: { annotations: { [GO_ON]: 'true' } } });
+  const { job, sender } = await halfCopied(api, claim);
+  await actionsOn(api).edit((job ? Job : Pod) as never, (job ?? sender).metadata, {
+    metadata: { annotations: { [GO_ON]: 'true' } },
+  });
+}
+
+/** A pod on `node-a` that some operator would make again, and that stops when it is evicted. */
+export async function startWorkload(api: Api, namespace: string, { name = 'web', isReady = true } = {}) {
+  const owner = { apiVersion: 'example.org/v1', kind: 'Shop', name: 'shop', uid: 'shop', controller: true };
+  const pod = await api.create(Pod, {
+    metadata: { namespace, name, labels: { [STOPS]: 'true' }, ownerReferences: [owner] },
+    spec: {
+      nodeName: 'node-a',
+      containers: [{ name: 'web', image: 'web' }],
+      volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
+    },
+  });
+  return api.setStatus(Pod, pod, running('web', isReady));
 }
 
 /** Waits until the claim is bound, and puts data on its volume. */
@@ -160,8 +171,8 @@ export function withData(api: Api, ref: { namespace: string; name: string }) {
   });
 }
 
-/** Creates a move's Job and temporary claim again, as a process would that had stalled just before. */
-export async function replay(api: Api, { job, target }: { job: Job; target: PersistentVolumeClaim }) {
+/** Creates a move's Job or sender, and its temporary claim, again, as a process would that had stalled just before. */
+export async function replay(api: Api, { job, sender, target }: Awaited<ReturnType<typeof halfCopied>>) {
   const asCreated = ({ metadata: { namespace, name, labels, annotations, finalizers } }) => ({
     namespace,
     name,
@@ -169,8 +180,12 @@ export async function replay(api: Api, { job, target }: { job: Job; target: Pers
     annotations: { 'stowage.dev/for-claim': annotations['stowage.dev/for-claim'] },
     finalizers,
   });
-  const template = { spec: job.spec!.template.spec };
-  await api.create(Job, { metadata: asCreated(job as never), spec: { template } });
+  await (job
+    ? api.create(Job, {
+        metadata: asCreated(job as never),
+        spec: { template: { spec: job.spec!.template.spec } },
+      })
+    : api.create(Pod, { metadata: asCreated(sender as never), spec: sender.spec }));
   const spec = { ...target.spec, volumeName: undefined };
   await api.create(PersistentVolumeClaim, { metadata: asCreated(target as never), spec });
 }

@@ -1,10 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
-import { obstacleTo } from '../src/migrate/checks/obstacles.ts';
-import { taintsAround } from '../src/migrate/checks/topology.ts';
-import { copyPodFor } from '../src/migrate/copy-job.ts';
+import { obstacleTo, obstacleToCopy } from '../src/migrate/checks/obstacles.ts';
+import { closing } from '../src/migrate/closing.ts';
+import { jobPodFor } from '../src/migrate/job/manifest.ts';
 import { moveOn } from '../src/migrate/journal.ts';
 import { nextStep } from '../src/migrate/next-step.ts';
-import { closing } from '../src/migrate/perform.ts';
+import { taintsAround } from '../src/migrate/placement/taints.ts';
+import { senderFor } from '../src/migrate/pods/manifests.ts';
 
 const MOVE_FINALIZER = 'stowage.dev/migration';
 const PROTECTION = 'kubernetes.io/pvc-protection';
@@ -33,7 +34,7 @@ const journal = {
 };
 const claimOf = (uid: string, volumeName?: string, metadata = {}, phase = 'Bound') => ({
   metadata: { name: 'data-db-0', uid, creationTimestamp: '2026-01-01T00:00:00Z', ...metadata },
-  spec: { volumeName },
+  spec: spec('slow', '1Gi', { volumeName }),
   status: { phase },
 });
 const volumeOf = (
@@ -68,9 +69,19 @@ describe('the next step', () => {
     metadata: { annotations: { 'stowage.dev/fills': target } },
     status: { conditions: [{ type, status: 'True', reason }] },
   });
-  const pod = (status = {}) => ({ metadata: { name: 'web' }, status });
+  const pod = (status = {}) => ({
+    metadata: { name: 'web', ownerReferences: [{ kind: 'Job', controller: true }] },
+    status,
+  });
   const fenced = claimOf('original', 'old', { ...GONE, finalizers: [MOVE_FINALIZER] });
-  const opened = { journal, volume: volumeOf('old', 'original'), users: [], copyPods: [], temporary: [] };
+  const opened = {
+    journal,
+    volume: volumeOf('old', 'original'),
+    users: [],
+    copyPods: [],
+    temporary: [],
+    intent: {},
+  };
   const knowing = (record, more = {}) => ({
     ...journal,
     target: {
@@ -88,6 +99,13 @@ describe('the next step', () => {
     target: claimOf('target', 'new'),
     newVolume: volumeOf('new', 'target'),
     job: job('Complete'),
+  };
+  const unlocked = {
+    ...copied,
+    claim: claimOf('original', 'old'),
+    volume: opened.volume,
+    source: undefined,
+    job: undefined,
   };
   const committed = {
     ...opened,
@@ -119,13 +137,13 @@ describe('the next step', () => {
   test.each([
     [
       'a pod came before the claim was deleted',
-      { ...opened, claim: claimOf('original'), users: [pod()] },
-      back('pod web', false),
+      { ...unlocked, users: [pod()] },
+      { name: 'wait', note: { inUse: true } },
     ],
     [
       'a pod came just after',
       {
-        ...opened,
+        ...unlocked,
         claim: claimOf('original', 'old', { ...GONE, finalizers: [MOVE_FINALIZER, PROTECTION] }),
         users: [pod()],
       },
@@ -182,12 +200,12 @@ describe('the next step', () => {
     ],
     [
       'the copy is verified just as it is called off',
-      { ...copied, rollback: { reason: 'changed', failed: false } },
+      { ...copied, intent: { rollback: { reason: 'changed', failed: false } } },
       back('changed', false),
     ],
     [
       'it is called off after the commit',
-      { ...committed, rollback: { reason: 'changed', failed: false } },
+      { ...committed, intent: { rollback: { reason: 'changed', failed: false } } },
       { name: 'createClaim' },
     ],
     [
@@ -198,7 +216,7 @@ describe('the next step', () => {
     ['the new volume is lost afterwards', { ...committed, newVolume: undefined }, noting('volume old')],
     [
       'it is called off once the new volume is lost',
-      { ...committed, newVolume: undefined, rollback: {} },
+      { ...committed, newVolume: undefined, intent: { rollback: {} } },
       back('deleted the new volume'),
     ],
     [
@@ -304,7 +322,183 @@ describe('the next step', () => {
       },
       { name: 'keepClaim' },
     ],
+    [
+      "a Job's volume has yet to come, from a class that binds at once",
+      { ...unlocked, journal, newVolume: undefined, storageClass: {} },
+      { name: 'wait' },
+    ],
+    [
+      "the first release's move has let the claim go, on its way back",
+      { ...opened, journal: { ...journal, phase: 'Returning' } },
+      { name: 'createClaim' },
+    ],
   ])('when %s', (_, state, step) => {
+    expect(nextStep(state as never)).toMatchObject(step);
+  });
+
+  const now = Date.parse('2026-01-01T00:00:30Z');
+  const READY = { podIP: '10.0.0.1', conditions: [{ type: 'Ready', status: 'True' }] };
+  const exited = (exitCode: number, more = {}) => ({
+    containerStatuses: [{ state: { terminated: { exitCode, containerID: 'c', ...more } } }],
+  });
+  const on = (name: string, status: object = READY, metadata = {}, nodeName = 'a') => ({
+    metadata: { name, uid: name, creationTimestamp: '2026-01-01T00:00:00Z', ...metadata },
+    spec: { nodeName },
+    status,
+  });
+  const web = (status: object = READY, metadata = {}, nodeName = 'a') =>
+    on('web', status, { ownerReferences: [{ kind: 'ReplicaSet', controller: true }], ...metadata }, nodeName);
+  const byPods = (pods = {}) =>
+    knowing({ empty: true }, { version: 2, copier: { ...journal.copier, pods: { live: true, ...pods } } });
+  const ready = {
+    ...unlocked,
+    now,
+    journal: byPods(),
+    sender: on('sender'),
+    receiver: on('receiver'),
+    users: [web()],
+    intent: { evict: true },
+  };
+  const locked = {
+    ...ready,
+    claim: claimOf('original', 'old', { ...GONE, finalizers: [MOVE_FINALIZER, PROTECTION] }),
+  };
+  const parked = volumeOf('old', 'nobody', { claimRef: { name: 'parked:data-db-0', uid: 'nobody' } });
+  const ordered = {
+    ...locked,
+    users: [],
+    volume: parked,
+    receiver: on('receiver', READY, { annotations: { 'stowage.dev/last-round': '2026-01-01T00:00:20Z' } }),
+  };
+  const hours = now + 3_600_000;
+
+  test.each([
+    ['the copy is ready', ready, { name: 'addFinalizer' }],
+    ['the copy is not ready', { ...ready, sender: on('sender', {}) }, { name: 'wait' }],
+    [
+      'it has been ready for longer than the deadline',
+      { ...ready, intent: {}, now: hours },
+      noting('pod web'),
+    ],
+    [
+      'it is not ready by the deadline',
+      { ...ready, sender: on('sender', {}), now: hours },
+      back('within 1m'),
+    ],
+    [
+      'the downtime would be too long',
+      { ...ready, intent: { evict: true, hold: 'too long' } },
+      noting('too long'),
+    ],
+    [
+      "the workload's node is not Ready",
+      { ...ready, users: [web(), web(READY, {}, 'b')], unreadyNodes: ['b'] },
+      noting('node b is not Ready'),
+    ],
+    [
+      'a finished pod holds the claim',
+      { ...ready, users: [web(), web({ phase: 'Succeeded' })] },
+      noting('pod web (finished)'),
+    ],
+    [
+      "the workload's template names a node",
+      {
+        ...ready,
+        journal: { ...byPods(), target: { ...byPods().target, placement: { pinned: 'Deployment web' } } },
+      },
+      noting('Deployment web sets nodeName'),
+    ],
+    [
+      'a snapshot holds the claim',
+      { ...ready, claim: claimOf('original', 'old', { finalizers: ['example.org/snapshot'] }) },
+      noting('example.org/snapshot'),
+    ],
+    [
+      'there is no sender yet',
+      { ...ready, sender: undefined },
+      { name: 'startSender', pod: { spec: { nodeName: 'a' } } },
+    ],
+    [
+      'the workload has gone to another node',
+      { ...ready, users: [web({}, {}, 'b')] },
+      { name: 'deletePod', pod: { metadata: { name: 'sender' } }, atOnce: false },
+    ],
+    [
+      'the receiver is gone',
+      { ...ready, receiver: undefined },
+      { name: 'deletePod', pod: { metadata: { name: 'sender' } } },
+    ],
+    ['the sender was killed', { ...ready, sender: on('sender', exited(137)) }, { name: 'recordLost' }],
+    [
+      'that keeps happening',
+      { ...ready, journal: byPods({ lost: ['1', '2', '3', '4'] }), sender: on('sender', exited(3)) },
+      back('again and again'),
+    ],
+    [
+      'it ran out of memory',
+      { ...ready, sender: on('sender', exited(137, { reason: 'OOMKilled' })) },
+      back('--copy-limits'),
+    ],
+    [
+      'its node has no room for it',
+      { ...ready, sender: on('sender', { phase: 'Failed', message: 'OutOfcpu' }) },
+      back('OutOfcpu'),
+    ],
+    ["the copier's node is lost", { ...ready, unreadyNodes: ['a'] }, back('node a, where the copy runs')],
+    [
+      'that move goes back, and no kubelet stops its pod',
+      {
+        ...ready,
+        journal: { ...byPods(), phase: 'Returning' },
+        unreadyNodes: ['a'],
+        copyPods: [on('sender', READY, { ...GONE, deletionGracePeriodSeconds: 30 })],
+      },
+      { name: 'deletePod', atOnce: true },
+    ],
+    [
+      'the driver has just refused a second mount',
+      { ...ready, sender: on('sender', {}), mountFailure: 'busy' },
+      noting('busy'),
+    ],
+    [
+      'it keeps refusing',
+      { ...ready, sender: on('sender', {}), mountFailure: 'busy', intent: {}, now: now + 45_000 },
+      { name: 'switchToJob' },
+    ],
+    [
+      'a pod ends well before any last round',
+      { ...ready, receiver: on('receiver', exited(0)) },
+      back('ended too early'),
+    ],
+    ['the claim is locked', locked, { name: 'evict' }],
+    [
+      'it is locked, and nobody may evict',
+      { ...locked, intent: {} },
+      { name: 'wait', note: { blocked: true } },
+    ],
+    ['a pod takes its time to stop', { ...locked, users: [web(READY, GONE)] }, noting('pod web')],
+    [
+      'a pod was force-deleted on another node',
+      { ...locked, users: [], heldBy: ['node b'] },
+      noting('attached to node b'),
+    ],
+    ['the pods are gone', { ...locked, users: [] }, { name: 'parkOld' }],
+    [
+      'a pod came before the volume left the claim',
+      { ...locked, volume: parked, users: [web({})] },
+      { name: 'evict' },
+    ],
+    ['none did', { ...locked, volume: parked, users: [] }, { name: 'orderLastRound' }],
+    ['the last round runs', ordered, { name: 'wait' }],
+    ['it never ends', { ...ordered, now: hours }, back('within 1m')],
+    ['its receiver is deleted', { ...ordered, receiver: undefined }, back('stopped after the lock')],
+    ['it has ended', { ...ordered, sender: on('sender', exited(0)) }, { name: 'commit' }],
+    [
+      'a pod has run meanwhile',
+      { ...ordered, sender: on('sender', exited(0)), users: [web(exited(0))] },
+      back('pod web', false),
+    ],
+  ])('of a live move, when %s', (_, state, step) => {
     expect(nextStep(state as never)).toMatchObject(step);
   });
 });
@@ -316,14 +510,14 @@ describe('the checks before a move', () => {
     volume: volumeOf('old', 'original', inZone('a')),
     storageClass: { provisioner: 'x' },
     nodes: [node('a')],
-    statefulSets: [],
     quotas: [],
     spares: [],
   };
   const aiming = (more) => ({ journal: { ...journal, target: { spec: spec('fast', '1Gi', more) } } });
-  const set = (name) => ({
-    statefulSets: [{ metadata: { name }, spec: { volumeClaimTemplates: [{ metadata: { name: 'data' } }] } }],
-  });
+  const obstacle = (change) => {
+    const changed = { ...plan, ...change };
+    return obstacleTo(changed) ?? obstacleToCopy(changed, changed.suitable ?? changed.nodes);
+  };
   const quota = (namespace, resource, hard, used) => ({
     quotas: [
       {
@@ -339,12 +533,8 @@ describe('the checks before a move', () => {
   });
   const hostPath = { path: '/srv/data' };
   const twoNodes = { nodes: [node('a'), node('b')] };
-  const zoned = (zone) => ({
-    storageClass: { allowedTopologies: [{ matchLabelExpressions: [{ key: 'zone', values: [zone] }] }] },
-  });
 
   test.each([
-    ['a StatefulSet of a similar name', set('d')],
     ['a full quota that the old claim will free', quota('shop', 'requests.storage', '1Gi', '1024Mi')],
     ["another class's quota", quota('shop', 'gold.storageclass.storage.k8s.io/requests.storage', '0', '0')],
     [
@@ -359,19 +549,18 @@ describe('the checks before a move', () => {
       },
     ],
     ['a spare volume that fits', spare('1Gi')],
-    ['a class in the same zone', zoned('a')],
+    ['two pods for two zones', { journal: { ...journal, copier: { pods: {} } }, suitable: [node('b')] }],
     ['a hostPath on the only node', { volume: volumeOf('old', 'original', { hostPath }) }],
     [
       'a hostPath that names its node',
       { ...twoNodes, volume: volumeOf('old', 'original', { hostPath, ...inZone('a') }) },
     ],
   ])('pass with %s', (_, change) => {
-    expect(obstacleTo({ ...plan, ...change } as never)).toBeUndefined();
+    expect(obstacle(change)).toBeUndefined();
   });
 
   test.each([
-    ['block volume', { claim: { ...plan.claim, spec: { volumeMode: 'Block' } } }],
-    ['StatefulSet db', set('db')],
+    ['files to files', aiming({ volumeMode: 'Block' })],
     [
       'finalizer example.org/hold',
       { claim: claimOf('original', 'old', { finalizers: ['example.org/hold'] }) },
@@ -387,7 +576,7 @@ describe('the checks before a move', () => {
     ['asked for by name', aiming({ volumeName: 'other' })],
     ['another data source', aiming({ dataSource: { kind: 'VolumeSnapshot', name: 's' } })],
     ['ReadOnlyMany', aiming({ accessModes: ['ReadOnlyMany'] })],
-    ['no available volume fits', spare('1G')],
+    ['no available volume fits', { ...spare('1Gi'), spares: [] }],
     ['volume old is a hostPath', { ...twoNodes, volume: volumeOf('old', 'original', { hostPath }) }],
     ['volume spare is a hostPath', { ...twoNodes, ...spare('1Gi', { hostPath }) }],
     ['the node of volume old is gone: none has zone in a', { nodes: [node('b')] }],
@@ -400,13 +589,13 @@ describe('the checks before a move', () => {
       'resources.limits.storage is only 1M',
       aiming({ resources: { requests: { storage: '1Gi' }, limits: { storage: '1M' } } }),
     ],
-    ['reaches both', zoned('b')],
-    ['reaches both', { nodes: [node('a', { taints: [{ effect: 'NoSchedule' }] })] }],
+    ['reaches both', { suitable: [node('b')] }],
+    ['reaches volume old', { nodes: [node('a', { taints: [{ effect: 'NoSchedule' }] })] }],
     ['namespace shop', quota('shop', 'fast.storageclass.storage.k8s.io/persistentvolumeclaims', '1', '1')],
     ['namespace shop', quota('shop', 'slow.storageclass.storage.k8s.io/persistentvolumeclaims', '0', '1')],
     ['namespace stowage', quota('stowage', 'persistentvolumeclaims', '1', '0')],
   ])('name the obstacle: %s', (reason, change) => {
-    expect(obstacleTo({ ...plan, ...change } as never)?.text).toContain(reason);
+    expect(obstacle(change)?.text).toContain(reason);
   });
 });
 
@@ -436,10 +625,24 @@ test.each([
 });
 
 test('the old volume is read-only on the mount, where no driver and no SELinux policy sees it', () => {
-  const { volumes, containers, initContainers } = copyPodFor(journal as never).spec!;
+  const { volumes, containers, initContainers } = jobPodFor(journal as never).spec!;
   expect(volumes![0]!.persistentVolumeClaim).toEqual({ claimName: 'stowage-move-original-source' });
   for (const { volumeMounts } of [...initContainers!, ...containers])
     expect(volumeMounts![0]).toEqual({ name: 'source', mountPath: '/source', readOnly: true });
+});
+
+test('beside a running workload the claim itself is mounted read-only, so that nothing is relabelled', () => {
+  const live = {
+    ...journal,
+    copier: { ...journal.copier, dropAttributes: ['$(HOME)'], pods: { live: true } },
+  };
+  const { metadata, spec } = senderFor(live as never, claimOf('target') as never, { host: '10.0.0.1' });
+  expect([metadata.namespace, spec!.volumes![0]!.persistentVolumeClaim]).toEqual([
+    'shop',
+    { claimName: 'data-db-0', readOnly: true },
+  ]);
+  const settings = spec!.containers[0]!.command!.at(-1)!;
+  expect([settings.includes('$'), JSON.parse(settings).dropAttributes]).toEqual([false, ['$(HOME)']]);
 });
 
 test('a journal that cannot be read is an error, never the absence of a move', () => {
@@ -456,7 +659,7 @@ test('a journal that cannot be read is an error, never the absence of a move', (
     '',
     'null',
     '{"version":1}',
-    JSON.stringify({ ...journal, version: 2 }),
+    JSON.stringify({ ...journal, version: 3 }),
     JSON.stringify({ ...journal, phase: 'Later' }),
   ])
     expect(() => moveOn(bearing(text))).toThrow('volume old is damaged, or from a later release');

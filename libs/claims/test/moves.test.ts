@@ -6,7 +6,6 @@ import {
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
-  StatefulSet,
   StorageClass,
 } from '@stowage/reconcile';
 import { LOCAL_PROVISIONER, startCluster, startProxy } from '@stowage/testing';
@@ -420,7 +419,7 @@ it('before it touches the claim, a move is refused with the reason', async (site
   };
   await refused({ storageClassName: 'fsat' }, /no StorageClass fsat/);
   await refused({ accessModes: ['Sometimes'] }, /refuse the new claim.*Sometimes/);
-  await refused({ volumeMode: 'Block' }, /block volume/);
+  await refused({ volumeMode: 'Block' }, /files to files/);
 
   const allowedTopologies = [{ matchLabelExpressions: [{ key: 'zone', values: ['far'] }] }];
   await api.create(StorageClass, {
@@ -428,7 +427,7 @@ it('before it touches the claim, a move is refused with the reason', async (site
     provisioner: LOCAL_PROVISIONER,
     allowedTopologies,
   });
-  await refused({ storageClassName: 'far' }, /no node that would take the copying pod reaches both/);
+  await refused({ storageClassName: 'far' }, /no node that takes new pods suits a volume of class "far"/);
 
   await cluster.kubectl(
     'label',
@@ -441,21 +440,4 @@ it('before it touches the claim, a move is refused with the reason', async (site
   await site.quota('requests.storage=2Gi');
   await refused({}, /no room to have the new volume made beside the old one/, '2Gi');
   await refused({}, /quota limits .* requests.storage to 2Gi/, '3Gi');
-
-  const metadata = { labels: { app: 'db' } };
-  await api.create(StatefulSet, {
-    metadata: { ...site.ref, name: 'db' },
-    spec: {
-      replicas: 0,
-      selector: { matchLabels: metadata.labels },
-      template: { metadata, spec: { containers: [{ name: 'db', image: 'db' }] } },
-      volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claimSpec() }],
-    },
-  });
-  await site.ask([data('1Gi', {}, { name: 'data-db-0' })], MIGRATE);
-  await site.bound('data-db-0');
-  await site.ask([data('1Gi', { storageClassName: 'fast' }, { name: 'data-db-0' })], MIGRATE);
-  expect((await site.reports({ 'data-db-0': 'MigrationRefused', data: 'Retained' })).message).toContain(
-    'StatefulSet db',
-  );
 });

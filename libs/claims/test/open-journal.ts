@@ -1,6 +1,7 @@
+import { openMove } from '../src/migrate/journal.ts';
 import type { Api, PersistentVolumeClaim } from '@stowage/reconcile';
 import type { ClaimSpec } from '../src/core/spec.ts';
-import { openMove, planMove } from '../src/migrate/begin.ts';
+import { planMove } from '../src/migrate/plan.ts';
 
 /** Leaves the claim as a command would that was interrupted after its first write. */
 export async function openJournal(api: Api, claim: PersistentVolumeClaim, spec: ClaimSpec) {

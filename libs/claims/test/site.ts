@@ -21,6 +21,7 @@ import { App } from './app.ts';
 
 export const RECREATE = { 'stowage.dev/on-immutable-change': 'Recreate' };
 export const MIGRATE = { 'stowage.dev/on-immutable-change': 'Migrate' };
+export const EVICT = { 'stowage.dev/evict-for-moves': 'true' };
 export const DELETE = { 'stowage.dev/unwanted-claims': 'Delete' };
 
 /** Beside the default class `local`, there are `fast`, and `fixed`, which cannot expand. */

@@ -8,6 +8,7 @@ import {
   Deployment,
   matchesLabels,
   NotServedError,
+  Pod,
   removeFinalizer,
   Secret,
   Service,
@@ -372,6 +373,23 @@ test('one schema gives a CRD that the server enforces, and a validator that name
 test("a key that leaves a Secret's stringData leaves the Secret", async () => {
   await api.apply(Secret, { metadata, stringData: { kept: 'é', old: 'x' } });
   expect((await api.apply(Secret, { metadata, stringData: { kept: 'é' } })).data).toEqual({ kept: 'w6k=' });
+});
+
+test('an eviction takes only the pod that was read, and tells at once of a budget that forbids it', async () => {
+  const spec = { containers: [{ name: 'a', image: 'a' }] };
+  const earlier = await other.create(Pod, { metadata, spec });
+  await api.dryRun.evict(earlier);
+  await api.evict(earlier);
+  await expect(api.evict(earlier)).resolves.toBeUndefined();
+
+  const pod = await other.setStatus(Pod, await other.create(Pod, { metadata, spec }), { phase: 'Running' });
+  await expect(api.evict(earlier)).rejects.toThrow(ConflictError);
+  await cluster.apply([
+    { apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata, spec: { selector: {} } },
+  ]);
+  proxy.requests.length = 0;
+  await expect(api.evict(pod)).rejects.toMatchObject({ code: 429 });
+  expect([proxy.requests.length, await other.get(Pod, metadata)]).toEqual([1, pod]);
 });
 
 test("replace deletes nothing for a clash with someone's edit", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { withData } from '@stowage/claims/test/kubelet.ts';
-import { cluster, invariants } from '@stowage/claims/test/move-scenario.ts';
-import { defineController, Job, PersistentVolume, PersistentVolumeClaim, ready } from '@stowage/reconcile';
+import { startWorkload, withData } from '@stowage/claims/test/kubelet.ts';
+import { cluster, invariants, OBSERVED } from '@stowage/claims/test/move-scenario.ts';
+import { defineController, Job, PersistentVolumeClaim, ready } from '@stowage/reconcile';
 import { explore } from '@stowage/testing';
 import { BIN, CLAIM_SPEC } from './moves.ts';
 
@@ -13,12 +13,13 @@ test('a move by the plugin is finished by running it again, after a crash at any
       name: 'idle',
       controllers: [defineController({ for: Job, reconcile: () => ready() })],
     }),
-    observe: [PersistentVolumeClaim, PersistentVolume, Job],
+    observe: OBSERVED,
     invariants,
     faults: ['crash'],
     async steps({ api, command }) {
       await api.create(PersistentVolumeClaim, { metadata: ref, spec: CLAIM_SPEC });
       await withData(api, ref);
+      await startWorkload(api, ref.namespace, { isReady: false });
       await command([
         process.execPath,
         BIN,
@@ -27,6 +28,7 @@ test('a move by the plugin is finished by running it again, after a crash at any
         '-n',
         ref.namespace,
         '--to-class=fast',
+        '--evict',
         '--yes',
       ]);
     },

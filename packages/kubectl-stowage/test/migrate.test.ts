@@ -30,7 +30,7 @@ test.concurrent('it changes nothing in a dry run, unasked, or on wrong input', a
   expect(await now()).toEqual(before);
 });
 
-test.concurrent('it waits for pods, and after Ctrl-C a second run resumes', async () => {
+test.concurrent('offline it waits for pods, and after Ctrl-C a second run resumes', async () => {
   const { ref, old, start, run, ended, now } = await stage();
   const pod = await api.create(Pod, {
     metadata: { ...ref, name: 'web' },
@@ -40,8 +40,8 @@ test.concurrent('it waits for pods, and after Ctrl-C a second run resumes', asyn
       volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
     },
   });
-  const first = start('--to-class=slow', '--size=2Gi', '--yes');
-  await patiently(() => first.output().includes('Waiting until these are gone: pod web'));
+  const first = start('--to-class=slow', '--size=2Gi', '--offline', '--yes');
+  await patiently(() => first.output().includes('once these are gone: pod web'));
   await api.delete(Pod, pod, { gracePeriodSeconds: 0 });
   await halfCopied(api, old);
   await first.stop('SIGINT');
@@ -61,7 +61,7 @@ test.concurrent('it waits for pods, and after Ctrl-C a second run resumes', asyn
 
 test.concurrent('--abort goes back, even while another run is at work', async () => {
   const { old, start, run, ended, now } = await stage();
-  const first = start('--to-class=slow', '--yes');
+  const first = start('--to-class=slow', '--offline', '--yes');
   const { volume } = await halfCopied(api, old);
   expect(await run('--abort')).toEqual(result(0, /back on its old volume/));
   expect(await ended(first)).toEqual(result(1, /back on its old volume/));
@@ -71,7 +71,7 @@ test.concurrent('--abort goes back, even while another run is at work', async ()
 
 test.concurrent('after the commit, --abort goes back only if the new volume is being deleted', async () => {
   const { ref, old, start, run, now } = await stage();
-  const first = start('--to-class=slow', '--yes');
+  const first = start('--to-class=slow', '--offline', '--yes');
   const { volume } = await halfCopied(api, old);
   const edit = (kind, { metadata }, finalizers) =>
     patiently(async () => api.patch(kind, (await api.get(kind, metadata))!, { metadata: { finalizers } }));
@@ -106,7 +106,7 @@ test.concurrent(
         const finalizers = volume.metadata.finalizers!.filter((finalizer) => finalizer !== unwanted);
         await api.patch(PersistentVolume, volume, { metadata: { finalizers } });
       });
-    const first = start('--to-class=slow', '--yes');
+    const first = start('--to-class=slow', '--offline', '--yes');
     await halfCopied(api, old);
     await first.stop('SIGINT');
     await patiently(async () => api.delete(PersistentVolume, await read()));
@@ -146,7 +146,7 @@ test.concurrent(
     const owner = await api.create(ConfigMap, { metadata: ref });
     const ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'data', uid: owner.metadata.uid }];
     await api.patch(PersistentVolumeClaim, old, { metadata: { ownerReferences } });
-    const command = start('--to-class=slow', '--yes');
+    const command = start('--to-class=slow', '--offline', '--yes');
     await halfCopied(api, old);
     await api.delete(ConfigMap, owner);
     await finishCopy(api, old);

@@ -6,6 +6,7 @@ import {
   withData,
   WITHOUT_JOB_CONTROLLER,
 } from '@stowage/claims/test/kubelet.ts';
+import { addNode } from '@stowage/claims/test/pod-kubelet.ts';
 import { PersistentVolume, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
 import { actionsOn, LOCAL_PROVISIONER, startCluster, startProvisioner } from '@stowage/testing';
 import { readFile } from 'node:fs/promises';
@@ -24,6 +25,7 @@ export async function startMoves(flags = {}) {
   const { api } = cluster;
   await startProvisioner(cluster);
   await startKubelet(cluster);
+  const node = await addNode(cluster);
 
   const addClass = (name: string, parameters = {}, more = {}) =>
     api.create(StorageClass, { metadata: { name }, provisioner: LOCAL_PROVISIONER, parameters, ...more });
@@ -63,9 +65,9 @@ export async function startMoves(flags = {}) {
       ]);
       return { claim, volume };
     };
-    /** Leaves a move into the class `slow` in mid-copy. */
+    /** Leaves an offline move into the class `slow` in mid-copy. */
     const interrupted = async (...args: string[]) => {
-      const command = start('--to-class=slow', '--yes', ...args);
+      const command = start('--to-class=slow', '--offline', '--yes', ...args);
       const copy = await halfCopied(api, old);
       await command.stop('SIGINT');
       return copy;
@@ -82,5 +84,5 @@ export async function startMoves(flags = {}) {
       run: (...args: string[]) => ended(start(...args)),
     };
   }
-  return { cluster, stage, addClass, edit };
+  return { cluster, node, stage, addClass, edit };
 }

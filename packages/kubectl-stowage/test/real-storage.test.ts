@@ -7,11 +7,9 @@ import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CLAIM_SPEC, result, startMoves } from './moves.ts';
 
-const { cluster, stage, addClass, edit } = await startMoves();
+const { cluster, node, stage, addClass, edit } = await startMoves();
 afterAll(() => cluster.stop());
 const { api } = cluster;
-const node = await api.create(Node, { metadata: { name: 'node-a' } });
-await edit(Node, node, { spec: { taints: null } });
 
 const policy = (persistentVolumeReclaimPolicy: string) => ({ spec: { persistentVolumeReclaimPolicy } });
 const volumesOf = async (className: string) =>
@@ -166,7 +164,7 @@ test.concurrent('a move waits for a node that still has the volume in use, or at
   const inUse = (volumesInUse: string[]) =>
     patiently(async () => api.setStatus(Node, (await api.get(Node, node.metadata))!, { volumesInUse }));
   await inUse([`kubernetes.io/csi/${driver}^${volumeHandle}`]);
-  const command = start('--to-class=local', '--yes');
+  const command = start('--to-class=local', '--offline', '--yes');
   await patiently(() => expect(command.output()).toContain('is still attached to node node-a.'));
 
   const attachment = await api.create(VolumeAttachment, {

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { finishCopy, halfCopied, replay } from '@stowage/claims/test/kubelet.ts';
-import { Job, Namespace, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
+import { Job, Namespace, PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
 import { eventually } from '@stowage/testing';
 import { createHash } from 'node:crypto';
 import { CLAIM_SPEC, result, startMoves } from './moves.ts';
@@ -22,16 +22,16 @@ async function expectOnlyTheClaim(namespace: string) {
 
 test.concurrent('the next run removes what a stalled process creates after the end', async () => {
   const { ref, run, now, interrupted } = await stage();
-  const { job, target } = await interrupted();
+  const copy = await interrupted();
   expect(await run('--abort')).toEqual(result(0, /back on its old volume/));
-  await replay(api, { job, target });
+  await replay(api, copy);
   await edit(
     PersistentVolumeClaim,
     { metadata: ref },
     { metadata: { finalizers: ['kubernetes.io/pvc-protection', MOVE_FINALIZER] } },
   );
 
-  expect(await run('--abort')).toEqual(result(0, /finalizer off[^]*Deleted Job[^]*Deleted claim/));
+  expect(await run('--abort')).toEqual(result(0, /finalizer off[^]*Deleted pod[^]*Deleted claim/));
   await expectOnlyTheClaim(ref.namespace);
   await now();
 });
@@ -45,7 +45,7 @@ test.concurrent(
     await edit(PersistentVolume, oldVolume, { metadata: { finalizers: null } });
     expect(await run('--abort')).toEqual(result(1, /no unfinished move/));
     expect((await api.get(PersistentVolumeClaim, ref))!.metadata.finalizers).toEqual([MOVE_FINALIZER]);
-    expect(await api.list(Job, { namespace: ref.namespace })).toHaveLength(1);
+    expect(await api.list(Pod, { namespace: ref.namespace })).toHaveLength(2);
   },
 );
 

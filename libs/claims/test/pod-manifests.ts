@@ -1,0 +1,2 @@
+// For other packages' tests.
+export * from '../src/migrate/pods/manifests.ts';
