@@ -170,12 +170,6 @@ rules:
   - apiGroups:
       - ""
     resources:
-      - pods/eviction
-    verbs:
-      - create
-  - apiGroups:
-      - ""
-    resources:
       - resourcequotas
     verbs:
       - list
@@ -237,12 +231,6 @@ rules:
     verbs:
       - create
       - get
-  - apiGroups:
-      - policy
-    resources:
-      - poddisruptionbudgets
-    verbs:
-      - list
   - apiGroups:
       - snapshot.storage.k8s.io
     resources:

@@ -54,12 +54,6 @@ rules:
   - apiGroups:
       - ""
     resources:
-      - pods/eviction
-    verbs:
-      - create
-  - apiGroups:
-      - ""
-    resources:
       - resourcequotas
     verbs:
       - list
@@ -121,12 +115,6 @@ rules:
     verbs:
       - create
       - get
-  - apiGroups:
-      - policy
-    resources:
-      - poddisruptionbudgets
-    verbs:
-      - list
   - apiGroups:
       - snapshot.storage.k8s.io
     resources:

@@ -39,11 +39,13 @@ spec:
       message: A move's Secret is Opaque
     - expression: >-
         request.resource.resource != 'networkpolicies' ||
-        'stowage.dev/copying' in variables.it.spec.podSelector.?matchLabels.orValue({})
+        ('stowage.dev/copying' in variables.it.spec.podSelector.?matchLabels.orValue({}) &&
+        variables.it.spec.?egress.orValue([]).all(rule, has(rule.to) &&
+          rule.to.all(peer, size(peer) == 1 && 'stowage.dev/copying' in peer.?podSelector.matchLabels.orValue({}))))
       message: A move's NetworkPolicy selects only its pods
     - expression: >-
-        !variables.isNewPod || object.metadata.labels.all(key, key in ['stowage.dev/copying', 'sidecar.istio.io/inject'])
-      message: A copying pod has no label that a Service could select
+        request.operation != 'CREATE' || object.metadata.labels.all(key, key in ['stowage.dev/copying', 'sidecar.istio.io/inject'])
+      message: What a move creates has no label that a Service or a controller could select
     - expression: >-
         !variables.isNewPod || (
           !variables.it.spec.?automountServiceAccountToken.orValue(true) &&
@@ -54,10 +56,11 @@ spec:
       message: A copying pod gets claims and its move's Secret, and no account
     - expression: >-
         !variables.isNewPod || (
-          ['initContainers', 'hostNetwork', 'hostPID', 'hostIPC', 'resourceClaims'].all(field, !(field in variables.it.spec)) &&
+          ['initContainers', 'hostNetwork', 'hostPID', 'hostIPC', 'resourceClaims', 'runtimeClassName'].all(field, !(field in variables.it.spec)) &&
           variables.it.spec.containers.all(c, !has(c.ports) && !has(c.lifecycle) && !has(c.livenessProbe) && !has(c.startupProbe) &&
             !c.?readinessProbe.httpGet.hasValue() && !c.?readinessProbe.tcpSocket.host.hasValue()) &&
-          object.metadata.?annotations.orValue({}).all(key, !key.contains('apparmor')) &&
+          object.metadata.?annotations.orValue({}).all(key, !key.matches('apparmor|cni|iam[.]')) &&
+          !variables.it.spec.?priorityClassName.orValue('').startsWith('system-') &&
           variables.contexts.all(c,
             c.all(field, field in ['runAsUser', 'runAsGroup', 'seccompProfile', 'seLinuxOptions', 'allowPrivilegeEscalation', 'readOnlyRootFilesystem', 'capabilities']) &&
             c.?seccompProfile.type.orValue('RuntimeDefault') == 'RuntimeDefault' &&

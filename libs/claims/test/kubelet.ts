@@ -152,6 +152,7 @@ export async function startWorkload(api: Api, namespace: string, { name = 'web',
     metadata: { namespace, name, labels: { [STOPS]: 'true' }, ownerReferences: [owner] },
     spec: {
       nodeName: 'node-a',
+      terminationGracePeriodSeconds: 1,
       containers: [{ name: 'web', image: 'web' }],
       volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
     },

@@ -126,6 +126,8 @@ describe('the next step', () => {
     now: Date.parse('2026-01-02T00:02:00Z'),
     temporary: [{ claim: claimOf('target', 'new', { ...GONE, finalizers: ['example.org/backup'] }) }],
   };
+  const waiting = (name: string) =>
+    volumeOf(name, undefined, { claimRef: { namespace: 'shop', name: 'data-db-0' } });
   const erasing = { persistentVolumeReclaimPolicy: 'Delete' };
   const back = (reason: string, failed = true) => ({
     name: 'rollBack',
@@ -224,6 +226,21 @@ describe('the next step', () => {
       { ...bound, newVolume: volumeOf('new', 'next', { phase: 'Released' }) },
       { name: 'wait' },
     ],
+    [
+      'the old volume still waits for a name that the new one has',
+      { ...bound, volume: waiting('old') },
+      { name: 'parkOld' },
+    ],
+    [
+      "another party's claim asks for the old volume before the new one has served",
+      { ...committed, claim: claimOf('rival', 'old'), newVolume: waiting('new') },
+      back('created the claim again'),
+    ],
+    [
+      'it does so afterwards',
+      { ...bound, claim: claimOf('rival', 'old') },
+      noting('another claim has taken'),
+    ],
     ['the new claim is bound', bound, { name: 'restorePolicy' }],
     [
       'the new claim is being deleted',
@@ -237,7 +254,12 @@ describe('the next step', () => {
     ],
     [
       'a copying pod will not stop',
-      { ...committed, temporary: [{ claim: claimOf('target', 'new', GONE) }], copyPods: [pod()] },
+      {
+        ...committed,
+        now: held.now,
+        temporary: [{ claim: claimOf('target', 'new', GONE) }],
+        copyPods: [pod()],
+      },
       noting('pod web'),
     ],
     [
@@ -342,14 +364,22 @@ describe('the next step', () => {
     containerStatuses: [{ state: { terminated: { exitCode, containerID: 'c', ...more } } }],
   });
   const on = (name: string, status: object = READY, metadata = {}, nodeName = 'a') => ({
-    metadata: { name, uid: name, creationTimestamp: '2026-01-01T00:00:00Z', ...metadata },
-    spec: { nodeName },
+    metadata: {
+      name: name === 'web' ? name : `move-${name}`,
+      uid: name,
+      creationTimestamp: '2026-01-01T00:00:00Z',
+      ...metadata,
+    },
+    spec: { nodeName, restartPolicy: 'Always', terminationGracePeriodSeconds: 30 },
     status,
   });
   const web = (status: object = READY, metadata = {}, nodeName = 'a') =>
     on('web', status, { ownerReferences: [{ kind: 'ReplicaSet', controller: true }], ...metadata }, nodeName);
   const byPods = (pods = {}) =>
-    knowing({ empty: true }, { version: 2, copier: { ...journal.copier, pods: { live: true, ...pods } } });
+    knowing(
+      { empty: true },
+      { version: 2, locked: true, copier: { ...journal.copier, pods: { live: true, ...pods } } },
+    );
   const ready = {
     ...unlocked,
     now,
@@ -370,10 +400,76 @@ describe('the next step', () => {
     volume: parked,
     receiver: on('receiver', READY, { annotations: { 'stowage.dev/last-round': '2026-01-01T00:00:20Z' } }),
   };
+  const RUNNING = { containerStatuses: [{ state: { running: {} } }] };
+  const tracking = (writers) => ({ ...ready, intent: {}, journal: { ...byPods(), writers } });
+  const recording = (writers) => ({ name: 'recordFacts', facts: { writers } });
   const hours = now + 3_600_000;
 
   test.each([
     ['the copy is ready', ready, { name: 'addFinalizer' }],
+    [
+      'the journal does not tell of the lock yet',
+      { ...ready, journal: { ...byPods(), locked: undefined } },
+      { facts: { locked: true } },
+    ],
+    [
+      'the claim is gone before the lock',
+      { ...ready, journal: { ...byPods(), locked: undefined }, claim: undefined },
+      back('deleted the claim', false),
+    ],
+    [
+      'it is gone after the lock, since someone took our finalizer off',
+      { ...ready, claim: undefined, users: [] },
+      { name: 'parkOld' },
+    ],
+    [
+      'the server would refuse the eviction',
+      { ...ready, evictionRefusal: 'two budgets' },
+      noting('two budgets'),
+    ],
+    ['it does so after the lock', { ...locked, evictionRefusal: 'a budget' }, noting('after an abort too')],
+    [
+      'a pod is meant to end',
+      { ...ready, users: [{ ...web(), spec: { nodeName: 'a', restartPolicy: 'Never' } }] },
+      noting('make pod web again'),
+    ],
+    ['a pod runs', { ...ready, users: [web(RUNNING)] }, recording({ graceSeconds: 30 })],
+    [
+      'it is seen to stop',
+      { ...tracking({ graceSeconds: 30 }), users: [web(RUNNING, GONE)] },
+      recording({ graceSeconds: undefined, quietAt: undefined }),
+    ],
+    [
+      'it vanishes',
+      { ...tracking({ graceSeconds: 30 }), users: [] },
+      recording({ quietAt: '2026-01-01T00:01:00.000Z' }),
+    ],
+    [
+      'it may run on',
+      { ...tracking({ quietAt: '2026-01-01T00:01:00Z' }), claim: locked.claim, users: [] },
+      noting('grace period'),
+    ],
+    [
+      'the workload is between two pods, and the downtime would be too long',
+      { ...tracking({}), users: [], intent: { evict: true, hold: 'too long' } },
+      noting('too long'),
+    ],
+    [
+      'one pod has the volume, and another waits for it elsewhere',
+      { ...tracking({ graceSeconds: 30 }), sender: undefined, users: [web({}, {}, 'b'), web(RUNNING)] },
+      { name: 'startSender', pod: { spec: { nodeName: 'a' } } },
+    ],
+    [
+      'a kubelet restarts after hours',
+      {
+        ...ready,
+        now: hours,
+        sender: on('sender', {
+          conditions: [{ type: 'Ready', status: 'False', lastTransitionTime: new Date(hours).toISOString() }],
+        }),
+      },
+      { name: 'wait' },
+    ],
     ['the copy is not ready', { ...ready, sender: on('sender', {}) }, { name: 'wait' }],
     [
       'it has been ready for longer than the deadline',
@@ -421,12 +517,12 @@ describe('the next step', () => {
     [
       'the workload has gone to another node',
       { ...ready, users: [web({}, {}, 'b')] },
-      { name: 'deletePod', pod: { metadata: { name: 'sender' } }, atOnce: false },
+      { name: 'deletePod', pod: { metadata: { name: 'move-sender' } }, atOnce: false },
     ],
     [
       'the receiver is gone',
       { ...ready, receiver: undefined },
-      { name: 'deletePod', pod: { metadata: { name: 'sender' } } },
+      { name: 'deletePod', pod: { metadata: { name: 'move-sender' } } },
     ],
     ['the sender was killed', { ...ready, sender: on('sender', exited(137)) }, { name: 'recordLost' }],
     [
@@ -636,7 +732,10 @@ test('beside a running workload the claim itself is mounted read-only, so that n
     ...journal,
     copier: { ...journal.copier, dropAttributes: ['$(HOME)'], pods: { live: true } },
   };
-  const { metadata, spec } = senderFor(live as never, claimOf('target') as never, { host: '10.0.0.1' });
+  const { metadata, spec } = senderFor(live as never, claimOf('target') as never, {
+    host: '10.0.0.1',
+    beside: { status: { containerStatuses: [{ state: { running: {} } }] } } as never,
+  });
   expect([metadata.namespace, spec!.volumes![0]!.persistentVolumeClaim]).toEqual([
     'shop',
     { claimName: 'data-db-0', readOnly: true },

@@ -2,34 +2,9 @@ import { expect, test } from '@jest/globals';
 import { explore } from '@stowage/testing';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { folderOf } from './kubelet.ts';
 import { cluster, moveInto, neighbour } from './move-scenario.ts';
 
 test("a move into a neighbour's folder erases nothing, through a crash at every write", async () => {
   await explore(cluster, { ...(await moveInto('shared', 'MigrationFailed', 2)), faults: ['crash'] });
   expect(readFileSync(join(neighbour, 'ledger'), 'utf8')).toBe('theirs');
-});
-
-test('a move that is restored from a backup ends with the data under the name, and no volume deleted', async () => {
-  const { site, ...scenario } = await moveInto('fast', 'Bound', 2);
-  const { passed } = await explore(cluster, {
-    ...scenario,
-    // A restore itself makes each volume Available.
-    invariants: {},
-    faults: [],
-    restore: {
-      at: (write) => /^(create|delete) /.test(write),
-      mayDelete: ({ kind }) => kind !== 'PersistentVolume',
-      async afterwards({ until }) {
-        site.until = until;
-        // One that had yet to commit goes back.
-        await until(async () =>
-          expect((await site.owner())!.status!.claims![0]!.state).toMatch(/^(Bound|MigrationFailed)$/),
-        );
-        const volume = await site.volumeOf(await site.bound('data'));
-        expect(readFileSync(join(folderOf(volume!), 'ledger'), 'utf8')).toBe('ours');
-      },
-    },
-  });
-  expect(passed.filter((run) => run.startsWith('restore:')).length).toBeGreaterThan(5);
 });

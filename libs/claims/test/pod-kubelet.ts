@@ -143,7 +143,10 @@ export function podKubelet(cluster: Cluster) {
         const container = await start(pod, join(cluster.folder, 'pods', uid), volumeOf(claim)!, files);
         containers.set(
           key,
-          Object.assign(container, { content: volumeOf(claim)!.metadata.annotations?.[CONTENT] }),
+          Object.assign(container, {
+            isSluggish: target.spec!.storageClassName === 'sluggish',
+            content: volumeOf(claim)!.metadata.annotations?.[CONTENT],
+          }),
         );
       }
 
@@ -165,12 +168,14 @@ export function killCopier(pod: Pod) {
   containers.get(keyOf(pod.metadata)).child.kill('SIGKILL');
 }
 
-/** Adds `node-a`, which is Ready, and serves its pods' last lines. */
+/** Adds `node-a`, which is Ready, and serves its pods' last lines. A copy into `sluggish` expects a long last round. */
 export async function addNode(cluster: Cluster) {
   const [cert, key] = ['crt', 'key'].map((part) => readFileSync(join(cluster.folder, `apiserver.${part}`)));
   const logs = createServer({ cert, key }, ({ url }, reply) => {
     const [, , namespace, name] = url!.split('/');
-    reply.end(containers.get(`${namespace}/${name}`)?.log.trim().split('\n').at(-1));
+    const { log = '', isSluggish } = containers.get(`${namespace}/${name}`) ?? {};
+    const line = log.trim().split('\n').at(-1);
+    reply.end(isSluggish ? line.replace(/"expectedSeconds":[\d.]+/, '"expectedSeconds":100') : line);
   });
   await once(logs.listen(0, HOST).unref(), 'listening');
   const { api } = cluster;

@@ -10,6 +10,7 @@ const { cluster, stage, addClass, edit } = await startMoves();
 afterAll(() => cluster.stop());
 const { api } = cluster;
 await addClass('fast');
+await addClass('sluggish');
 
 const DEBIAN = '--copy-image=docker.io/library/debian:12.11-slim';
 const says = (command, text: string) => patiently(() => expect(command.output()).toContain(text));
@@ -125,8 +126,8 @@ describe('with --evict', () => {
     'it does not go ahead above --max-downtime, and an abort leaves all as it was',
     async () => {
       const { run, expectUntouched, expectNothingLeft } = await inUse();
-      expect(await run('--to-class=fast', '--evict', '--max-downtime=1s', '--yes')).toEqual(
-        result(1, /expected downtime is \d+s, which is more than --max-downtime/),
+      expect(await run('--to-class=sluggish', '--evict', '--max-downtime=1m', '--yes')).toEqual(
+        result(1, /expected downtime is 1m45s, which is more than --max-downtime/),
       );
       expect(await run('--abort')).toEqual(result(0, /Removing the partial copy[^]*back on its old volume/));
       await expectUntouched();
@@ -140,6 +141,11 @@ describe('with --evict', () => {
     expect(await evict('--offline', '--max-downtime=1m')).toEqual(
       result(1, /--max-downtime takes a live move/),
     );
+    const enforce = (level) =>
+      cluster.kubectl('label', '--overwrite', 'ns', namespace, `pod-security.kubernetes.io/enforce=${level}`);
+    await enforce('restricted');
+    expect(await evict()).toEqual(result(1, /PodSecurity/));
+    await enforce('baseline');
     // Either alone could go, but no successor can start until both have.
     const twin = await startWorkload(api, namespace, { name: 'twin' });
     await budget(1);

@@ -65,6 +65,7 @@ test("in a claim's namespace the controller may create what a move needs, and no
     ],
     [({ spec }) => (spec.volumes[0] = { name: 'volume', hostPath: { path: '/scratch' } }), 'no account'],
     [({ spec }) => (spec.containers[0].envFrom = [{ secretRef: { name: 'keys' } }]), 'no account'],
+    [({ metadata }) => (metadata.annotations['k8s.v1.cni.cncf.io/networks'] = 'storage'), 'no hold'],
     [({ spec }) => (spec.hostPID = true), 'no hold'],
     [({ spec }) => (spec.initContainers = [{ name: 'a', image: 'a' }]), 'no hold'],
     [({ spec }) => (spec.containers[0].securityContext = { privileged: true }), 'no hold'],
@@ -78,6 +79,10 @@ test("in a claim's namespace the controller may create what a move needs, and no
     secret.metadata.annotations['kubernetes.io/service-account.name'] = 'admin';
   });
   await expect(controller.create(Secret, token)).rejects.toThrow('Opaque');
+  const labelled = changed(secretFor(journal, target), ({ metadata }) => (metadata.labels.app = 'dns'));
+  await expect(controller.create(Secret, labelled)).rejects.toThrow('no label');
+  const open = changed(networkPolicyFor(journal, target), ({ spec }) => (spec.egress = [{}]));
+  await expect(controller.create(NetworkPolicy, open)).rejects.toThrow('only its pods');
   const everyone = changed(networkPolicyFor(journal, target), ({ spec }) => (spec.podSelector = {}));
   await expect(controller.create(NetworkPolicy, everyone)).rejects.toThrow('only its pods');
 });

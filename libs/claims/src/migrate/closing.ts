@@ -20,7 +20,13 @@ export function closing(state: MoveState): Patch<PersistentVolume> {
   const isOurs = isReservedFor('source', journal, volume) || (last && keyOf(last) === keyOf(journal.claim));
   const spec = isOurs ? parkedAfter(journal.claim) : undefined;
   if (journal.phase !== 'Returning') {
-    const done = JSON.stringify({ ...journal, phase: 'Done', managers: undefined, note: undefined });
+    const done = JSON.stringify({
+      ...journal,
+      phase: 'Done',
+      managers: undefined,
+      writers: undefined,
+      note: undefined,
+    });
     return { metadata: marks({ [MIGRATED_FROM]: 'true' }, done), spec };
   }
   if (!isInService(state, volume)) return { metadata: marks({ [RETAINED_BY]: 'Migrate' }, null), spec };

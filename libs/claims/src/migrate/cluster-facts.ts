@@ -1,5 +1,6 @@
 import {
   conditionOf,
+  isTerminating,
   Node,
   PersistentVolume,
   StorageClass,
@@ -9,12 +10,12 @@ import {
 } from '@stowage/reconcile';
 import { sharesStorage, storageKeyOf } from '../core/storage.ts';
 import { nodesHolding } from './attachments.ts';
-import { PodDisruptionBudget } from './checks/eviction.ts';
+import { evictionRefusalOf, isReplaceable, PodDisruptionBudget } from './checks/eviction.ts';
 import { lastEventOf } from './events.ts';
 import { isLive } from './journal-schema.ts';
 import { isLocked, isUnbound } from './lock.ts';
 import type { MoveState } from './observe.ts';
-import { hasEnded, hasStarted } from './pod-status.ts';
+import { hasEnded, hasStarted, isReady } from './pod-status.ts';
 import { isVerified } from './pods/mend.ts';
 
 /** What takes a list of the whole cluster, or is seldom needed. Each is read only for the steps that it decides. */
@@ -27,6 +28,8 @@ export interface ClusterFacts {
   heldBy?: readonly string[];
   /** Before the lock, for an eviction. */
   budgets?: readonly PodDisruptionBudget[];
+  /** When pods are due to be evicted: why the server would refuse. */
+  evictionRefusal?: string;
   /** Before the new volume is filled, committed or discarded: another volume that has its folder. */
   sharesWith?: string;
   /** While the new volume is awaited. */
@@ -38,24 +41,23 @@ export interface ClusterFacts {
 
 export async function observeCluster(api: Api, state: MoveState): Promise<ClusterFacts> {
   const { journal, volume, newVolume, claim, sender, receiver, users, intent } = state;
-  const evicts = journal.phase === 'Copying' && intent.evict && users.length > 0 && !isLocked(state);
+  const isDue =
+    isLocked(state) || (journal.phase === 'Copying' && (!isLive(journal) || (sender && isReady(sender))));
+  const evictees =
+    intent.evict && isDue ? users.filter((pod) => !isTerminating(pod) && isReplaceable(pod)) : [];
+  const locks = evictees.length > 0 && !isLocked(state);
   const running = [sender, receiver].flatMap((pod) => (pod && !hasEnded(pod) ? pod : []));
-  const unreadyNodes = await unreadyNodesOf(api, evicts ? [...running, ...users] : running);
-  if (journal.phase === 'Copying') {
-    const budgets = evicts
-      ? await api.list(PodDisruptionBudget, { namespace: journal.claim.namespace })
-      : undefined;
-    return {
-      unreadyNodes,
-      budgets,
-      ...(await aboutOldVolume(api, state)),
-      ...(await aboutNewVolume(api, state)),
-    };
-  }
+  const aboutPods = {
+    unreadyNodes: await unreadyNodesOf(api, locks ? [...running, ...users] : running),
+    budgets: locks ? await api.list(PodDisruptionBudget, { namespace: journal.claim.namespace }) : undefined,
+    evictionRefusal: (await evictionRefusalOf(api, evictees))?.message,
+  };
+  if (journal.phase === 'Copying')
+    return { ...aboutPods, ...(await aboutOldVolume(api, state)), ...(await aboutNewVolume(api, state)) };
   const disposes =
     journal.phase === 'Returning' && claim?.status?.phase !== 'Pending' && state.temporary.length === 0;
   return {
-    unreadyNodes,
+    ...aboutPods,
     sharesWith: newVolume && disposes ? await otherVolumeOn(api, newVolume, volume) : undefined,
   };
 }

@@ -1,12 +1,11 @@
-import { durationText, hasFinalizer, isTerminating } from '@stowage/reconcile';
+import { durationText, isTerminating } from '@stowage/reconcile';
 import { isFinal } from '../core/driver-errors.ts';
-import { MOVE_FINALIZER } from '../core/keys.ts';
 import { sizeOf } from '../core/spec.ts';
 import { SELECTED_NODE } from '../core/unbound.ts';
 import { isParked, pointsAt } from '../core/volumes.ts';
 import { fills } from './job/manifest.ts';
 import { isLive, type Journal } from './journal-schema.ts';
-import { originalIn } from './lock.ts';
+import { isLocked, isUnbound, originalIn } from './lock.ts';
 import type { MoveState } from './observe.ts';
 import { meet, reachOfVolume } from './placement/topology.ts';
 import { isReservedFor } from './temporary.ts';
@@ -37,12 +36,9 @@ export function whyOvertaken(state: MoveState): string | undefined {
   return now && !isSame ? "someone changed the claim's spec" : undefined;
 }
 
-/** A move itself lets the claim go only after it has pointed the volume elsewhere. The first release's did not. */
+/** A restored volume points at no UID, and its claim is yet to come back. */
 export function wasDeletedByOwner(state: MoveState): boolean {
-  const { journal, volume } = state;
-  const claim = originalIn(state);
-  const isKept = claim && (!isTerminating(claim) || hasFinalizer(claim, MOVE_FINALIZER));
-  return !isKept && journal.version > 1 && volume.spec?.claimRef?.uid === journal.claim.uid;
+  return state.journal.version > 1 && !state.journal.locked && isLocked(state) && !isUnbound(state);
 }
 
 /** A class that binds at once makes its volume wherever it likes. */

@@ -53,6 +53,14 @@ const NewVolume = Type.Object({
 });
 export type NewVolume = Type.Static<typeof NewVolume>;
 
+/** What a live move knows of the pods that write to the old volume. */
+const Writers = Type.Object({
+  /** While some run: how long they could go on after a forced deletion. */
+  graceSeconds: Type.Optional(Type.Number()),
+  /** When the last that vanished without stopping first has surely stopped. */
+  quietAt: Type.Optional(text),
+});
+
 /** What a move waits for. It is `blocked` if a person may have to act, and `inUse` if the workload must stop. */
 const Note = Type.Object({
   text,
@@ -113,6 +121,9 @@ const Fields = Type.Object(
     }),
     /** Who asked, unless a person did. `kind` is `Kind.group`, and `wish` the fingerprint of the wanted spec. */
     owner: Type.Optional(Type.Object({ kind: text, name: text, wish: text })),
+    /** The claim is about to be deleted by the move, or has been. Version 1 never said so. */
+    locked: Type.Optional(Type.Boolean()),
+    writers: Type.Optional(Writers),
     note: Type.Optional(Note),
   },
   { allOf: [Phase] },

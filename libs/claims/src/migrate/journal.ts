@@ -59,12 +59,10 @@ export async function liveMove(api: Api, claim: Ref): Promise<Move | undefined> 
   return moveOn((await api.list(PersistentVolume, { labels }))[0]);
 }
 
-/** Those whose journal can be read. */
-export async function openMoves(api: Api): Promise<Move[]> {
-  return (await api.list(PersistentVolume, { labels: MovingVolumes.labels })).flatMap((volume) => {
-    const journal = journalOn(volume);
-    return journal ? { volume, journal } : [];
-  });
+/** A volume whose journal cannot be read comes without one. */
+export async function openMoves(api: Api): Promise<{ volume: PersistentVolume; journal?: Journal }[]> {
+  const volumes = await api.list(PersistentVolume, { labels: MovingVolumes.labels });
+  return volumes.map((volume) => ({ volume, journal: journalOn(volume) }));
 }
 
 /** Conditional on the journal that was read, so of two parties that decide at once only one does. */

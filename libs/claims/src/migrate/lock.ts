@@ -1,4 +1,10 @@
-import { hasFinalizer, isTerminating, someOf, type PersistentVolumeClaim } from '@stowage/reconcile';
+import {
+  hasFinalizer,
+  isTerminating,
+  someOf,
+  type PersistentVolumeClaim,
+  type Pod,
+} from '@stowage/reconcile';
 import { namesOf } from '../core/in-use.ts';
 import { MOVE_FINALIZER } from '../core/keys.ts';
 import { asClaimUser, PROTECTION } from '../core/users.ts';
@@ -30,40 +36,44 @@ export function lock(state: MoveState): Step | undefined {
   if (!claim || isTerminating(claim)) return undefined;
   const other = claim.metadata.finalizers?.find((name) => name !== PROTECTION && name !== MOVE_FINALIZER);
   if (other) return blocked(`the finalizer ${other} would keep the name from passing to a new claim`);
-  return (
-    (state.users.length > 0 ? awaitEviction(state) : awaitNodes(state)) ?? {
-      name: hasFinalizer(claim, MOVE_FINALIZER) ? 'deleteOriginal' : 'addFinalizer',
-      claim,
-    }
-  );
+  const { journal, users, intent } = state;
+  const waiting = users.length > 0 ? awaitEviction(state) : awaitNodes(state);
+  if (waiting) return waiting;
+  // A workload that is between two pods counts as running.
+  if (intent.hold && (users.length > 0 || journal.writers)) return wait(intent.hold);
+  if (!journal.locked) return { name: 'recordFacts', facts: { locked: true } };
+  return { name: hasFinalizer(claim, MOVE_FINALIZER) ? 'deleteOriginal' : 'addFinalizer', claim };
 }
 
 function awaitEviction(state: MoveState): Step | undefined {
-  const { users, intent } = state;
-  if (intent.evict) {
-    const why = whyNotEvict(state);
-    if (why) return why.lasts ? blocked(why.text) : wait(why.text);
-    return intent.hold === undefined ? undefined : wait(intent.hold);
-  }
-  const text = `it goes on once these are gone: ${namesOf(users.map(asClaimUser))}`;
-  return { name: 'wait', note: { text, inUse: true } };
+  const { users, intent, evictionRefusal } = state;
+  if (!intent.evict)
+    return { name: 'wait', note: { text: `it goes on once these are gone: ${named(users)}`, inUse: true } };
+  const why = whyNotEvict(state);
+  if (why) return why.lasts ? blocked(why.text) : wait(why.text);
+  return evictionRefusal ? blocked(`its pods cannot be evicted: ${evictionRefusal}`) : undefined;
 }
 
 /** After the lock. A pod that only waits on its node is evicted too, since it holds the claim. */
-export function clearPods({ users, intent }: MoveState): Step {
+export function clearPods({ users, intent, evictionRefusal }: MoveState): Step {
   const pods = intent.evict ? users.filter((pod) => !isTerminating(pod) && isReplaceable(pod)) : [];
-  if (pods.length > 0) return { name: 'evict', pods };
+  if (pods.length > 0 && !evictionRefusal) return { name: 'evict', pods };
   if (users.every(isTerminating)) return awaitPods(users);
+  const why = evictionRefusal ? `. They cannot be evicted: ${evictionRefusal}` : '';
   return blocked(
-    `the claim is locked, and stays so until these are gone: ${namesOf(users.map(asClaimUser))}`,
+    `the claim is locked, and stays so, after an abort too, until these are gone: ${named(users)}${why}`,
   );
+}
+
+function named(pods: readonly Pod[]): string {
+  return namesOf(pods.map(asClaimUser));
 }
 
 /** Once nothing should mount the claim. A pod that was placed on a node since then only waits. */
 export function rollBackIfUsed({ users }: MoveState): Step | undefined {
-  const started = users.filter(hasStarted).map(asClaimUser);
+  const started = users.filter(hasStarted);
   return started.length > 0
-    ? { name: 'rollBack', reason: `${namesOf(started)} began to use the claim`, failed: false }
+    ? { name: 'rollBack', reason: `${named(started)} began to use the claim`, failed: false }
     : undefined;
 }
 

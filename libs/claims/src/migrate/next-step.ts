@@ -1,6 +1,6 @@
 import { isTerminating, type PersistentVolume } from '@stowage/reconcile';
 import { RETAINED_BY } from '../core/keys.ts';
-import { isReservedForName, pointsAt } from '../core/volumes.ts';
+import { isReservedForName } from '../core/volumes.ts';
 import { whyCopyFailed, whyOvertaken } from './copy-state.ts';
 import { copyByJob } from './job/steps.ts';
 import { originalIn } from './lock.ts';
@@ -31,7 +31,7 @@ function stepOfPhase(state: MoveState): Step {
     case 'Committed':
       if (!newVolume || isTerminating(newVolume)) return withoutNewVolume(state, journal.newVolume);
       return (
-        followClaim(state) ??
+        followClaim(state, newVolume) ??
         (isInService(state, newVolume) ? undefined : retain(newVolume)) ??
         removal ??
         // They go only with the last copying pod, so nothing of ours has the volume mounted afterwards.
@@ -74,11 +74,14 @@ function rollBack(state: MoveState): Step | undefined {
   return reason === undefined ? undefined : failure(reason);
 }
 
-/** The name was reserved on both volumes, and another party's claim has got the old one. */
-function followClaim(state: MoveState): Step | undefined {
-  const { claim, volume } = state;
-  return claim && !originalIn(state) && pointsAt(volume, claim)
-    ? failure('someone created the claim again, with a spec that the old volume meets')
+/** Another party's claim may have the old volume only for as long as no workload can have seen the new one. */
+function followClaim(state: MoveState, newVolume: PersistentVolume): Step | undefined {
+  const { journal, claim, volume } = state;
+  if (originalIn(state)) return undefined;
+  if (!isReservedForName(newVolume, journal.claim))
+    return isReservedForName(volume, journal.claim) ? { name: 'parkOld' } : undefined;
+  return claim?.spec?.volumeName === volume.metadata.name
+    ? failure('someone created the claim again, with a spec that asks for the old volume')
     : undefined;
 }
 

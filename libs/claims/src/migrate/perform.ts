@@ -1,7 +1,6 @@
 import {
   addFinalizer,
   ConflictError,
-  hasCode,
   Pod,
   Secret,
   Job,
@@ -18,6 +17,7 @@ import { NetworkPolicy, networkPolicyFor, secretFor } from './pods/manifests.ts'
 import { record } from './journal.ts';
 import { finalPolicyOf } from './new-volume.ts';
 import type { MoveState } from './observe.ts';
+import { evict } from './checks/eviction.ts';
 import { closing } from './closing.ts';
 import { performRemoval } from './removal.ts';
 import type { Step } from './steps.ts';
@@ -42,6 +42,8 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
       return retainVolume(api, step.volume);
     case 'recordVolume':
       return record(api, state, { ...journal, target: { ...journal.target, volume: step.record } });
+    case 'recordFacts':
+      return record(api, state, { ...journal, ...step.facts });
     case 'addFinalizer':
       return addFinalizer(api, PersistentVolumeClaim, step.claim, MOVE_FINALIZER).catch(rollBackIfRefused);
     case 'deleteOriginal':
@@ -59,11 +61,7 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
     case 'switchToJob':
       return record(api, state, withJob(journal));
     case 'evict':
-      return Promise.all(step.pods.map((pod) => api.evict(pod))).catch((error: unknown) => {
-        if (!hasCode(error, 429)) throw error;
-        const text = `the claim is locked, and a disruption budget keeps its pods from being evicted. They keep their volume`;
-        return record(api, state, { ...journal, note: { text, blocked: true } });
-      });
+      return Promise.all(step.pods.map((pod) => evict(api, pod)));
     case 'parkOld':
       return api.patch(PersistentVolume, state.volume, { spec: parkedAfter(journal.claim) });
     case 'orderLastRound':

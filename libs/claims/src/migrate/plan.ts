@@ -42,6 +42,8 @@ export interface PlannedMove extends Move {
   provisioned: boolean;
   /** Why the move is not live, if its copier could have made it so. */
   whyOffline?: string;
+  /** That is the server's refusal of the live copy, which may be mended, and no nature of the volume. */
+  wasRefusedLive: boolean;
   /** The scheduled pods that use the claim. */
   users: readonly Pod[];
 }
@@ -90,13 +92,15 @@ export async function planMove(api: Api, request: MoveRequest): Promise<PlannedM
     };
   };
 
-  let whyOffline = request.whyOffline ?? whyNoSecondMount(draft.claim.spec, volume, facts.oldClass);
+  const given = request.whyOffline ?? whyNoSecondMount(draft.claim.spec, volume, facts.oldClass);
+  let whyOffline = given;
   let refusal: Refusal | undefined;
   for (const pods of waysToCopy(draft, { copier, bytesPerSecond, whyOffline })) {
     const tried = journalWith(pods);
     const objection = obstacleToCopy({ ...facts, journal: tried }, placed.nodes);
     const journal = objection ? { refusal: objection } : await admit(api, tried);
-    if (!('refusal' in journal)) return { volume, journal, provisioned, whyOffline, users };
+    if (!('refusal' in journal))
+      return { volume, journal, provisioned, whyOffline, wasRefusedLive: whyOffline !== given, users };
     if (pods?.live) whyOffline = journal.refusal.text;
     else refusal ??= journal.refusal;
   }

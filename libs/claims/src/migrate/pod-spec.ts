@@ -1,5 +1,6 @@
 // What the Job's pod, the sender and the receiver have in common.
 import type { KubeObject, Manifest, Pod } from '@stowage/reconcile';
+import { isDeepStrictEqual } from 'node:util';
 import type { Journal } from './journal-schema.ts';
 import { tolerating } from './placement/taints.ts';
 import { metadataOf, type Part } from './temporary.ts';
@@ -40,11 +41,12 @@ export function commonSpecOf({ copier, target }: Journal): Omit<PodSpec, 'contai
 
 /** For a pod that must reach the old volume. */
 export function tolerationsOf({ copier, target }: Journal): Toleration[] {
-  return [
+  const all = [
     ...tolerating(copier.tolerates ?? []),
     ...(copier.tolerations ?? []),
     ...(target.placement?.tolerations ?? []),
   ];
+  return all.filter((one, i) => all.findIndex((other) => isDeepStrictEqual(one, other)) === i);
 }
 
 /** For the first pod on the new volume, for which a volume that binds late is made. */

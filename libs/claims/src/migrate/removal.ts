@@ -5,7 +5,6 @@ import {
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
-  controllerOf,
   removeFinalizer,
   type Api,
 } from '@stowage/reconcile';
@@ -46,7 +45,8 @@ export function nextRemoval({
 }: Remains): Removal | undefined {
   const job = jobs.find((candidate) => !isTerminating(candidate));
   if (job) return { name: 'deleteJob', job };
-  for (const pod of pods.filter((candidate) => !controllerOf(candidate))) {
+  // A Job's pods go with it.
+  for (const pod of pods.filter(({ metadata }) => /-(sender|receiver)$/.test(metadata.name))) {
     // Nothing is left to stop, or no kubelet would ever confirm it.
     const atOnce = hasEnded(pod) || unreadyNodes.includes(pod.spec?.nodeName ?? '');
     if (!isTerminating(pod) || (atOnce && pod.metadata.deletionGracePeriodSeconds))

@@ -9,7 +9,7 @@ import {
 import { namesOf } from '../core/in-use.ts';
 import { asClaimUser } from '../core/users.ts';
 import { isFinished } from './pod-status.ts';
-import type { NewVolume, Note } from './journal-schema.ts';
+import type { Journal, NewVolume, Note } from './journal-schema.ts';
 import type { MoveState, Rollback } from './observe.ts';
 import type { Removal, TemporaryClaim } from './removal.ts';
 
@@ -18,6 +18,7 @@ export type Step =
   // At any time
   | { name: 'retain'; volume: PersistentVolume }
   | { name: 'recordVolume'; record: NewVolume }
+  | { name: 'recordFacts'; facts: Pick<Journal, 'locked' | 'writers'> }
   // Until the commit
   | { name: 'createTemporary'; claim: Manifest<PersistentVolumeClaim> }
   | { name: 'bindTemporary'; volume: PersistentVolume; claim: PersistentVolumeClaim }
@@ -47,7 +48,7 @@ export type Step =
 
 /** The same for two steps that would make the same change. */
 export function idOf(step: Step): string {
-  if ('record' in step) return JSON.stringify(step);
+  if ('record' in step || 'facts' in step) return JSON.stringify(step);
   const object =
     'claim' in step ? step.claim : 'volume' in step ? step.volume : 'pod' in step ? step.pod : undefined;
   return `${step.name} ${object?.metadata.name ?? ''}`;
@@ -89,5 +90,5 @@ export function awaitRemoval(
     return blocked(
       `the temporary claim ${keyOf(held.metadata)} is held by ${String(held.metadata.finalizers?.join(', '))}`,
     );
-  return claims.length > 0 ? awaitPods(pods) : undefined;
+  return claims.length > 0 ? awaitPods(held ? pods : []) : undefined;
 }

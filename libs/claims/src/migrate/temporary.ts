@@ -27,13 +27,16 @@ export function targetPartOf(journal: Journal): 'new' | 'target' {
 }
 
 /**
- * How the copy mounts the old volume. Here `readOnly` reaches the driver, which may refuse it, and turns off SELinux
- * relabelling. Beside a running workload that is needed: a new label would shut the workload out.
+ * How the copy mounts the old volume. Here `readOnly` turns off SELinux relabelling, which would shut out a workload
+ * that has it mounted. But it also reaches the driver, which may refuse it, or make a first mount read-only for all.
  */
-export function sourceMountOf(journal: Journal): { claimName: string; readOnly?: boolean } {
-  if (isLive(journal)) return { claimName: journal.claim.name, readOnly: true };
+export function sourceMountOf(
+  journal: Journal,
+  { isMounted = false } = {},
+): { claimName: string; readOnly?: boolean } {
   const neverWritable = journal.claim.spec.accessModes?.join() === 'ReadOnlyMany';
-  return { claimName: refTo('source', journal).name, readOnly: neverWritable || undefined };
+  const { name } = isLive(journal) ? journal.claim : refTo('source', journal);
+  return { claimName: name, readOnly: isMounted || neverWritable || undefined };
 }
 
 /** The UID of the claim that is moved, if this is the name of one of the move's temporary claims. */

@@ -19,7 +19,6 @@ export async function migrate(
   scope: OwnerContext,
   claim: PersistentVolumeClaim,
   wanted: WantedClaim,
-  evicts: boolean,
 ): Promise<ClaimReport> {
   const { name, field } = wanted;
   const { api, copier, owner } = scope;
@@ -45,7 +44,7 @@ export async function migrate(
     owner: { kind: kindNameOf(owner.kind), name: owner.object.metadata.name, wish },
   });
   if ('refusal' in plan) return refused(plan.refusal.text);
-  const waits = !isLive(plan.journal) && !evicts;
+  const waits = !isLive(plan.journal);
   const pods = waits && (await podsUsing(scope, claim, ({ nodeName }) => nodeName !== undefined));
   const offline = copier.live && plan.whyOffline ? `. It is not copied ahead, since ${plan.whyOffline}` : '';
   if (pods) return reportOn(claim, 'InUse', `Claim ${name} is moved once these are gone: ${pods}${offline}`);

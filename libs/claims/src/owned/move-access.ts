@@ -32,15 +32,16 @@ export function accessFor({ namespace, live }: Copier): Access[] {
     can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
     ...unboundAccess,
     can(Namespace, ['get']),
-    ...[Node, VolumeAttachment, Pod, ResourceQuota, CoreEvent, PodDisruptionBudget, ...workloads].map(
-      (kind) => can(kind, ['list']),
+    ...[Node, VolumeAttachment, Pod, ResourceQuota, CoreEvent, ...workloads].map((kind) =>
+      can(kind, ['list']),
     ),
-    can(Pod, ['create'], { subresource: 'eviction' }),
     can(PersistentVolumeClaim, ['create', 'delete'], there),
     can(Job, ['create', 'delete'], there),
     // For a Job, pods are created only as a dry run.
     can(Pod, ['create', 'list'], there),
     ...[ResourceQuota, CoreEvent].map((kind) => can(kind, ['list'], there)),
-    ...(live ? forPods : []),
+    ...(live
+      ? [...forPods, can(Pod, ['create'], { subresource: 'eviction' }), can(PodDisruptionBudget, ['list'])]
+      : []),
   ];
 }

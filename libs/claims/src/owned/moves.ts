@@ -24,7 +24,7 @@ import { ClaimUsers, usersByClaim } from '../core/users.ts';
 import { accessFor } from './move-access.ts';
 import { advance, progressOfMove } from '../migrate/advance.ts';
 import type { Copier } from '../migrate/copier.ts';
-import type { Journal } from '../migrate/journal-schema.ts';
+import { isLive, type Journal } from '../migrate/journal-schema.ts';
 import { cachedMove, journalOn, MovingVolumes, type Move } from '../migrate/journal.ts';
 import { movedClaimOf, nextLeftover, TEMPORARY } from '../migrate/leftovers.ts';
 import type { Intent, MoveState, Rollback } from '../migrate/observe.ts';
@@ -113,7 +113,11 @@ async function drive<T extends KubeObject>(
       const live = await api.get(kind, ownerOf(current)).catch(goneWithItsKind);
       if (!live || !kind.is(live) || isTerminating(live)) return {};
       const request = requestFor(live);
-      return { rollback: rollbackFor(current, request), evict: request.policy?.evictForMoves };
+      // Whoever agrees to a restart has not agreed to be down for a whole copy.
+      return {
+        rollback: rollbackFor(current, request),
+        evict: isLive(current) && request.policy?.evictForMoves,
+      };
     },
     onStep: (step, { journal: { claim } }) => {
       log.info('Took a step of a move', { step: step.name, claim: keyOf(claim) });

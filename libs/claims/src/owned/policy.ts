@@ -5,7 +5,7 @@ import { EVICT_FOR_MOVES, ON_IMMUTABLE_CHANGE, UNWANTED_CLAIMS } from '../core/k
 export interface ClaimPolicy {
   /** For a change that Kubernetes cannot make in place. `Recreate` and `Migrate` keep the old volume. Default: `Report`. */
   onImmutableChange?: 'Report' | 'Recreate' | 'Migrate';
-  /** Whether `Migrate` may evict a claim's pods. Default: it waits until they stop. */
+  /** Whether `Migrate` may evict a claim's pods, at the end of a live move. Default: it waits until they stop. */
   evictForMoves?: boolean;
   /** For a claim that is no longer wanted. Default: `Retain`. */
   unwantedClaims?: 'Retain' | 'Delete';

@@ -26,7 +26,7 @@ import type { WantedClaim } from './wanted.ts';
 export async function provide(
   scope: OwnerContext,
   wanted: WantedClaim,
-  { onImmutableChange, evictForMoves = false }: ClaimPolicy,
+  { onImmutableChange }: ClaimPolicy,
 ): Promise<ClaimReport> {
   const found = cachedClaim(scope, wanted.name) ?? (await create(scope, wanted));
   if (!isOursIfNamed(found, scope.owner)) return notOurs(found, scope.owner);
@@ -50,8 +50,7 @@ export async function provide(
     if (!recreates || !isOutdated(claim, wanted.spec)) return reportPending(scope, claim, wanted);
   }
   if (recreates) return deleteForRecreate(scope, claim, wanted);
-  if (changes.length > 0 && onImmutableChange === 'Migrate')
-    return migrate(scope, claim, wanted, evictForMoves);
+  if (changes.length > 0 && onImmutableChange === 'Migrate') return migrate(scope, claim, wanted);
   if (changes.length > 0) return immutable(scope, claim, wanted, changes);
   const resized = await resize(scope, claim, wanted, storageClass);
   return progressOf(await modify(scope, resized, wanted), wanted);

@@ -87,7 +87,7 @@ export interface Api {
    * Deletes a pod through the Eviction API, whatever its version. It throws an {@link ApiError} with the code 429 if a
    * disruption budget forbids that. A pod that is already gone is no error.
    */
-  evict(pod: KubeObject): Promise<void>;
+  evict(pod: KubeObject, options?: { gracePeriodSeconds?: number }): Promise<void>;
 
   /** The same API, whose writes the server checks and answers, but does not store. */
   readonly dryRun: Api;

@@ -177,9 +177,9 @@ export class GuardedApi implements Api {
     }
   }
 
-  async evict(pod: KubeObject): Promise<void> {
+  async evict(pod: KubeObject, options: { gracePeriodSeconds?: number } = {}): Promise<void> {
     try {
-      await this.#commit({ action: 'evict', kind: Pod, ref: pod.metadata, base: pod, body: {} });
+      await this.#commit({ action: 'evict', kind: Pod, ref: pod.metadata, base: pod, body: options });
     } catch (error) {
       if (!isNotFound(error)) throw error;
     }

@@ -100,7 +100,7 @@ async function callFor({ action, kind, ref, base, body }: Write, options: SendOp
           apiVersion: 'policy/v1',
           kind: 'Eviction',
           metadata: { namespace, name },
-          deleteOptions: { preconditions: { uid } },
+          deleteOptions: { ...body, preconditions: { uid } },
         },
       };
   }

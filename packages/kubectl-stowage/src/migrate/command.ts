@@ -71,6 +71,8 @@ async function moveClaim(run: Run): Promise<Result & { failure?: string }> {
 
   const drive = async (): Promise<Ending> => follow(run, unfinished ?? (await openMove(api, move)));
   const { journal, expectedDowntime, eviction } = await drive().catch((cause: unknown) => {
+    if (isLive(move.journal))
+      print('Until the move ends, its sender keeps the old volume attached to its node.');
     throw new Error(`${messageOf(cause)}. Run the command again to go on, or with --abort to go back`, {
       cause,
     });

@@ -36,7 +36,11 @@ export async function conclude(
     return { outcome: 'Returned', ...facts };
   }
   if (!now || volume === undefined || reason)
-    return { outcome: 'Gone', ...facts, failure: `${name} is gone. ${kept}` };
+    return {
+      outcome: 'Gone',
+      ...facts,
+      failure: `${name} ${now ? 'was deleted, and another has its name' : 'is gone'}. ${kept}`,
+    };
   const moved = `${name} is now on volume ${volume}. ${kept}`;
   if (flags.abort)
     return {

@@ -22,8 +22,9 @@ const FORMATS = ['text', 'json'] as const;
 
 const maxDowntime = durationFlag({
   description: 'with --evict: do not go ahead while more downtime than this is expected',
-  default: '1s',
-  least: '1s',
+  default: '6s',
+  // No move expects less.
+  least: '6s',
   most: '720h',
 });
 

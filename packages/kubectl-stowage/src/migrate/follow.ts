@@ -14,10 +14,10 @@ import {
   type Step,
 } from '@stowage/claims';
 import { keyOf, TerminalError } from '@stowage/reconcile';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Eviction } from './downtime.ts';
 import { Rounds } from './rounds.ts';
 import type { Run } from './run.ts';
+import { watchStops, type Stops } from './stops.ts';
 
 const ABORTED = { reason: 'it was aborted', failed: true };
 // A connection can break, and a quota takes a moment to notice that the old claim has gone.
@@ -33,7 +33,12 @@ export interface Ending {
 
 /** Drives the move to its end, and tells of its progress. */
 export async function follow(run: Run, move: Move): Promise<Ending> {
-  const { api, flags, print, signal } = run;
+  const stops = watchStops(run);
+  return drive(run, move, stops).finally(stops.end);
+}
+
+async function drive(run: Run, move: Move, stops: Stops): Promise<Ending> {
+  const { api, flags, print } = run;
   const rounds = new Rounds(run);
   const told = new Set<string>();
   const tell = (line: string | undefined): void => {
@@ -67,7 +72,7 @@ export async function follow(run: Run, move: Move): Promise<Ending> {
     }
     // A tenth of the wait so far, since a workload may be down for all of it.
     const pauseMs = Math.min(Math.max((performance.now() - steppedAt) / 10, 50), 2000);
-    await sleep(pauseMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+    await stops.pause(pauseMs);
   }
 }
 

@@ -1,4 +1,5 @@
 import {
+  evictionRefusalOf,
   MOVE_FINALIZER,
   openMove,
   PodDisruptionBudget,
@@ -7,7 +8,7 @@ import {
   whyNotEvict,
   type PlannedMove,
 } from '@stowage/claims';
-import { addFinalizer, hasCode, PersistentVolumeClaim, Pod, VolumeAttachment } from '@stowage/reconcile';
+import { addFinalizer, PersistentVolumeClaim, Pod, VolumeAttachment } from '@stowage/reconcile';
 import type { Run } from './run.ts';
 
 /**
@@ -45,9 +46,6 @@ async function whyNeverEvicted(
   const budgets = await api.list(PodDisruptionBudget, { namespace });
   const why = whyNotEvict({ journal, users, budgets, unreadyNodes: await unreadyNodesOf(api, users) });
   if (why?.lasts) return why.text;
-  for (const pod of users)
-    await api.dryRun.evict(pod).catch((error: unknown) => {
-      if (!hasCode(error, 429)) throw error;
-    });
-  return undefined;
+  const refusal = await evictionRefusalOf(api, users);
+  return refusal && refusal.code !== 429 ? `its pods cannot be evicted: ${refusal.message}` : undefined;
 }

@@ -46,6 +46,10 @@ export async function prepare(run: Run): Promise<PlannedMove | undefined> {
     throw refused(run, {
       text: `--max-downtime takes a live move, and this one is offline, since ${String(move.whyOffline)}`,
     });
+  if (flags.evict && move.wasRefusedLive)
+    throw refused(run, {
+      text: `${String(move.whyOffline)}. With --offline, its pods are down for the whole copy`,
+    });
   const text = await whyNotPermitted(run, claim, move);
   if (text) throw refused(run, { text });
 

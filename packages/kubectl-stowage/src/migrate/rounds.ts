@@ -43,6 +43,8 @@ export class Rounds {
   get hold(): string | undefined {
     const { maxDowntime } = this.#run.flags;
     if (maxDowntime === undefined || (this.expectedDowntime ?? Infinity) <= maxDowntime) return undefined;
+    if (this.expectedDowntime === undefined)
+      return "the sender's log cannot be read, so the downtime is unknown";
     return `it waits for an expected downtime of at most ${durationText(maxDowntime)}`;
   }
 

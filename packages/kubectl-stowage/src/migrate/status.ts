@@ -12,8 +12,10 @@ interface Query {
 
 /** The open moves, as lines. */
 export async function statusLines(api: Api, { namespace, name, json }: Query): Promise<string[]> {
-  const journals = (await openMoves(api))
-    .map(({ journal }) => journal)
+  const all = await openMoves(api);
+  const unreadable = all.flatMap(({ volume, journal }) => (journal ? [] : volume.metadata.name));
+  const journals = all
+    .flatMap(({ journal }) => journal ?? [])
     .filter(
       ({ claim }) =>
         claim.namespace === (namespace ?? claim.namespace) && claim.name === (name ?? claim.name),
@@ -37,13 +39,17 @@ export async function statusLines(api: Api, { namespace, name, json }: Query): P
       };
     }),
   );
-  if (json) return [printableJson({ moves })];
-  if (moves.length === 0) return [`No move is unfinished${namespace ? ` in namespace ${namespace}` : ''}.`];
+  if (json) return [printableJson({ moves, unreadable })];
+  const notes = unreadable.map(
+    (volume) => `The journal on volume ${volume} is damaged, or from a later release.`,
+  );
+  if (moves.length + notes.length === 0)
+    return [`No move is unfinished${namespace ? ` in namespace ${namespace}` : ''}.`];
 
   const rows = moves.map(({ expectedDowntimeSeconds: downtime, progress, note, ...move }) => [
     ...[move.namespace, move.claim, move.to, move.phase],
     downtime === undefined ? '-' : timeText(downtime),
     note ?? (progress ? progressText(progress) : '-'),
   ]);
-  return table([['NAMESPACE', 'CLAIM', 'TO', 'PHASE', 'DOWNTIME', 'STATE'], ...rows]);
+  return [...table([['NAMESPACE', 'CLAIM', 'TO', 'PHASE', 'DOWNTIME', 'STATE'], ...rows]), ...notes];
 }

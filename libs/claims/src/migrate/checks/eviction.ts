@@ -1,5 +1,7 @@
 import {
+  ApiError,
   builtin,
+  type Api,
   controllerOf,
   isTerminating,
   matchesLabels,
@@ -22,10 +24,25 @@ export const PodDisruptionBudget = builtin<PodDisruptionBudget>(
   'poddisruptionbudgets',
 );
 
-/** Whether a controller would make the pod again. A Job counts an eviction as a failure, and may give up. */
+/** Whether a controller would make the pod again. One that is meant to end, as a Job's is, may only be counted as failed. */
 export function isReplaceable(pod: Pod): boolean {
-  const owner = controllerOf(pod);
-  return owner !== undefined && owner.kind !== 'Job' && !isFinished(pod);
+  return controllerOf(pod) !== undefined && pod.spec?.restartPolicy === 'Always' && !isFinished(pod);
+}
+
+/** Without a grace period, the pod would be gone from the API before it has stopped. */
+export function evict(api: Api, pod: Pod): Promise<void> {
+  return api.evict(pod, pod.spec?.terminationGracePeriodSeconds === 0 ? { gracePeriodSeconds: 1 } : {});
+}
+
+/** The server's first objection to a dry run. */
+export async function evictionRefusalOf(api: Api, pods: readonly Pod[]): Promise<ApiError | undefined> {
+  try {
+    await Promise.all(pods.map((pod) => evict(api.dryRun, pod)));
+    return undefined;
+  } catch (error) {
+    if (error instanceof ApiError) return error;
+    throw error;
+  }
 }
 
 /**

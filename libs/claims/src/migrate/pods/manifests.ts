@@ -11,8 +11,8 @@ import {
   podMetadataOf,
   tolerationsOf,
   type Container,
-  type PodSpec,
 } from '../pod-spec.ts';
+import { hasStarted } from '../pod-status.ts';
 import { metadataOf, refTo, sourceMountOf, targetPartOf } from '../temporary.ts';
 
 export const NetworkPolicy = builtin<NetworkPolicy>(
@@ -86,22 +86,27 @@ export function receiverFor(journal: Journal, target: KubeObject): Manifest<Pod>
   };
 }
 
-/** On `nodeName` it gets past the scheduler, and so onto a cordoned node too. */
+/** `beside` a pod it gets past the scheduler, and so onto a cordoned node too. */
 export function senderFor(
   journal: Journal,
   target: KubeObject,
-  { host, nodeName }: { host: string } & Pick<PodSpec, 'nodeName'>,
+  { host, beside }: { host: string; beside?: Pod },
 ): Manifest<Pod> {
   const { bytesPerSecond } = journal.copier.pods ?? {};
   return {
     metadata: podMetadataOf('sender', journal),
     spec: {
       ...commonSpecOf(journal),
-      nodeName,
+      nodeName: beside?.spec?.nodeName,
       tolerations: tolerationsOf(journal),
       containers: [containerFor(journal, { role: 'sender', receiver: { host, port: PORT }, bytesPerSecond })],
       volumes: [
-        { name: 'volume', persistentVolumeClaim: sourceMountOf(journal) },
+        {
+          name: 'volume',
+          persistentVolumeClaim: sourceMountOf(journal, {
+            isMounted: beside !== undefined && hasStarted(beside),
+          }),
+        },
         {
           name: 'stowage',
           projected: { sources: [{ secret: { name: dependentOf(target, journal).name } }] },

@@ -1,19 +1,22 @@
 // What becomes of a move when its sender or its receiver does not do as it should.
-import { isTerminating, type Pod } from '@stowage/reconcile';
+import { conditionOf, isTerminating, type Pod } from '@stowage/reconcile';
 import { EXIT } from '../../copier/contract.ts';
 import { LAST_ROUND } from '../../core/keys.ts';
 import { isOverdue, missedDeadline } from '../copy-state.ts';
 import { isLive } from '../journal-schema.ts';
 import { isLocked, isUnbound } from '../lock.ts';
 import type { MoveState } from '../observe.ts';
-import { exitCodesOf, hasEnded, isFinished, isReady, terminationMessageOf } from '../pod-status.ts';
+import { exitCodesOf, hasEnded, isReady, terminationMessageOf } from '../pod-status.ts';
 import { nextRemoval } from '../removal.ts';
 import { failure, wait, type Step } from '../steps.ts';
+import { hostsOf } from './writers.ts';
 
 /** A receiver takes its sender with it, so this is two or three tries. */
 const MAX_LOST = 4;
 /** By SIGKILL or SIGTERM. */
 const SIGNALLED = [137, 143];
+/** Node.js aborts. */
+const HEAP_FULL = 134;
 const MOUNT_MS = 60_000;
 
 function podsOf({ receiver, sender }: MoveState): Pod[] {
@@ -41,11 +44,12 @@ function whyUnsuitable(state: MoveState): string | undefined {
 }
 
 /** Whoever agreed to an eviction for seconds has not agreed to one for the whole copy. */
-function switchToJob({ journal, intent }: MoveState, reason: string): Step {
-  if (journal.claim.spec.volumeMode === 'Block' || journal.copier.pods?.bytesPerSecond)
-    return failure(reason);
+function switchToJob(state: MoveState, reason: string): Step {
+  const { journal, intent } = state;
+  const suitsJob = journal.claim.spec.volumeMode !== 'Block' && !journal.copier.pods?.bytesPerSecond;
+  if (!suitsJob || (isLive(journal) && isLocked(state))) return failure(reason);
   return isLive(journal) && intent.evict
-    ? failure(`${reason}, so only an offline move would work`)
+    ? failure(`${reason}, so only an offline move would work: pass --offline, or do not evict`)
     : { name: 'switchToJob', reason };
 }
 
@@ -60,7 +64,7 @@ function whyFailed(state: MoveState): string | undefined {
 
   const starts = pods
     .filter((pod) => !isReady(pod) && !hasEnded(pod))
-    .map(({ metadata }) => metadata.creationTimestamp);
+    .map((pod) => conditionOf(pod, 'Ready')?.lastTransitionTime ?? pod.metadata.creationTimestamp);
   const since = [...starts, receiver?.metadata.annotations?.[LAST_ROUND] ?? ''];
   return since.some((time) => isOverdue(journal, time, now)) ? missedDeadline(journal) : undefined;
 }
@@ -72,7 +76,8 @@ function lastWordsOf(pod: Pod): string {
 }
 
 function isOutOfMemory({ status }: Pod): boolean {
-  return status?.containerStatuses?.[0]?.state?.terminated?.reason === 'OOMKilled';
+  const { reason, exitCode } = status?.containerStatuses?.[0]?.state?.terminated ?? {};
+  return reason === 'OOMKilled' || exitCode === HEAP_FULL;
 }
 
 function wasInterrupted(pod: Pod): boolean {
@@ -105,7 +110,7 @@ function replace(state: MoveState): Step | undefined {
 /** A volume for one node stays attached to the sender's, where a workload that has gone elsewhere cannot get it. */
 function isInTheWay({ spec }: Pod, { journal, users }: MoveState): boolean {
   const isShared = journal.claim.spec.accessModes?.some((mode) => mode.endsWith('Many'));
-  const nodes = users.filter((pod) => !isFinished(pod)).map((pod) => pod.spec?.nodeName);
+  const nodes = hostsOf(users).map((pod) => pod.spec?.nodeName);
   return (
     isLive(journal) &&
     !isShared &&

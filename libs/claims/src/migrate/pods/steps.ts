@@ -1,14 +1,15 @@
-import { isTerminating, timestamp } from '@stowage/reconcile';
+import { timestamp } from '@stowage/reconcile';
 import { LAST_ROUND } from '../../core/keys.ts';
 import { pointsAt } from '../../core/volumes.ts';
 import { isLive } from '../journal-schema.ts';
 import { awaitNodes, clearPods, isUnbound, lendOldVolume, lock, rollBackIfUsed } from '../lock.ts';
 import type { MoveState } from '../observe.ts';
-import { isFinished, isReady, whyPending } from '../pod-status.ts';
+import { isReady, whyPending } from '../pod-status.ts';
 import { wait, type Step } from '../steps.ts';
 import { provideTarget, whyNoVolume } from '../target-claim.ts';
 import { receiverFor, senderFor } from './manifests.ts';
 import { isVerified, mend } from './mend.ts';
+import { awaitVanished, hostsOf, trackWriters } from './writers.ts';
 
 /** Has a sender and a receiver copy, and commits once they have ended the last round. */
 export function copyByPods(state: MoveState): Step {
@@ -23,13 +24,10 @@ export function copyByPods(state: MoveState): Step {
   if (!host || !isReady(receiver) || !journal.target.volume?.empty)
     return wait((newVolume ? undefined : whyNoVolume(state)) ?? whyPending(receiver, 'the receiver'));
 
-  const nodeName = state.users.find((pod) => !isFinished(pod) && !isTerminating(pod))?.spec?.nodeName;
+  const beside = isLive(journal) ? hostsOf(state.users)[0] : undefined;
   const send: Step | undefined = sender
     ? undefined
-    : {
-        name: 'startSender',
-        pod: senderFor(journal, target, { host, nodeName: isLive(journal) ? nodeName : undefined }),
-      };
+    : { name: 'startSender', pod: senderFor(journal, target, { host, beside }) };
   const order: Step | undefined = receiver.metadata.annotations?.[LAST_ROUND]
     ? undefined
     : { name: 'orderLastRound', receiver, at: timestamp() };
@@ -37,7 +35,11 @@ export function copyByPods(state: MoveState): Step {
 
   if (!isLive(journal)) return lendOldVolume(state) ?? order ?? send ?? copying;
   if (!order) return rollBackIfUsed(state) ?? copying;
-  return send ?? (sender && isReady(sender) ? (lock(state) ?? unbind(state) ?? order) : copying);
+  return (
+    trackWriters(state) ??
+    send ??
+    (sender && isReady(sender) ? (lock(state) ?? unbind(state) ?? order) : copying)
+  );
 }
 
 /**
@@ -46,5 +48,5 @@ export function copyByPods(state: MoveState): Step {
  */
 function unbind(state: MoveState): Step | undefined {
   if (state.users.length > 0) return clearPods(state);
-  return awaitNodes(state) ?? (isUnbound(state) ? undefined : { name: 'parkOld' });
+  return awaitVanished(state) ?? awaitNodes(state) ?? (isUnbound(state) ? undefined : { name: 'parkOld' });
 }
