@@ -1,6 +1,7 @@
 import { table } from '@stowage/reconcile';
 import { readdirSync, readFileSync } from 'node:fs';
 import { say } from '../process.ts';
+import type { VOLUMES } from './moves/volumes.ts';
 
 /** Linux reports CPU time in these, whatever its own clock does. */
 const TICKS_PER_SECOND = 100;
@@ -12,6 +13,8 @@ export interface Settings {
   minutes: number;
   peer: string[];
   crds?: string;
+  volumes: (keyof typeof VOLUMES)[];
+  releaseBin?: string;
 }
 
 /** One run's results, by column. */

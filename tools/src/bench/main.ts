@@ -1,8 +1,12 @@
 import { Argument, Command, InvalidArgumentError } from 'commander';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { exitAfter, say } from '../process.ts';
 import { acknowledging } from './acknowledging.ts';
 import { decorating } from './decorating.ts';
 import type { Settings } from './figures.ts';
+import { moving } from './moves/moving.ts';
+import { VOLUMES } from './moves/volumes.ts';
 import { repairing } from './repairing.ts';
 import { returning } from './returning.ts';
 import { rushing } from './rushing.ts';
@@ -13,6 +17,7 @@ const BENCHMARKS = {
   clientmounts: acknowledging,
   decorator: decorating,
   homes: returning,
+  moves: moving,
   repair: repairing,
   rest: waiting,
   rush: rushing,
@@ -22,7 +27,7 @@ type Name = keyof typeof BENCHMARKS;
 
 const command = new Command('npm run bench --')
   .description(
-    'Measures the real bins on a real control plane. It needs Linux, and an otherwise idle machine',
+    'Measures the real bins on a real control plane. It needs Linux, an otherwise idle machine, and root for moves',
   )
   .addArgument(new Argument('[benchmarks...]', 'default: all').choices(Object.keys(BENCHMARKS)))
   .option('--runs <number>', 'of each measurement', count, 3)
@@ -36,6 +41,8 @@ const command = new Command('npm run bench --')
     [],
   )
   .option('--crds <path>', 'CRDs for all contestants to use in place of ours, as a file or folder')
+  .option('--volumes <list>', `to move: ${Object.keys(VOLUMES).join(', ')}`, volumeNames, ['mixed'])
+  .option('--release-bin <path>', "the first release's kubectl-stowage-migrate.js, to move them too", file)
   .parse();
 
 await exitAfter(async () => {
@@ -50,4 +57,16 @@ function count(text: string): number {
   if (!/^[1-9]\d{0,5}$/.test(text.trim()))
     throw new InvalidArgumentError('Expected a whole number from 1 to 999999.');
   return Number(text);
+}
+
+function volumeNames(list: string): string[] {
+  const names = [...new Set(list.split(','))];
+  if (!names.every((name) => Object.hasOwn(VOLUMES, name)))
+    throw new InvalidArgumentError(`Expected some of ${Object.keys(VOLUMES).join(', ')}.`);
+  return names;
+}
+
+function file(path: string): string {
+  if (!existsSync(path)) throw new InvalidArgumentError('There is no such file.');
+  return resolve(path);
 }
