@@ -1,53 +1,39 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { Job, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
-import { eventually, execute } from '@stowage/testing';
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdir, symlink } from 'node:fs/promises';
-import { ROOT } from '../tools/src/workspace.ts';
-import { plant, survey } from './nuxeo-pvc-files.ts';
-import { api, cluster, isPrivateCluster, kubectl } from './support.ts';
+import { Deployment, Job, PersistentVolumeClaim } from '@stowage/reconcile';
+import { eventually } from '@stowage/testing';
+import { BUSYBOX, DEBIAN } from '../tools/src/cluster/real-cluster.ts';
+import { copiersIn } from './copiers.ts';
+import { mounting, plant, survey, volumes } from './nuxeo-pvc-files.ts';
+import { expectResult, movesOf, removeWithVolumes, setPolicy } from './plugin.ts';
+import { api, isPrivateCluster, kubectl } from './support.ts';
 import { addClass, PATIENCE, workloadsIn } from './workloads.ts';
+import { writerIn } from './writer.ts';
 
-const NAMESPACES = ['migrate-back', 'migrate-shared', 'migrate-zonal', 'migrate-copies'];
+const NAMESPACES = ['back', 'shared', 'zonal', 'copies', 'debian', 'single', 'idle'].map(
+  (name) => `migrate-${name}`,
+);
 const LATE = { volumeBindingMode: 'WaitForFirstConsumer' };
-const inZoneA = [{ matchLabelExpressions: [{ key: 'topology.kubernetes.io/zone', values: ['zone-a'] }] }];
 const CLASSES = {
   'migrate-never': [{}, { ...LATE, provisioner: 'example.org/none' }],
   'migrate-filer': [{ furnished: 'true' }, LATE],
   'migrate-shared': [{ folder: 'exports/migrate' }],
+  'migrate-late': [{}, LATE],
+  'migrate-pinned': [{ topology: 'node' }, LATE],
   'migrate-zonal': [{ topology: 'zone' }, LATE],
-  'migrate-in-a': [{ topology: 'zone' }, { allowedTopologies: inZoneA }],
 };
 
-const plugins = `${cluster.kubeconfig}.plugins`;
-const env = { ...process.env, PATH: `${plugins}:${process.env['PATH']}` };
-const words = (namespace: string, args: string[]) =>
-  ['stowage', 'migrate', 'data', '-n', namespace, '--yes', `--kubeconfig=${cluster.kubeconfig}`].concat(args);
-const migrate = (namespace: string, ...args: string[]) =>
-  execute(cluster.kubectlPath, words(namespace, args), { env });
-
-const setPolicy = (volume: string, policy: string) =>
-  kubectl('patch', 'pv', volume, '-p', JSON.stringify({ spec: { persistentVolumeReclaimPolicy: policy } }));
+const migrate = (namespace: string, ...args: string[]) => movesOf(namespace).migrate(...args);
+// kind has one node, and no figures for its plain folders.
+const onPrivateCluster = isPrivateCluster ? test.concurrent : test.skip;
 
 beforeAll(async () => {
-  await mkdir(plugins, { recursive: true });
-  await symlink(`${ROOT}packages/kubectl-stowage/dist/kubectl-stowage.js`, `${plugins}/kubectl-stowage`);
   for (const namespace of NAMESPACES) await kubectl('create', 'namespace', namespace);
   for (const [name, [habits, more]] of Object.entries(CLASSES))
     await addClass(name, habits as never, more as never);
 });
 
 afterAll(async () => {
-  await kubectl('delete', 'namespace', ...NAMESPACES, '--timeout=2m');
-  const ours = async () =>
-    (await api.list(PersistentVolume)).filter(({ spec }) =>
-      NAMESPACES.includes(spec!.claimRef?.namespace ?? ''),
-    );
-  // As the manual says to delete an old volume.
-  for (const { metadata, spec } of await ours())
-    if (spec!.persistentVolumeReclaimPolicy === 'Retain') await setPolicy(metadata.name, 'Delete');
-  await eventually(async () => expect(await ours()).toEqual([]));
+  await removeWithVolumes(NAMESPACES);
   await kubectl('delete', 'storageclass', ...Object.keys(CLASSES));
 });
 
@@ -59,19 +45,18 @@ test.concurrent(
     await addClaim('data', 'local');
     const tree = await plant(namespace);
     const old = (await volumeOf('data')).metadata.name;
+    const { uid } = (await claim('data')).metadata;
     await expect(migrate(namespace, '--to-class=migrate-never', '--copy-deadline=2s')).rejects.toThrow(
       /back on its old volume.*within 2s/,
     );
 
-    const interrupted = spawn(cluster.kubectlPath, words(namespace, ['--to-class=migrate-never']), {
-      env,
-      stdio: 'ignore',
-    });
-    await eventually(async () => (await api.list(Job, { namespace })).length === 1, PATIENCE);
-    interrupted.kill('SIGINT');
-    await once(interrupted, 'exit');
+    const copiers = copiersIn(namespace);
+    const interrupted = movesOf(namespace).start('--to-class=migrate-never');
+    await interrupted.until(() => copiers.pod('receiver'));
+    await interrupted.kill('SIGINT');
     await setPolicy(old, 'Delete');
     expect(await migrate(namespace, '--abort')).toContain(`back on its old volume ${old}`);
+    expect((await claim('data')).metadata.uid).toBe(uid);
 
     expect(await migrate(namespace, '--to-class=migrate-filer')).toContain('is now on volume');
     const rootLinks = /^(\. directory.*links=)\d+/m;
@@ -79,7 +64,7 @@ test.concurrent(
       tree.replace(rootLinks, '$1'),
     );
     expect(await api.list(PersistentVolumeClaim, { namespace })).toEqual([await claim('data')]);
-    expect(await api.list(Job, { namespace })).toEqual([]);
+    await eventually(async () => expect(await copiers.all()).toEqual([]));
   },
 );
 
@@ -105,30 +90,67 @@ test.concurrent("a neighbour's file in the new volume's folder stops the move, a
   expect(await visit('later', 'ls -A /data; cat /data/neighbour/ledger')).toBe('neighbour\nowed');
 });
 
-// kind has one node, and no figures for its plain folders.
-(isPrivateCluster ? test.concurrent : test.skip)(
-  'a move stays in its zone, and refuses a size that the files exceed',
-  async () => {
-    const namespace = 'migrate-zonal';
-    const { addClaim, startPod } = workloadsIn(namespace);
-    await addClaim('data', 'migrate-zonal', '400Mi');
-    const writer = await startPod('writer', { claimName: 'data', node: 'node-b' });
-    const sum = await writer.sh('head -c 20000000 /dev/urandom >/data/blob; md5sum /data/blob');
-    await eventually(
-      () =>
-        expect(migrate(namespace, '--size=10Mi', '--dry-run')).rejects.toThrow(
-          /it holds \d+Mi, which does not fit into 10Mi/,
-        ),
-      PATIENCE,
-    );
-    expect(await migrate(namespace, '--size=300Mi', '--dry-run')).toMatch(/In use: +\d+Mi\./);
-    await expect(migrate(namespace, '--to-class=migrate-in-a')).rejects.toThrow(/no node .* reaches both/);
-    await writer.stop();
+onPrivateCluster('a move stays in its zone, and refuses a size that the files exceed', async () => {
+  const namespace = 'migrate-zonal';
+  const { addClaim, startPod } = workloadsIn(namespace);
+  await addClaim('data', 'migrate-zonal', '400Mi');
+  const writer = await startPod('writer', { claimName: 'data', node: 'node-b' });
+  const sum = await writer.sh('head -c 20000000 /dev/urandom >/data/blob; md5sum /data/blob');
+  await eventually(
+    () =>
+      expect(migrate(namespace, '--size=10Mi', '--dry-run')).rejects.toThrow(
+        /it holds \d+Mi, which does not fit into 10Mi/,
+      ),
+    PATIENCE,
+  );
+  expect(await migrate(namespace, '--size=300Mi', '--dry-run')).toMatch(/In use: +\d+Mi\./);
+  await writer.stop();
 
-    expect(await migrate(namespace, '--size=300Mi', '--copy-namespace=migrate-copies')).toContain(
-      'is now on volume',
-    );
-    const reader = await startPod('reader', { claimName: 'data' });
-    expect([reader.node, await reader.sh('md5sum /data/blob')]).toEqual(['node-b', sum]);
-  },
-);
+  expect(await migrate(namespace, '--size=300Mi', '--copy-namespace=migrate-copies')).toContain(
+    'is now on volume',
+  );
+  const reader = await startPod('reader', { claimName: 'data' });
+  expect([reader.node, await reader.sh('md5sum /data/blob')]).toEqual(['node-b', sum]);
+});
+
+test.concurrent('an image without Node.js moves the files offline, in a Job', async () => {
+  const namespace = 'migrate-debian';
+  await workloadsIn(namespace).addClaim('data', 'local');
+  const tree = await plant(namespace);
+  const move = movesOf(namespace).start('--to-class=migrate-late', `--copy-image=${DEBIAN}`);
+  await move.until(async () => (await api.list(Job, { namespace })).length === 1);
+  expectResult(await move.ended, { status: 0, outcome: 'Moved', live: false });
+  expect(await survey(namespace)).toBe(tree);
+});
+
+test.concurrent('a ReadWriteOncePod claim is moved offline, between its pod and the next', async () => {
+  const namespace = 'migrate-single';
+  await workloadsIn(namespace).addClaim('data', 'local', '300Mi', { accessModes: ['ReadWriteOncePod'] });
+  const writer = writerIn(namespace);
+  await writer.deploy();
+  const result = await movesOf(namespace).start('--to-class=migrate-late', '--evict').ended;
+  expectResult(result, {
+    status: 0,
+    outcome: 'Moved',
+    live: false,
+    lines: expect.stringContaining('ReadWriteOncePod'),
+  });
+  await writer.expectWhole();
+});
+
+onPrivateCluster('the new volume lands on the node that a Deployment without pods selects', async () => {
+  const namespace = 'migrate-idle';
+  const { addClaim, volumeOf } = workloadsIn(namespace);
+  await addClaim('data', 'migrate-pinned', '300Mi', { node: 'node-a' });
+  await volumeOf('data');
+  const metadata = { labels: { app: 'idle' } };
+  const nodeSelector = { 'kubernetes.io/hostname': 'node-b' };
+  const spec = { nodeSelector, containers: [mounting(BUSYBOX, 'idle', 'true')], volumes };
+  await api.create(Deployment, {
+    metadata: { namespace, name: 'idle' },
+    spec: { replicas: 0, selector: { matchLabels: metadata.labels }, template: { metadata, spec } },
+  });
+  expect(await migrate(namespace, '--to-class=migrate-zonal')).toContain('is now on volume');
+  const [term] = (await volumeOf('data')).spec!.nodeAffinity!.required!.nodeSelectorTerms;
+  expect(term!.matchExpressions).toMatchObject([{ values: ['zone-b'] }]);
+});

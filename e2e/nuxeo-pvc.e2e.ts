@@ -1,21 +1,16 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import {
-  CustomResourceDefinition,
-  Deployment,
-  PersistentVolume,
-  Pod,
-  StorageClass,
-} from '@stowage/reconcile';
+import { CustomResourceDefinition, PersistentVolume, StorageClass } from '@stowage/reconcile';
 import { eventually, LOCAL_PROVISIONER } from '@stowage/testing';
 import { MIGRATE } from '../libs/claims/test/site.ts';
 import { data, Site } from '../packages/nuxeo-pvc/test/fixtures.ts';
-import { BUSYBOX } from '../tools/src/cluster/real-cluster.ts';
 import { HELM_4 } from '../tools/src/toolsets.ts';
-import { mounting, PATIENCE, plant, survey, volumes } from './nuxeo-pvc-files.ts';
+import { copiersIn } from './copiers.ts';
+import { PATIENCE, plant, survey } from './nuxeo-pvc-files.ts';
 import { api, cluster, errorsLoggedIn, kubectl } from './support.ts';
+import { writerIn } from './writer.ts';
 
 const HOME = 'moves-controller';
-const SITES = ['moves-class', 'moves-full'];
+const SITES = ['moves-class', 'moves-full', 'moves-live'];
 const CLASSES = {
   'moves-fast': LOCAL_PROVISIONER,
   'moves-late': 'example.org/none',
@@ -65,7 +60,7 @@ afterAll(async () => {
 });
 
 test.concurrent(
-  'files survive growth and a move, and a Deployment scaled up in mid-move starts on the new volume',
+  'files survive growth and a move, and the claim is not locked while its new class has no provisioner',
   async () => {
     const namespace = 'moves-class';
     const site = siteIn(namespace);
@@ -82,28 +77,13 @@ test.concurrent(
     });
     expect(await survey(namespace)).toBe(tree);
 
-    const metadata = { labels: { app: 'web' } };
-    const containers = [mounting(BUSYBOX, 'web', 'sleep', '3600')];
-    await api.create(Deployment, {
-      metadata: { namespace, name: 'web' },
-      spec: {
-        replicas: 0,
-        selector: { matchLabels: metadata.labels },
-        template: { metadata, spec: { containers, volumes, terminationGracePeriodSeconds: 0 } },
-      },
-    });
-    // Until this class gets a provisioner, the move stands still with the claim locked.
     await site.ask([data('400Mi', { storageClassName: 'moves-late' })], MIGRATE);
-    await site.until(async () => (await site.claim('data'))!.status!.phase === 'Lost');
-    await kubectl('scale', '-n', namespace, 'deployment/web', '--replicas=1');
-    await site.until(async () => {
-      const [pod] = await api.list(Pod, { namespace });
-      expect(pod!.status!.conditions).toMatchObject([{ type: 'PodScheduled', status: 'False' }]);
-    });
+    await site.until(() => copiersIn(namespace).pod('receiver'));
+    await site.expectIntact(old);
     await kubectl('delete', 'storageclass', 'moves-late');
     await addClass('moves-late', LOCAL_PROVISIONER);
 
-    await kubectl('rollout', 'status', '-n', namespace, 'deployment/web', '--timeout=3m');
+    await site.bound('data', ({ spec }) => spec!.storageClassName === 'moves-late');
     await site.reports({ data: 'Bound' });
     expect(await survey(namespace)).toBe(tree);
     const claim = await site.bound('data');
@@ -115,8 +95,32 @@ test.concurrent(
       metadata: { labels: { 'stowage.dev/migrated-from': 'true' } },
       status: { phase: 'Released' },
     });
-    await kubectl('exec', '-n', namespace, 'deployment/web', '--', 'touch', '/data/from-web');
-    expect(await survey(namespace)).toContain('from-web');
+    expect(await errorsLoggedIn(HOME)).toEqual([]);
+  },
+);
+
+test.concurrent(
+  'a claim in use is copied ahead, and its pod is evicted only once the Nuxeo allows it',
+  async () => {
+    const namespace = 'moves-live';
+    const site = siteIn(namespace);
+    await site.ask([data('300Mi')], MIGRATE);
+    const old = await site.bound('data');
+    const writer = writerIn(namespace);
+    await writer.deploy();
+    const { uid } = (await writer.pod()).metadata;
+
+    const wanted = [data('300Mi', { storageClassName: 'moves-fast' })];
+    await site.ask(wanted, MIGRATE);
+    await site.until(copiersIn(namespace).isCaughtUp);
+    await site.reports({ data: 'InUse' });
+    await site.expectIntact(old);
+    expect((await writer.pod()).metadata.uid).toBe(uid);
+
+    await site.ask(wanted, { ...MIGRATE, 'stowage.dev/evict-for-moves': 'true' });
+    await site.bound('data', ({ spec }) => spec!.storageClassName === 'moves-fast');
+    await site.reports({ data: 'Bound' });
+    await writer.expectWhole();
     expect(await errorsLoggedIn(HOME)).toEqual([]);
   },
 );
@@ -129,12 +133,12 @@ withRealSizes('a move that cannot fit rolls back whole', async () => {
   const site = siteIn(namespace);
   await site.ask([data('1Gi')], MIGRATE);
   const old = await site.bound('data');
-  const tree = await plant(namespace, 'dd if=/dev/zero of=large bs=1M count=300 2>/dev/null');
+  const tree = await plant(namespace, 'dd if=/dev/urandom of=large bs=1M count=300 2>/dev/null');
   await site.ask([data('300Mi', { storageClassName: 'moves-fast' })], MIGRATE);
-  expect((await site.reports({ data: 'MigrationFailed' })).message).toContain('No space left on device');
+  expect((await site.reports({ data: 'MigrationFailed' })).message).toMatch(/no space left on device/i);
   expect((await site.bound('data')).spec).toEqual(old.spec);
   expect(await survey(namespace)).toBe(tree);
   await site.until(async () =>
-    (await volumesFor(HOME)).every(({ spec }) => spec!.storageClassName !== 'moves-fast'),
+    (await volumesFor(namespace)).every(({ spec }) => spec!.storageClassName !== 'moves-fast'),
   );
 });

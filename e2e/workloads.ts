@@ -5,6 +5,9 @@ import { api, kubectl } from './support.ts';
 
 export const PATIENCE = { withinMs: 180_000 };
 
+export const isReady = ({ status }: Pod) =>
+  status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True') ?? false;
+
 /** A class of the test provisioner. The parameters are its habits. */
 export const addClass = (
   name: string,
@@ -22,15 +25,41 @@ export const addClass = (
 /** Claims and pods in one namespace. */
 export function workloadsIn(namespace: string) {
   const claim = async (name: string) => (await api.get(PersistentVolumeClaim, { namespace, name }))!;
+  const pods = (labels: Record<string, string>) =>
+    api.list(Pod, { namespace, labels: { matchLabels: labels } });
 
   return {
     claim,
+    pods,
 
-    addClaim: (name: string, storageClassName: string, storage = '300Mi') =>
+    /** With `node`, its volume is made for that node, as if a pod had been scheduled there. */
+    addClaim: (
+      name: string,
+      storageClassName: string,
+      storage = '300Mi',
+      { node, ...more }: { node?: string } & PersistentVolumeClaim['spec'] = {},
+    ) =>
       api.create(PersistentVolumeClaim, {
-        metadata: { namespace, name },
-        spec: { accessModes: ['ReadWriteOnce'], storageClassName, resources: { requests: { storage } } },
+        metadata: {
+          namespace,
+          name,
+          annotations: node ? { 'volume.kubernetes.io/selected-node': node } : {},
+        },
+        spec: {
+          accessModes: ['ReadWriteOnce'],
+          storageClassName,
+          resources: { requests: { storage } },
+          ...more,
+        },
       }),
+
+    /** Waits for a pod with these labels that is ready, and not being deleted. */
+    readyPod: (labels: Record<string, string>) =>
+      eventually(async () => {
+        const ready = (await pods(labels)).find((pod) => isReady(pod) && !pod.metadata.deletionTimestamp);
+        if (!ready) throw new Error(`No pod of ${namespace} is ready`);
+        return ready;
+      }, PATIENCE),
 
     /** Waits for the claim to be bound. */
     volumeOf: (name: string) =>
