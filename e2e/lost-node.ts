@@ -1,6 +1,7 @@
-import { execute } from '@stowage/testing';
+import { Node } from '@stowage/reconcile';
+import { eventually, execute } from '@stowage/testing';
 import { NODES } from '../tools/src/cluster/node/nodes.ts';
-import { kubectl } from './support.ts';
+import { api, kubectl } from './support.ts';
 
 /** Cuts a node of the private cluster off its network. Resolves to a function that brings it back. */
 export async function loseNode(name: string) {
@@ -17,5 +18,7 @@ export async function loseNode(name: string) {
     await ip(`link set ${name} up`);
     await ip(`route replace ${podNetwork} via ${address}`);
     await kubectl('wait', '--for=condition=Ready', `node/${name}`, '--timeout=3m');
+    // Its taints go a moment later.
+    await eventually(async () => (await api.get(Node, { name }))!.spec!.taints === undefined);
   };
 }
