@@ -2,7 +2,7 @@ const tests = 'test/*.{test,explore,check}.ts';
 
 export default {
   ignoreExportsUsedInFile: { interface: true, type: true },
-  ignoreBinaries: ['setpriv', 'kubectl'],
+  ignoreBinaries: ['setpriv', 'kubectl', 'perl', 'blkid', 'blockdev'],
   workspaces: {
     '.': {
       entry: [

@@ -19,7 +19,7 @@ export interface Move {
 }
 
 /** Stands for a claim's name, which may be too long for a label. */
-export function moveKeyOf(claim: Ref): string {
+function moveKeyOf(claim: Ref): string {
   return createHash('sha256').update(keyOf(claim)).digest('hex').slice(0, 32);
 }
 

@@ -15,7 +15,7 @@ import { takesPod } from '../placement/taints.ts';
 import { differsByNode, isWithin, meet, reachOfVolume, whyOutOfReach } from '../placement/topology.ts';
 import { tolerationsOf } from '../pod-spec.ts';
 import { volumeSpecOf } from '../temporary.ts';
-import { attributesProblem, provisions, secretProblem } from './driver.ts';
+import { attributesProblem, bindsLate, provisions, secretProblem } from './driver.ts';
 import { quotaProblem, type ResourceQuota } from './quota.ts';
 import { refusal, type Refusal } from './refusal.ts';
 
@@ -89,12 +89,15 @@ function volumeProblem({ volume, journal, storageClass, nodes, spares }: MovePla
   return `${why}, and no available volume fits`;
 }
 
-function nodeProblem({ volume, journal, nodes }: MovePlan, suitable: readonly Node[]): string | undefined {
+function nodeProblem(
+  { volume, journal, storageClass, nodes }: MovePlan,
+  suitable: readonly Node[],
+): string | undefined {
   const [reach, { name }] = [reachOfVolume(volume), volume.metadata];
   const open = nodes.filter((node) => takesPod(node, tolerationsOf(journal)));
   if (!meet(open, reach)) return `no node that would take the copying pod reaches volume ${name}`;
   const { provisioning } = journal.target;
-  if (provisioning && 'node' in provisioning && !provisioning.node) return 'no node takes new pods';
+  if (provisioning && bindsLate(storageClass) && !provisioning.node) return 'no node takes new pods';
   return journal.copier.pods || !reach || suitable.some((node) => isWithin(node, reach))
     ? undefined
     : `no node that would take the copying pod reaches both volume ${name} and a volume of class "${String(journal.target.spec.storageClassName)}"`;
