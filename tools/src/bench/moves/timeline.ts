@@ -3,16 +3,7 @@ import type { Figures } from '../figures.ts';
 import { api, type Site } from './site.ts';
 import { WRITER_LABELS } from './writer.ts';
 
-const STEPS = [
-  'Locked',
-  'Pod gone',
-  'Last round',
-  'Copy done',
-  'Committed',
-  'Claim gone',
-  'Bound',
-  'Scheduled',
-] as const;
+const STEPS = ['Locked', 'Pod gone', 'Last round', 'Committed', 'Claim gone', 'Bound', 'Scheduled'] as const;
 type Step = (typeof STEPS)[number];
 
 /** Watches a cut-over. The function that this resolves to ends that, and gives each step in seconds from a time. */
@@ -51,13 +42,10 @@ export async function watchSteps({
         ? { Locked: metadata.deletionTimestamp, 'Claim gone': isGone }
         : { Bound: status?.phase === 'Bound' };
     }),
-    watch(Pod, ({ metadata, spec, status }, isGone) => {
+    watch(Pod, ({ metadata, spec }, isGone) => {
       if (metadata.uid === old.metadata.uid) return { 'Pod gone': isGone };
       if (metadata.labels?.['app'] === WRITER_LABELS.app) return { Scheduled: spec?.nodeName };
-      return {
-        'Last round': metadata.annotations?.['stowage.dev/last-round'],
-        'Copy done': status?.phase === 'Succeeded',
-      };
+      return { 'Last round': metadata.annotations?.['stowage.dev/last-round'] };
     }),
     watch(PersistentVolume, ({ metadata }) => ({
       Committed: metadata.annotations?.['stowage.dev/migration']?.includes('"Committed"'),
