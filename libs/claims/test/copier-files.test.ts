@@ -82,6 +82,14 @@ describe('what arrives', () => {
       expect(statSync(volumes.at(`new/${name}`)).blocks).toBeLessThan(100);
   });
 
+  test('the space of zeros that a large file has reserved', async () => {
+    shell('head -c 2M /dev/zero >old/reserved; sync old/reserved');
+    await new Copy(volumes, system).finish();
+    expectEqual();
+    const isDense = (side: string) => statSync(volumes.at(`${side}/reserved`)).blocks >= 4096;
+    expect(isDense('new')).toBe(isDense('old'));
+  });
+
   test('ACLs, and none that only the copy would inherit', async () => {
     // The owner, user 1234, the group, the mask and others.
     const acl =

@@ -398,7 +398,9 @@ describe('the next step', () => {
     ...locked,
     users: [],
     volume: parked,
-    receiver: on('receiver', READY, { annotations: { 'stowage.dev/last-round': '2026-01-01T00:00:20Z' } }),
+    receiver: on('receiver', READY, {
+      annotations: { 'stowage.dev/last-round': '2026-01-01T00:00:29.500Z' },
+    }),
   };
   const RUNNING = { containerStatuses: [{ state: { running: {} } }] };
   const tracking = (writers) => ({ ...ready, intent: {}, journal: { ...byPods(), writers } });
@@ -584,8 +586,17 @@ describe('the next step', () => {
       { ...locked, volume: parked, users: [web({})] },
       { name: 'evict' },
     ],
-    ['none did', { ...locked, volume: parked, users: [] }, { name: 'orderLastRound' }],
+    [
+      'none did',
+      { ...locked, volume: parked, users: [] },
+      { annotations: { 'stowage.dev/last-round': '2026-01-01T00:00:30.000Z' } },
+    ],
     ['the last round runs', ordered, { name: 'wait' }],
+    [
+      'it may have been missed',
+      { ...ordered, now: now + 2000 },
+      { annotations: { 'stowage.dev/reminder': '2' } },
+    ],
     ['it never ends', { ...ordered, now: hours }, back('within 1m')],
     ['its receiver is deleted', { ...ordered, receiver: undefined }, back('stopped after the lock')],
     ['it has ended', { ...ordered, sender: on('sender', exited(0)) }, { name: 'commit' }],

@@ -17,8 +17,8 @@ export type Change =
   /** Starts a round, within which nothing changes an entry once it is `set`. */
   | { type: 'round' }
   | { type: 'remove' | 'mkdir'; path: Path }
-  /** A number stands for as many zeros. */
-  | { type: 'write'; path: Path; offset: number; data: Buffer | number }
+  /** A number stands for as many zeros. A `dense` file has no holes, and so gets none. */
+  | { type: 'write'; path: Path; offset: number; data: Buffer | number; dense?: boolean }
   /** Makes the entry if it is missing, and gives it all but its content. A folder must then hold this many `names`. */
   | { type: 'set'; path: Path; entry: Entry; names?: number }
   | { type: 'link'; path: Path; inode: Path }

@@ -54,3 +54,5 @@ export const FOR_CLAIM = 'stowage.dev/for-claim';
 export const FILLS = 'stowage.dev/fills';
 /** Annotation on the receiver: when the last round was ordered. */
 export const LAST_ROUND = 'stowage.dev/last-round';
+/** Annotation on the receiver: how often its kubelet has been reminded of that. */
+export const REMINDER = 'stowage.dev/reminder';

@@ -8,7 +8,7 @@ import {
   PersistentVolumeClaim,
   type Api,
 } from '@stowage/reconcile';
-import { LAST_ROUND, MOVE_FINALIZER, RETAINED_BY } from '../core/keys.ts';
+import { MOVE_FINALIZER, RETAINED_BY } from '../core/keys.ts';
 import { handOver, parkedAfter, reservedFor, reservedForName, retainVolume } from '../core/volumes.ts';
 import { isRefusal } from './checks/admission.ts';
 import { jobFor } from './job/manifest.ts';
@@ -64,8 +64,8 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
       return Promise.all(step.pods.map((pod) => evict(api, pod)));
     case 'parkOld':
       return api.patch(PersistentVolume, state.volume, { spec: parkedAfter(journal.claim) });
-    case 'orderLastRound':
-      return api.patch(Pod, step.receiver, { metadata: { annotations: { [LAST_ROUND]: step.at } } });
+    case 'annotateReceiver':
+      return api.patch(Pod, step.pod, { metadata: { annotations: step.annotations } });
     case 'startJob':
       return api.create(Job, jobFor(journal, step.target.metadata.uid)).catch(rollBackIfRefused);
     case 'commit':

@@ -30,7 +30,7 @@ export type Step =
   | { name: 'addFinalizer' | 'deleteOriginal'; claim: PersistentVolumeClaim }
   | { name: 'evict'; pods: readonly Pod[] }
   | { name: 'parkOld' }
-  | { name: 'orderLastRound'; receiver: Pod; at: string }
+  | { name: 'annotateReceiver'; pod: Pod; annotations: Record<string, string> }
   | { name: 'startJob'; target: PersistentVolumeClaim }
   | { name: 'commit'; volume: PersistentVolume }
   | ({ name: 'rollBack' } & Rollback)

@@ -27,6 +27,7 @@ import type { Copier } from '../migrate/copier.ts';
 import { isLive, type Journal } from '../migrate/journal-schema.ts';
 import { cachedMove, journalOn, MovingVolumes, type Move } from '../migrate/journal.ts';
 import { movedClaimOf, nextLeftover, TEMPORARY } from '../migrate/leftovers.ts';
+import { isLocked } from '../migrate/lock.ts';
 import type { Intent, MoveState, Rollback } from '../migrate/observe.ts';
 import { performRemoval } from '../migrate/removal.ts';
 import { kindNameOf } from './metadata.ts';
@@ -157,9 +158,10 @@ async function removeLeftover(
   return waiting('CleaningUp', 'An ended move has left objects behind', { afterMs: 1000 });
 }
 
-/** After the copy, a wait without a note is one for Kubernetes' own controllers, with the workload down. */
-function isBrief({ journal }: MoveState): boolean {
-  return journal.phase !== 'Copying' && !journal.note;
+/** With the workload down, a wait without a note is one for Kubernetes' own controllers, or for a live move's last round. */
+function isBrief(state: MoveState): boolean {
+  const { journal } = state;
+  return !journal.note && (journal.phase !== 'Copying' || (isLive(journal) && isLocked(state)));
 }
 
 function ownerOf({ claim, owner }: Journal): Ref {

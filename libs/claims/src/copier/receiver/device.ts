@@ -13,7 +13,7 @@ export function deviceTarget(device: string, wasBlank: boolean): Target {
   return {
     apply(changes) {
       for (const change of changes) {
-        if (change.type === 'write' && !writePages(descriptor, change.offset, change.data))
+        if (change.type === 'write' && !writePages(descriptor, change))
           throw new Failure(`the copy differs at byte ${change.offset}`);
         if (change.type === 'fit' && deviceSize(device) < change.bytes)
           throw new Failure(

@@ -79,10 +79,11 @@ export class Staging implements Target {
     return wanted;
   }
 
-  #write({ path, offset, data }: Change & { type: 'write' }): void {
+  #write(change: Change & { type: 'write' }): void {
+    const { path } = change;
     const descriptor = openSync(nativeOf(this.#at(path)), O_RDWR | O_CREAT | O_NOFOLLOW, 0o600);
     try {
-      if (!writePages(descriptor, offset, data))
+      if (!writePages(descriptor, change))
         throw new Failure(`the copy differs in the content of ${quoted(this.#at(path))}`);
     } finally {
       closeSync(descriptor);

@@ -18,7 +18,7 @@ export type Sums = (string | number)[];
 export async function copyBlocks(
   round: Round,
   { descriptor, size }: { descriptor: number; size: number },
-  { path, sums }: { path: Path; sums: Sums },
+  { path, sums, dense }: { path: Path; sums: Sums; dense?: boolean },
 ): Promise<number> {
   let offset = 0;
   while (offset < size) {
@@ -29,7 +29,7 @@ export async function copyBlocks(
       const isEmpty = block.equals(ZEROS.subarray(0, block.length));
       const sum = isEmpty ? block.length : createHash('sha256').update(block).digest('binary');
       if (sums[offset / BLOCK_BYTES] !== sum)
-        round.push({ type: 'write', path, offset, data: isEmpty ? block.length : Buffer.from(block) });
+        round.push({ type: 'write', path, offset, data: isEmpty ? block.length : Buffer.from(block), dense });
       sums[offset / BLOCK_BYTES] = sum;
       offset += block.length;
     }

@@ -140,7 +140,9 @@ async function copyInode(
   const { descriptor, entry } = file;
   inode.stamp = undefined;
   if (isLarge(file.stats)) {
-    const size = await copyBlocks(round, { descriptor, size: entry.size }, { path, sums: inode.sums });
+    // A database counts on the space that it has reserved.
+    const dense = file.stats.blocks * 512n >= file.stats.size;
+    const size = await copyBlocks(round, { descriptor, size: entry.size }, { path, sums: inode.sums, dense });
     round.push({ type: 'set', path, entry: { ...entry, size } });
   } else inode.sum = copyWhole(round, path, file, inode.sum);
   inode.stamp = stamp;

@@ -1,5 +1,5 @@
-import { timestamp } from '@stowage/reconcile';
-import { LAST_ROUND } from '../../core/keys.ts';
+import type { Pod } from '@stowage/reconcile';
+import { LAST_ROUND, REMINDER } from '../../core/keys.ts';
 import { pointsAt } from '../../core/volumes.ts';
 import { isLive } from '../journal-schema.ts';
 import { awaitNodes, clearPods, isUnbound, lendOldVolume, lock, rollBackIfUsed } from '../lock.ts';
@@ -10,6 +10,9 @@ import { provideTarget, whyNoVolume } from '../target-claim.ts';
 import { receiverFor, senderFor } from './manifests.ts';
 import { isVerified, mend } from './mend.ts';
 import { awaitVanished, hostsOf, trackWriters } from './writers.ts';
+
+/** A kubelet's own round comes by then. */
+const MAX_REMINDERS = 7;
 
 /** Has a sender and a receiver copy, and commits once they have ended the last round. */
 export function copyByPods(state: MoveState): Step {
@@ -28,10 +31,11 @@ export function copyByPods(state: MoveState): Step {
   const send: Step | undefined = sender
     ? undefined
     : { name: 'startSender', pod: senderFor(journal, target, { host, beside }) };
-  const order: Step | undefined = receiver.metadata.annotations?.[LAST_ROUND]
-    ? undefined
-    : { name: 'orderLastRound', receiver, at: timestamp() };
-  const copying = wait(whyPending(sender, 'the sender') ?? state.mountFailure);
+  const order =
+    LAST_ROUND in (receiver.metadata.annotations ?? {})
+      ? undefined
+      : annotate(receiver, LAST_ROUND, new Date(state.now).toISOString());
+  const copying = remind(receiver, state.now) ?? wait(whyPending(sender, 'the sender') ?? state.mountFailure);
 
   if (!isLive(journal)) return lendOldVolume(state) ?? order ?? send ?? copying;
   if (!order) return rollBackIfUsed(state) ?? copying;
@@ -49,4 +53,15 @@ export function copyByPods(state: MoveState): Step {
 function unbind(state: MoveState): Step | undefined {
   if (state.users.length > 0) return clearPods(state);
   return awaitVanished(state) ?? awaitNodes(state) ?? (isUnbound(state) ? undefined : { name: 'parkOld' });
+}
+
+/** A kubelet now and then misses a change of a pod for a minute or more, unless another follows. So one does, after 1 s, 2 s, 4 s… */
+function remind(receiver: Pod, now: number): Step | undefined {
+  const { [LAST_ROUND]: orderedAt = '', [REMINDER]: given = '0' } = receiver.metadata.annotations ?? {};
+  const due = Math.min(Math.floor(Math.log2((now - Date.parse(orderedAt)) / 1000)) + 1, MAX_REMINDERS);
+  return due > Number(given) ? annotate(receiver, REMINDER, String(due)) : undefined;
+}
+
+function annotate(pod: Pod, key: string, value: string): Step {
+  return { name: 'annotateReceiver', pod, annotations: { [key]: value } };
 }
