@@ -24,6 +24,7 @@ export type { Intent, MoveState } from './migrate/observe.ts';
 export { isAt } from './migrate/placement/place.ts';
 export { planMove, type PlannedMove } from './migrate/plan.ts';
 export { isReady } from './migrate/pod-status.ts';
+export { graceSecondsOf } from './migrate/pods/writers.ts';
 export { progressOfCopy } from './migrate/pods/progress.ts';
 export { nextLeftover } from './migrate/leftovers.ts';
 export { performRemoval, type Removal } from './migrate/removal.ts';

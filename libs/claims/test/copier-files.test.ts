@@ -280,8 +280,7 @@ describe('the root of the new volume', () => {
 
   test('snapshots that both volumes show are named before the last round', async () => {
     shell('mkdir -p {old,new}/.snapshot/hourly; touch old/.snapshot/hourly/file');
-    const { staging } = await copiedAhead();
-    await expect(staging.apply([{ type: 'sync' }])).rejects.toThrow('both volumes have a folder ".snapshot"');
+    await expect(copiedAhead()).rejects.toThrow('both volumes have a folder ".snapshot"');
   });
 
   test.each([STAGING, `.snapshot/hourly/${STAGING}`])(

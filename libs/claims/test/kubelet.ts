@@ -146,13 +146,17 @@ export async function finishCopy(api: Api, claim: PersistentVolumeClaim) {
 }
 
 /** A pod on `node-a` that some operator would make again, and that stops when it is evicted. */
-export async function startWorkload(api: Api, namespace: string, { name = 'web', isReady = true } = {}) {
+export async function startWorkload(
+  api: Api,
+  namespace: string,
+  { name = 'web', isReady = true, graceSeconds = 1, stops = 'true' } = {},
+) {
   const owner = { apiVersion: 'example.org/v1', kind: 'Shop', name: 'shop', uid: 'shop', controller: true };
   const pod = await api.create(Pod, {
-    metadata: { namespace, name, labels: { [STOPS]: 'true' }, ownerReferences: [owner] },
+    metadata: { namespace, name, labels: { [STOPS]: stops }, ownerReferences: [owner] },
     spec: {
       nodeName: 'node-a',
-      terminationGracePeriodSeconds: 1,
+      terminationGracePeriodSeconds: graceSeconds,
       containers: [{ name: 'web', image: 'web' }],
       volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
     },

@@ -376,10 +376,7 @@ describe('the next step', () => {
   const web = (status: object = READY, metadata = {}, nodeName = 'a') =>
     on('web', status, { ownerReferences: [{ kind: 'ReplicaSet', controller: true }], ...metadata }, nodeName);
   const byPods = (pods = {}) =>
-    knowing(
-      { empty: true },
-      { version: 2, locked: true, copier: { ...journal.copier, pods: { live: true, ...pods } } },
-    );
+    knowing({ empty: true }, { version: 2, copier: { ...journal.copier, pods: { live: true, ...pods } } });
   const ready = {
     ...unlocked,
     now,
@@ -391,6 +388,7 @@ describe('the next step', () => {
   };
   const locked = {
     ...ready,
+    journal: { ...byPods(), locked: true },
     claim: claimOf('original', 'old', { ...GONE, finalizers: [MOVE_FINALIZER, PROTECTION] }),
   };
   const parked = volumeOf('old', 'nobody', { claimRef: { name: 'parked:data-db-0', uid: 'nobody' } });
@@ -408,11 +406,17 @@ describe('the next step', () => {
   const hours = now + 3_600_000;
 
   test.each([
-    ['the copy is ready', ready, { name: 'addFinalizer' }],
+    ['the copy is ready', ready, { facts: { locked: true } }],
+    ['the journal tells of the lock', { ...ready, journal: locked.journal }, { name: 'addFinalizer' }],
     [
-      'the journal does not tell of the lock yet',
-      { ...ready, journal: { ...byPods(), locked: undefined } },
-      { facts: { locked: true } },
+      'the move must wait after all',
+      { ...ready, journal: locked.journal, intent: {} },
+      { facts: { locked: false } },
+    ],
+    [
+      'a pod was force-deleted a moment ago, and its successor runs',
+      { ...ready, intent: { evict: true, quietAt: hours } },
+      noting('grace period'),
     ],
     [
       'the claim is gone before the lock',
@@ -421,7 +425,7 @@ describe('the next step', () => {
     ],
     [
       'it is gone after the lock, since someone took our finalizer off',
-      { ...ready, claim: undefined, users: [] },
+      { ...locked, claim: undefined, users: [] },
       { name: 'parkOld' },
     ],
     [
@@ -448,7 +452,7 @@ describe('the next step', () => {
     ],
     [
       'it may run on',
-      { ...tracking({ quietAt: '2026-01-01T00:01:00Z' }), claim: locked.claim, users: [] },
+      { ...locked, journal: { ...locked.journal, writers: { quietAt: '2026-01-01T00:01:00Z' } }, users: [] },
       noting('grace period'),
     ],
     [

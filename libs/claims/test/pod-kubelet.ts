@@ -25,7 +25,7 @@ import { join } from 'node:path';
 /** An annotation by which an invariant knows a volume's files: `whole`, `half`, or none. */
 export const CONTENT = 'example.org/content';
 export const GO_ON = 'example.org/go-on';
-/** A label for a workload's pod that stops when it is told to. */
+/** A label for a workload's pod that stops when it is told to, unless its value is `never`. */
 export const STOPS = 'example.org/stops';
 
 const HOST = '127.0.0.1';
@@ -98,7 +98,12 @@ export function podKubelet(cluster: Cluster) {
         await earlier.closed;
         containers.delete(key);
       }
-      if (pod?.metadata.deletionTimestamp) await api.delete(Pod, pod, { gracePeriodSeconds: 0 });
+      if (pod?.metadata.deletionTimestamp) {
+        const isStuck = pod.metadata.labels![STOPS] === 'never';
+        const stopped =
+          !isStuck && (await api.setStatus(Pod, pod, { containerStatuses: [ended('any', 143, '')] }));
+        if (stopped) await api.delete(Pod, stopped, { gracePeriodSeconds: 0 });
+      }
       const role = /-(sender|receiver)$/.exec(key)?.[1];
       if (!pod || pod.metadata.deletionTimestamp || !role || /Succeeded|Failed/.test(pod.status!.phase!))
         return ready();

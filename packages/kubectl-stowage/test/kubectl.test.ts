@@ -75,7 +75,7 @@ test.each([
   ['homes', /Usage: kubectl stowage homes /],
   ['reprot', /unknown command 'reprot'[^]*Did you mean report/],
   ['homes list a b', /Unexpected argument "b"/],
-  ['migrate', /missing required argument 'claim'/],
+  ['migrate', /Missing the name of a claim/],
 ])('"%s" is refused with what is missing', async (words, message) => {
   await expect(kubectl('stowage', ...words.split(' ').filter(Boolean))).rejects.toThrow(message);
 });
@@ -90,7 +90,7 @@ test.each([
   ['migrate -n sh', ['shop']],
   ['migrate orders --to-class ', ['fast']],
   ['migrate orders --to-class=f', ['fast']],
-  ['migrate --to-', ['--to-class', '--to-attributes-class']],
+  ['migrate --to-', ['--to-class', '--to-attributes-class', '--to-node', '--to-zone']],
   ['report -o j', ['json']],
   ['migrate --context absent ', []],
 ])('"%s" completes to %j', async (words, candidates) => {

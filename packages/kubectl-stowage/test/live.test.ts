@@ -135,6 +135,23 @@ describe('with --evict', () => {
     },
   );
 
+  test.concurrent(
+    'a pod that is force-deleted while it stops gets its grace period, and its late write is kept',
+    async () => {
+      const site = await stage();
+      const before = await site.now();
+      const web = await startWorkload(api, site.ref.namespace, { graceSeconds: 8, stops: 'never' });
+      const command = site.start('--to-class=fast', '--evict', '--yes');
+      await says(command, 'Evicted pod web');
+      await cluster.kubectl('delete', 'pod', 'web', '-n', web.metadata.namespace!, '--force');
+      await says(command, 'waits for its grace period');
+      await writeFile(join(folderOf(before.volume), 'late'), 'word');
+      await says(command, 'is now on volume');
+      await command.stop('SIGINT');
+      expect(await readFile(join(folderOf((await site.now()).volume), 'late'), 'utf8')).toBe('word');
+    },
+  );
+
   test.concurrent('it refuses beforehand what it could never evict, or never get back', async () => {
     const { namespace, run, budget, expectUntouched } = await inUse();
     const evict = (...args) => run('--to-class=fast', '--evict', '--yes', ...args);

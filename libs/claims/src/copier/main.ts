@@ -1,5 +1,5 @@
 // Usage: node copier.mjs SETTINGS. The sender reads the old volume, and the receiver fills the new one.
-import { readFileSync, statSync } from 'node:fs';
+import { opendirSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
@@ -24,6 +24,7 @@ async function runSender(settings: Settings): Promise<void> {
   const { volume, block, port, listenOn, receiver, bytesPerSecond } = settings;
   if (!receiver) throw new Failure('it has no receiver');
   process.on('SIGTERM', () => fail(STOPPED));
+  if (!block) requireReadable(volume);
   const source = block ? deviceSource(volume) : new Tree(volume, new Stamps(volume), new SystemCalls());
   const connection = await Connection.open(receiver, readFileSync(beside(FILES.key)), { bytesPerSecond });
   const readiness = createServer((probe) => probe.destroy());
@@ -31,6 +32,15 @@ async function runSender(settings: Settings): Promise<void> {
     process.stdout.write(`${JSON.stringify(progress)}\n`);
     if (progress.expectedSeconds !== undefined && !readiness.listening) readiness.listen(port, listenOn);
   });
+}
+
+/** Under SELinux, a volume that another pod has mounted may be closed to all others. */
+function requireReadable(volume: string): void {
+  try {
+    opendirSync(volume).closeSync();
+  } catch (error) {
+    throw new Failure(`the sender cannot read the old volume: ${asFailure(error).message}`, EXIT.unsuitable);
+  }
 }
 
 async function runReceiver(settings: Settings): Promise<void> {

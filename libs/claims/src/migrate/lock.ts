@@ -34,15 +34,20 @@ export function isUnbound({ volume, journal }: MoveState): boolean {
 export function lock(state: MoveState): Step | undefined {
   const claim = originalIn(state);
   if (!claim || isTerminating(claim)) return undefined;
-  const other = claim.metadata.finalizers?.find((name) => name !== PROTECTION && name !== MOVE_FINALIZER);
-  if (other) return blocked(`the finalizer ${other} would keep the name from passing to a new claim`);
+  const waiting = awaitLock(state, claim);
+  // While it waits, a deletion of the claim is its owner's.
+  const locked = waiting === undefined;
+  if (locked !== (state.journal.locked ?? false)) return { name: 'recordFacts', facts: { locked } };
+  return waiting ?? { name: hasFinalizer(claim, MOVE_FINALIZER) ? 'deleteOriginal' : 'addFinalizer', claim };
+}
+
+function awaitLock(state: MoveState, { metadata }: PersistentVolumeClaim): Step | undefined {
   const { journal, users, intent } = state;
-  const waiting = users.length > 0 ? awaitEviction(state) : awaitNodes(state);
-  if (waiting) return waiting;
+  const other = metadata.finalizers?.find((name) => name !== PROTECTION && name !== MOVE_FINALIZER);
+  if (other) return blocked(`the finalizer ${other} would keep the name from passing to a new claim`);
   // A workload that is between two pods counts as running.
-  if (intent.hold && (users.length > 0 || journal.writers)) return wait(intent.hold);
-  if (!journal.locked) return { name: 'recordFacts', facts: { locked: true } };
-  return { name: hasFinalizer(claim, MOVE_FINALIZER) ? 'deleteOriginal' : 'addFinalizer', claim };
+  const hold = intent.hold && (users.length > 0 || journal.writers) ? wait(intent.hold) : undefined;
+  return (users.length > 0 ? (awaitEviction(state) ?? awaitVanished(state)) : awaitNodes(state)) ?? hold;
 }
 
 function awaitEviction(state: MoveState): Step | undefined {
@@ -74,6 +79,12 @@ export function rollBackIfUsed({ users }: MoveState): Step | undefined {
   const started = users.filter(hasStarted);
   return started.length > 0
     ? { name: 'rollBack', reason: `${named(started)} began to use the claim`, failed: false }
+    : undefined;
+}
+
+export function awaitVanished({ journal, intent, now }: MoveState): Step | undefined {
+  return now < Date.parse(journal.writers?.quietAt ?? '') || now < (intent.quietAt ?? 0)
+    ? wait('a pod has gone without being seen to stop, so it waits for its grace period')
     : undefined;
 }
 

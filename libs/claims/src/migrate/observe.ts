@@ -30,6 +30,8 @@ export interface Intent {
   evict?: boolean;
   /** Why they are not to be yet. It counts only until the lock. */
   hold?: string;
+  /** When a pod that was seen to be force-deleted has surely stopped. Only a watch can see that of one that was stopping. */
+  quietAt?: number;
 }
 
 /** What the move has created. */

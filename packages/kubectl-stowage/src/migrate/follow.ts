@@ -17,7 +17,7 @@ import { keyOf, TerminalError } from '@stowage/reconcile';
 import type { Eviction } from './downtime.ts';
 import { Rounds } from './rounds.ts';
 import type { Run } from './run.ts';
-import { watchStops, type Stops } from './stops.ts';
+import { Stops } from './stops.ts';
 
 const ABORTED = { reason: 'it was aborted', failed: true };
 // A connection can break, and a quota takes a moment to notice that the old claim has gone.
@@ -33,8 +33,8 @@ export interface Ending {
 
 /** Drives the move to its end, and tells of its progress. */
 export async function follow(run: Run, move: Move): Promise<Ending> {
-  const stops = watchStops(run);
-  return drive(run, move, stops).finally(stops.end);
+  const stops = new Stops(run);
+  return drive(run, move, stops).finally(() => stops.end());
 }
 
 async function drive(run: Run, move: Move, stops: Stops): Promise<Ending> {
@@ -50,7 +50,12 @@ async function drive(run: Run, move: Move, stops: Stops): Promise<Ending> {
 
   const intentFor = async (journal: Journal): Promise<Intent> => {
     if (!flags.abort) await rounds.look(journal, { isLocked: locked });
-    return { rollback: flags.abort ? ABORTED : undefined, evict: flags.evict, hold: rounds.hold };
+    return {
+      rollback: flags.abort ? ABORTED : undefined,
+      evict: flags.evict,
+      hold: rounds.hold,
+      quietAt: stops.quietAt,
+    };
   };
   const onStep = (step: Step, state: MoveState): void => {
     steppedAt = performance.now();
@@ -66,7 +71,9 @@ async function drive(run: Run, move: Move, stops: Stops): Promise<Ending> {
       if (!waitsIn) return { journal, expectedDowntime: rounds.expectedDowntime, eviction };
       [workedAt, locked] = [performance.now(), isLocked(waitsIn)];
       const hint = journal.note?.inUse ? '. With --evict, it would evict them' : '';
-      if (journal.note && !(eviction && !journal.note.blocked)) tell(`${progressOfMove(journal)}${hint}.`);
+      // That evicted pods take a moment to stop is no news.
+      const isRoutine = eviction && waitsIn.users.length > 0 && !journal.note?.blocked;
+      if (journal.note && !isRoutine) tell(`${progressOfMove(journal)}${hint}.`);
     } catch (error) {
       if (error instanceof TerminalError || performance.now() - workedAt > ERRORS_MS) throw error;
     }

@@ -1,30 +1,59 @@
-import { isTerminating, Pod } from '@stowage/reconcile';
+import { asClaimUser, graceSecondsOf } from '@stowage/claims';
+import { isTerminating, Pod, type KubeObject } from '@stowage/reconcile';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from './run.ts';
 
-export interface Stops {
-  /** Ends early if a pod of the namespace has been stopping since the last pause. */
-  pause: (ms: number) => Promise<void>;
-  end: () => void;
-}
+const WATCH_AGAIN_MS = 2000;
 
-/** A move that sees a pod stop need not wait for its grace period, and a pod may take less than one pause for that. */
-export function watchStops({ api, claim: { namespace }, signal }: Run): Stops {
-  const ended = new AbortController();
-  let news = new AbortController();
-  const watch = async (): Promise<void> => {
-    for await (const { object } of api.watch(Pod, { namespace, resourceVersion: '0', signal: ended.signal }))
-      if (isTerminating(object)) news.abort();
-  };
-  // Without it, a move is only slower.
-  watch().catch(() => undefined);
-  return {
-    async pause(ms) {
-      await sleep(ms, undefined, { signal: AbortSignal.any([signal, news.signal]) }).catch(() =>
-        signal.throwIfAborted(),
-      );
-      news = new AbortController();
-    },
-    end: () => ended.abort(),
-  };
+/** Watches the claim's pods stop, which may take less than one pause between two looks. */
+export class Stops {
+  /** When the last that was force-deleted has surely stopped. */
+  quietAt = 0;
+  readonly #run: Run;
+  readonly #ended = new AbortController();
+  #news = new AbortController();
+
+  constructor(run: Run) {
+    this.#run = run;
+    void this.#watch();
+  }
+
+  /** Ends early if one has been stopping since the last pause. */
+  async pause(ms: number): Promise<void> {
+    const { signal } = this.#run;
+    const either = AbortSignal.any([signal, this.#news.signal]);
+    await sleep(ms, undefined, { signal: either }).catch(() => signal.throwIfAborted());
+    this.#news = new AbortController();
+  }
+
+  end(): void {
+    this.#ended.abort();
+  }
+
+  async #watch(): Promise<void> {
+    const { api, claim } = this.#run;
+    const { signal } = this.#ended;
+    while (!signal.aborted) {
+      try {
+        const { namespace } = claim;
+        const list = (await api.read(
+          `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods?limit=1`,
+        )) as KubeObject;
+        const { resourceVersion } = list.metadata;
+        for await (const { type, object } of api.watch(Pod, { namespace, resourceVersion, signal }))
+          this.#notice(object, type === 'DELETED');
+      } catch {
+        // The move itself looks at the pods too, and tells if the server is out of reach.
+        await sleep(WATCH_AGAIN_MS, undefined, { signal }).catch(() => undefined);
+      }
+    }
+  }
+
+  #notice(pod: Pod, isGone: boolean): void {
+    const isUser = asClaimUser(pod).mounts.some(({ claimName }) => claimName === this.#run.claim.name);
+    if (!isUser || !(isGone || isTerminating(pod)) || pod.metadata.name.startsWith('stowage-move-')) return;
+    if (isGone && pod.status?.containerStatuses?.some(({ state }) => state?.running))
+      this.quietAt = Math.max(this.quietAt, Date.now() + graceSecondsOf(pod) * 1000);
+    this.#news.abort();
+  }
 }

@@ -16,7 +16,7 @@ export async function readAttributes(
 ): Promise<Attributes[]> {
   const lists = await system.make(paths.map((path) => [follow ? 'listxattr' : 'llistxattr', bytesOf(path)]));
   const wanted = paths.flatMap((path, file) => {
-    const list = lists[file] === 'ENOTSUP' ? Buffer.alloc(0) : lists[file];
+    const list = isAbsence(lists[file]) ? Buffer.alloc(0) : lists[file];
     if (!Buffer.isBuffer(list)) throw new Failure(`${String(list)}: cannot list the attributes of a file`);
     const names = list.toString('latin1').split('\0');
     return names.sort().flatMap((name) => (name && name !== SELINUX ? { file, path, name } : []));
@@ -29,10 +29,14 @@ export async function readAttributes(
   for (const [i, { file, name }] of wanted.entries()) {
     const value = values[i];
     if (Buffer.isBuffer(value)) attributes[file]?.push([name, value.toString('latin1')]);
-    else if (value !== 'ENODATA')
-      throw new Failure(`${String(value)}: cannot read attribute ${quoted(name)}`);
+    else if (!isAbsence(value)) throw new Failure(`${String(value)}: cannot read attribute ${quoted(name)}`);
   }
   return attributes;
+}
+
+/** A stale file is one that has been deleted since it was opened. */
+function isAbsence(result: unknown): boolean {
+  return result === 'ENOTSUP' || result === 'ENODATA' || result === 'ESTALE';
 }
 
 /** Those of `wanted` that are missing or have another value. */

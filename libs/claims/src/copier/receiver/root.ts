@@ -31,7 +31,13 @@ export function moveUp(root: Path, tree: Path): void {
   for (const name of namesIn(root))
     if (statsOf(`${tree}/${name}`) && !removeIfEmpty(`${root}/${name}`) && !removeIfEmpty(`${tree}/${name}`))
       throw new Failure(`the new volume has a folder ${quoted(name)} of its own`);
-  for (const name of namesIn(tree)) renameSync(bytesOf(`${tree}/${name}`), bytesOf(`${root}/${name}`));
+  for (const name of namesIn(tree)) {
+    const before = statsOf(`${tree}/${name}`);
+    renameSync(bytesOf(`${tree}/${name}`), bytesOf(`${root}/${name}`));
+    // A folder gets another parent, which some file systems take for a change.
+    if (before?.isDirectory() && statsOf(`${root}/${name}`)?.mtimeNs !== before.mtimeNs)
+      throw new Failure(`the copy differs in the time of ${quoted(name)}`);
+  }
 }
 
 /** Follows no link. Node's own cannot be relied on for names that are not UTF-8. */

@@ -55,6 +55,7 @@ export class Staging implements Target {
       }
     }
     await this.#entries.finish(begun);
+    if (!this.#isMovingUp) requireRoom(this.#root, this.#at(TREE));
   }
 
   giveUp(): void {

@@ -40,7 +40,9 @@ export class Connection {
     for (;;) {
       const socket = connect({ ...to, ...TLS, pskCallback, checkServerIdentity: () => undefined });
       try {
-        await once(socket, 'secureConnect', { signal: AbortSignal.timeout(TRY_MS) });
+        await once(socket, 'connect', { signal: AbortSignal.timeout(TRY_MS) });
+        // The receiver may be erasing an earlier sender's copy.
+        await once(socket, 'secureConnect');
         return new Connection(socket, bytesPerSecond);
       } catch (error) {
         socket.destroy();

@@ -33,6 +33,17 @@ export function unlessChanged<T>(read: () => T): T | undefined {
   }
 }
 
+/** `false` if another client of an NFS server has deleted the open file. */
+export async function unlessStale(read: () => Promise<void> | void): Promise<boolean> {
+  try {
+    await read();
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ESTALE') return false;
+    throw error;
+  }
+}
+
 /** Holds the entries open while they are used, so that no rename can mix up two of them. */
 export async function withOpen(
   system: SystemCalls,

@@ -1,7 +1,7 @@
 import { namesIn, statsOf, type Path } from '../files/path.ts';
 import { TREE } from '../protocol.ts';
 import { originOf, unlessChanged } from './open.ts';
-import { inodeNameOf, Records, stampOf } from './records.ts';
+import { inodeNameOf, isLarge, Records, stampOf } from './records.ts';
 import { postpone, type Round } from './round.ts';
 
 const ENTRIES_BETWEEN_PAUSES = 2000;
@@ -12,8 +12,9 @@ export interface Differences {
   removed: Path[];
   /** Parents first. */
   folders: Path[];
-  /** All other kinds of entry. */
-  files: Path[];
+  large: Path[];
+  /** All other entries. */
+  small: Path[];
   bytes: number;
   /** The inodes that are in use, changed or not. */
   inodes: Set<string>;
@@ -21,7 +22,14 @@ export interface Differences {
 
 /** One walk of the tree, which opens no file. */
 export async function scan(root: Path, records: Records, round: Round): Promise<Differences> {
-  const found: Differences = { removed: [], folders: [TREE], files: [], bytes: 0, inodes: new Set() };
+  const found: Differences = {
+    removed: [],
+    folders: [TREE],
+    large: [],
+    small: [],
+    bytes: 0,
+    inodes: new Set(),
+  };
   const pending = [TREE];
   let seen = 0;
   for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
@@ -54,7 +62,7 @@ export async function scan(root: Path, records: Records, round: Round): Promise<
         records.set(path, undefined, records.sumOf(path));
         if (stats.isDirectory() !== (records.entriesOf(path) !== undefined)) found.removed.push(path);
       }
-      (stats.isDirectory() ? found.folders : found.files).push(path);
+      (stats.isDirectory() ? found.folders : isLarge(stats) ? found.large : found.small).push(path);
       if (stats.isFile()) found.bytes += Number(stats.size);
     }
 

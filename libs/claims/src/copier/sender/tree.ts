@@ -1,18 +1,19 @@
 import { createHash } from 'node:crypto';
-import { fstatSync } from 'node:fs';
+import { fstatSync, statfsSync } from 'node:fs';
 import { dirname } from 'node:path/posix';
 import { pathOf, type Path } from '../files/path.ts';
 import { readAt } from '../files/read.ts';
 import type { SystemCalls } from '../files/system-calls.ts';
 import { INODES } from '../protocol.ts';
 import { copyBlocks, type Sums } from './blocks.ts';
-import { originOf, withOpen, type OpenEntry } from './open.ts';
+import { originOf, unlessStale, withOpen, type OpenEntry } from './open.ts';
 import { inodeNameOf, isLarge, Records, stampOf } from './records.ts';
 import { postpone, type Round, type Source } from './round.ts';
 import { scan } from './scan.ts';
 import type { Stamps } from './stamps.ts';
 
 const OPEN_AT_ONCE = 200;
+const CEPH = 0xc36400;
 
 /** What the copy of an inode holds, and the stamp that vouches for it. */
 interface Inode {
@@ -47,8 +48,12 @@ export class Tree implements Source {
   }
 
   async copy(round: Round): Promise<void> {
-    const { removed, folders, files, bytes, inodes } = await scan(this.#root, this.#records, round);
-    Object.assign(round.progress, { phase: 'copying', totalFiles: files.length, totalBytes: bytes });
+    const { removed, folders, large, small, bytes, inodes } = await scan(this.#root, this.#records, round);
+    Object.assign(round.progress, {
+      phase: 'copying',
+      totalFiles: large.length + small.length,
+      totalBytes: bytes,
+    });
 
     round.push({ type: 'round' });
     for (const path of removed) {
@@ -68,9 +73,11 @@ export class Tree implements Source {
     }
 
     const copied: Copied = new Map();
-    await this.#forEach(round, files, { folders: false }, (path, file) =>
-      this.#copyFile(round, path, file, copied),
-    );
+    const copyFile = (path: Path, file: OpenEntry): Promise<void> =>
+      this.#copyFile(round, path, file, copied);
+    await this.#forEach(round, small, { folders: false }, copyFile);
+    // One by one, since a file that is open keeps its space, and on NFS its name, after the workload has deleted it.
+    for (const path of large) await this.#forEach(round, [path], { folders: false }, copyFile);
     for (const path of this.#unfinished) if (!this.#records.entriesOf(path)) this.#unfinished.delete(path);
     await this.#forEach(round, [...this.#unfinished], { folders: true }, (path, { entry, stats }) => {
       round.push({ type: 'set', path, entry, names: this.#records.entriesOf(path)?.size });
@@ -92,8 +99,9 @@ export class Tree implements Source {
         for (const [i, path] of some.entries()) {
           await round.pace();
           const opened = all[i];
-          if (opened?.stats.isDirectory() === folders) await use(path, opened);
-          else postpone(round, originOf(this.#root, path));
+          const isDone =
+            opened?.stats.isDirectory() === folders && (await unlessStale(() => use(path, opened)));
+          if (!isDone) postpone(round, originOf(this.#root, path));
         }
       });
     }
@@ -141,7 +149,7 @@ async function copyInode(
   inode.stamp = undefined;
   if (isLarge(file.stats)) {
     // A database counts on the space that it has reserved.
-    const dense = file.stats.blocks * 512n >= file.stats.size;
+    const dense = isDense(file);
     const size = await copyBlocks(round, { descriptor, size: entry.size }, { path, sums: inode.sums, dense });
     round.push({ type: 'set', path, entry: { ...entry, size } });
   } else inode.sum = copyWhole(round, path, file, inode.sum);
@@ -163,4 +171,9 @@ function copyWhole(round: Round, path: Path, file: OpenEntry, before: string | u
   if (data.length > 0) round.push({ type: 'write', path, offset: 0, data });
   round.push({ type: 'set', path, entry });
   return sum;
+}
+
+/** CephFS counts holes among a file's blocks. */
+function isDense({ descriptor, stats }: OpenEntry): boolean {
+  return stats.blocks * 512n >= stats.size && statfsSync(`/proc/self/fd/${descriptor}`).type !== CEPH;
 }

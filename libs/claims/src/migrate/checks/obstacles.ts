@@ -82,11 +82,12 @@ function volumeProblem({ volume, journal, storageClass, nodes, spares }: MovePla
   if (adrift)
     return `volume ${adrift.metadata.name} is a hostPath that names no node, so the copy could see another node's folder. Give it a nodeAffinity`;
   const spec = volumeSpecOf(journal);
-  if (provisions(storageClass, spec) || spares.length > 0) return undefined;
   const name = spec.storageClassName;
   const why =
     name && !storageClass ? `there is no StorageClass ${name}` : 'no provisioner would make a volume';
-  return `${why}, and no available volume fits`;
+  return provisions(storageClass, spec) || spares.length > 0
+    ? undefined
+    : `${why}, and no available volume fits`;
 }
 
 function nodeProblem(

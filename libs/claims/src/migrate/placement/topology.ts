@@ -1,6 +1,6 @@
 import { meets, someOf, type Node, type PersistentVolume, type StorageClass } from '@stowage/reconcile';
 
-interface Requirement {
+export interface Requirement {
   key: string;
   operator: string;
   values?: string[];

@@ -12,7 +12,6 @@ import {
   tolerationsOf,
   type Container,
 } from '../pod-spec.ts';
-import { hasStarted } from '../pod-status.ts';
 import { metadataOf, refTo, sourceMountOf, targetPartOf } from '../temporary.ts';
 
 export const NetworkPolicy = builtin<NetworkPolicy>(
@@ -104,7 +103,7 @@ export function senderFor(
         {
           name: 'volume',
           persistentVolumeClaim: sourceMountOf(journal, {
-            isMounted: beside !== undefined && hasStarted(beside),
+            isMounted: beside !== undefined,
           }),
         },
         {

@@ -49,7 +49,9 @@ function switchToJob(state: MoveState, reason: string): Step {
   const suitsJob = journal.claim.spec.volumeMode !== 'Block' && !journal.copier.pods?.bytesPerSecond;
   if (!suitsJob || (isLive(journal) && isLocked(state))) return failure(reason);
   return isLive(journal) && intent.evict
-    ? failure(`${reason}, so only an offline move would work: pass --offline, or do not evict`)
+    ? failure(
+        `${reason}, so only an offline move would work${journal.owner ? ', and that evicts no pod' : ': pass --offline'}`,
+      )
     : { name: 'switchToJob', reason };
 }
 

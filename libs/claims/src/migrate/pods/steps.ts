@@ -2,14 +2,22 @@ import type { Pod } from '@stowage/reconcile';
 import { LAST_ROUND, REMINDER } from '../../core/keys.ts';
 import { pointsAt } from '../../core/volumes.ts';
 import { isLive } from '../journal-schema.ts';
-import { awaitNodes, clearPods, isUnbound, lendOldVolume, lock, rollBackIfUsed } from '../lock.ts';
+import {
+  awaitNodes,
+  awaitVanished,
+  clearPods,
+  isUnbound,
+  lendOldVolume,
+  lock,
+  rollBackIfUsed,
+} from '../lock.ts';
 import type { MoveState } from '../observe.ts';
 import { isReady, whyPending } from '../pod-status.ts';
 import { wait, type Step } from '../steps.ts';
 import { provideTarget, whyNoVolume } from '../target-claim.ts';
 import { receiverFor, senderFor } from './manifests.ts';
 import { isVerified, mend } from './mend.ts';
-import { awaitVanished, hostsOf, trackWriters } from './writers.ts';
+import { hostsOf, trackWriters } from './writers.ts';
 
 /** A kubelet's own round comes by then. */
 const MAX_REMINDERS = 7;

@@ -4,12 +4,17 @@ import { isTerminating, type Pod } from '@stowage/reconcile';
 import { isLocked } from '../lock.ts';
 import type { MoveState } from '../observe.ts';
 import { hasStarted, isFinished } from '../pod-status.ts';
-import { wait, type Step } from '../steps.ts';
+import type { Step } from '../steps.ts';
 
 /** A pod that stops well, but unseen, costs its workload this wait too. */
 const MAX_GRACE_SECONDS = 60;
 /** A kubelet grants this much in any case. */
 const MIN_GRACE_SECONDS = 2;
+
+/** How long a pod may run on after a forced deletion, as far as a move waits for that. */
+export function graceSecondsOf({ spec }: Pod): number {
+  return Math.min(Math.max(spec?.terminationGracePeriodSeconds ?? 0, MIN_GRACE_SECONDS), MAX_GRACE_SECONDS);
+}
 
 /** The workload's pods that have the volume mounted, and are to stay. */
 function writersAmong(users: readonly Pod[]): Pod[] {
@@ -27,18 +32,11 @@ export function trackWriters(state: MoveState): Step | undefined {
   const { journal, users, intent, now } = state;
   // An eviction leaves the pod in the API until it has stopped.
   if (intent.evict && isLocked(state)) return undefined;
-  const graces = writersAmong(users).map(({ spec }) => spec?.terminationGracePeriodSeconds ?? 0);
-  const graceSeconds =
-    graces.length > 0 ? Math.min(Math.max(...graces, MIN_GRACE_SECONDS), MAX_GRACE_SECONDS) : undefined;
+  const writing = writersAmong(users);
+  const graceSeconds = writing.length > 0 ? Math.max(...writing.map(graceSecondsOf)) : undefined;
   const { graceSeconds: before, quietAt } = journal.writers ?? {};
   if (graceSeconds === before) return undefined;
   const vanished = before !== undefined && !users.some(hasStarted);
   const writers = { graceSeconds, quietAt: vanished ? new Date(now + before * 1000).toISOString() : quietAt };
   return { name: 'recordFacts', facts: { writers } };
-}
-
-export function awaitVanished({ journal, now }: MoveState): Step | undefined {
-  return now < Date.parse(journal.writers?.quietAt ?? '')
-    ? wait('a pod has gone without being seen to stop, so it waits for its grace period')
-    : undefined;
 }
