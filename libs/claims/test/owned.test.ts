@@ -109,7 +109,7 @@ test.each([
   const read = claimPolicyOf({
     metadata: { annotations: { 'stowage.dev/unwanted-claims': value } },
   } as KubeObject);
-  expect(read.policy).toEqual({ onImmutableChange: 'Report', unwantedClaims });
+  expect(read.policy).toEqual({ onImmutableChange: 'Report', unwantedClaims, evictForMoves: false });
   expect(read.problems).toHaveLength(problems);
 });
 
