@@ -6,7 +6,7 @@ import { data, Site } from '../packages/nuxeo-pvc/test/fixtures.ts';
 import { HELM_4 } from '../tools/src/toolsets.ts';
 import { copiersIn } from './copiers.ts';
 import { PATIENCE, plant, survey } from './nuxeo-pvc-files.ts';
-import { api, cluster, errorsLoggedIn, kubectl } from './support.ts';
+import { api, cluster, errorsLoggedIn, isPrivateCluster, kubectl } from './support.ts';
 import { writerIn } from './writer.ts';
 
 const HOME = 'moves-controller';
@@ -126,7 +126,7 @@ test.concurrent(
 );
 
 // On kind a volume is a plain folder, which is never full.
-const withRealSizes = process.env['STOWAGE_ENTER'] ? test.concurrent : test.skip;
+const withRealSizes = isPrivateCluster ? test.concurrent : test.skip;
 
 withRealSizes('a move that cannot fit rolls back whole', async () => {
   const namespace = 'moves-full';

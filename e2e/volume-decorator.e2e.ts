@@ -17,12 +17,12 @@ import { connect } from 'node:tls';
 import { BUSYBOX } from '../tools/src/cluster/real-cluster.ts';
 import { HELM_4 } from '../tools/src/toolsets.ts';
 import { binOf } from '../tools/src/workspace.ts';
-import { api, cluster, errorsLoggedIn, kubectl, restrictedNamespace } from './support.ts';
+import { api, cluster, errorsLoggedIn, isPrivateCluster, kubectl, restrictedNamespace } from './support.ts';
 
 const Mi = 2 ** 20;
 const PATIENCE = { withinMs: 180_000 };
 // On kind a volume is a hostPath, of which the kubelet has no figures.
-const MEASURABLE = process.env['STOWAGE_ENTER'] !== undefined;
+const MEASURABLE = isPrivateCluster;
 const home = 'decorator';
 const data = { namespace: 'decorated', name: 'data' };
 const helm = await cluster.helm(HELM_4);

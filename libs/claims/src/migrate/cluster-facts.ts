@@ -1,6 +1,5 @@
 import {
   conditionOf,
-  isTerminating,
   Node,
   PersistentVolume,
   StorageClass,
@@ -10,7 +9,7 @@ import {
 } from '@stowage/reconcile';
 import { sharesStorage, storageKeyOf } from '../core/storage.ts';
 import { nodesHolding } from './attachments.ts';
-import { evictionRefusalOf, isReplaceable, PodDisruptionBudget } from './checks/eviction.ts';
+import { evictionRefusalOf, evicteesOf, PodDisruptionBudget } from './checks/eviction.ts';
 import { lastEventOf } from './events.ts';
 import { isLive } from './journal-schema.ts';
 import { isLocked, isUnbound } from './lock.ts';
@@ -40,11 +39,10 @@ export interface ClusterFacts {
 }
 
 export async function observeCluster(api: Api, state: MoveState): Promise<ClusterFacts> {
-  const { journal, volume, newVolume, claim, sender, receiver, users, intent } = state;
+  const { journal, volume, newVolume, claim, sender, receiver, users } = state;
   const isDue =
     isLocked(state) || (journal.phase === 'Copying' && (!isLive(journal) || (sender && isReady(sender))));
-  const evictees =
-    intent.evict && isDue ? users.filter((pod) => !isTerminating(pod) && isReplaceable(pod)) : [];
+  const evictees = isDue ? evicteesOf(state) : [];
   const locks = evictees.length > 0 && !isLocked(state);
   const running = [sender, receiver].flatMap((pod) => (pod && !hasEnded(pod) ? pod : []));
   const aboutPods = {

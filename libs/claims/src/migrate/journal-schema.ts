@@ -138,3 +138,8 @@ export const journalProblems = validator(Fields);
 export function isLive({ copier }: Journal): boolean {
   return copier.pods?.live ?? false;
 }
+
+/** One Job copies only files, and at full speed. */
+export function suitsJob({ claim }: Journal, bytesPerSecond: number | undefined): boolean {
+  return claim.spec.volumeMode !== 'Block' && !bytesPerSecond;
+}

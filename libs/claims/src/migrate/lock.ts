@@ -9,7 +9,7 @@ import { namesOf } from '../core/in-use.ts';
 import { MOVE_FINALIZER } from '../core/keys.ts';
 import { asClaimUser, PROTECTION } from '../core/users.ts';
 import { pointsAt } from '../core/volumes.ts';
-import { isReplaceable, whyNotEvict } from './checks/eviction.ts';
+import { evicteesOf, whyNotEvict } from './checks/eviction.ts';
 import type { MoveState } from './observe.ts';
 import { hasStarted } from './pod-status.ts';
 import { awaitPods, blocked, wait, type Step } from './steps.ts';
@@ -60,8 +60,9 @@ function awaitEviction(state: MoveState): Step | undefined {
 }
 
 /** After the lock. A pod that only waits on its node is evicted too, since it holds the claim. */
-export function clearPods({ users, intent, evictionRefusal }: MoveState): Step {
-  const pods = intent.evict ? users.filter((pod) => !isTerminating(pod) && isReplaceable(pod)) : [];
+export function clearPods(state: MoveState): Step {
+  const { users, evictionRefusal } = state;
+  const pods = evicteesOf(state);
   if (pods.length > 0 && !evictionRefusal) return { name: 'evict', pods };
   if (users.every(isTerminating)) return awaitPods(users);
   const why = evictionRefusal ? `. They cannot be evicted: ${evictionRefusal}` : '';

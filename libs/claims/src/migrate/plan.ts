@@ -13,7 +13,7 @@ import { bindsLate, provisions, whyNoSecondMount } from './checks/driver.ts';
 import { obstacleTo, obstacleToCopy } from './checks/obstacles.ts';
 import type { Refusal } from './checks/refusal.ts';
 import { DEFAULT_COPY_IMAGE, DEFAULT_DEADLINE_SECONDS, type Copier } from './copier.ts';
-import type { Journal, Pods } from './journal-schema.ts';
+import { suitsJob, type Journal, type Pods } from './journal-schema.ts';
 import type { Move } from './journal.ts';
 import { nodeToProvisionFor, place, type Destination } from './placement/place.ts';
 import { taintsAround } from './placement/taints.ts';
@@ -107,14 +107,13 @@ export async function planMove(api: Api, request: MoveRequest): Promise<PlannedM
   return { refusal: refusal ?? { text: 'a block volume is copied only where the copier is live' } };
 }
 
-/** The best first. `undefined` is one Job, which asks the least of a cluster, but copies only files and at full speed. */
+/** The best first. `undefined` is one Job, which asks the least of a cluster. */
 function waysToCopy(
-  { claim }: Journal,
+  draft: Journal,
   { copier, bytesPerSecond, whyOffline }: Pick<MoveRequest, 'copier' | 'bytesPerSecond' | 'whyOffline'>,
 ): (Pods | undefined)[] {
   const pods = (whyOffline ? [false] : [true, false]).map((live) => ({ live, bytesPerSecond }));
-  const suitsJob = claim.spec.volumeMode !== 'Block' && !bytesPerSecond;
-  return [...(copier.live ? pods : []), ...(suitsJob ? [undefined] : [])];
+  return [...(copier.live ? pods : []), ...(suitsJob(draft, bytesPerSecond) ? [undefined] : [])];
 }
 
 /** The journal, but for where and how the copy is made. */

@@ -25,8 +25,13 @@ export const PodDisruptionBudget = builtin<PodDisruptionBudget>(
 );
 
 /** Whether a controller would make the pod again. One that is meant to end, as a Job's is, may only be counted as failed. */
-export function isReplaceable(pod: Pod): boolean {
+function isReplaceable(pod: Pod): boolean {
   return controllerOf(pod) !== undefined && pod.spec?.restartPolicy === 'Always' && !isFinished(pod);
+}
+
+/** The pods that the move would evict now. The dry run and the eviction must agree on them. */
+export function evicteesOf({ users, intent }: Pick<MoveState, 'users' | 'intent'>): Pod[] {
+  return intent.evict ? users.filter((pod) => !isTerminating(pod) && isReplaceable(pod)) : [];
 }
 
 /** Without a grace period, the pod would be gone from the API before it has stopped. */

@@ -3,7 +3,7 @@ import { conditionOf, isTerminating, type Pod } from '@stowage/reconcile';
 import { EXIT } from '../../copier/contract.ts';
 import { LAST_ROUND } from '../../core/keys.ts';
 import { isOverdue, missedDeadline } from '../copy-state.ts';
-import { isLive } from '../journal-schema.ts';
+import { isLive, suitsJob } from '../journal-schema.ts';
 import { isLocked, isUnbound } from '../lock.ts';
 import type { MoveState } from '../observe.ts';
 import { exitCodesOf, hasEnded, isReady, terminationMessageOf } from '../pod-status.ts';
@@ -46,8 +46,8 @@ function whyUnsuitable(state: MoveState): string | undefined {
 /** Whoever agreed to an eviction for seconds has not agreed to one for the whole copy. */
 function switchToJob(state: MoveState, reason: string): Step {
   const { journal, intent } = state;
-  const suitsJob = journal.claim.spec.volumeMode !== 'Block' && !journal.copier.pods?.bytesPerSecond;
-  if (!suitsJob || (isLive(journal) && isLocked(state))) return failure(reason);
+  if (!suitsJob(journal, journal.copier.pods?.bytesPerSecond) || (isLive(journal) && isLocked(state)))
+    return failure(reason);
   return isLive(journal) && intent.evict
     ? failure(
         `${reason}, so only an offline move would work${journal.owner ? ', and that evicts no pod' : ': pass --offline'}`,
