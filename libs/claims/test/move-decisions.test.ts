@@ -623,6 +623,7 @@ describe('the checks before a move', () => {
     nodes: [node('a')],
     quotas: [],
     spares: [],
+    claimTemplates: [],
   };
   const aiming = (more) => ({ journal: { ...journal, target: { spec: spec('fast', '1Gi', more) } } });
   const obstacle = (change) => {

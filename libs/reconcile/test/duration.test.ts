@@ -12,7 +12,7 @@ test.each(['5400', '5400s', '90m', ' 1H30m ', '1.5h', '1h29m60s', '5400000ms'])(
   },
 );
 
-test.each(['', '0', '99ms', '721h', '1h30', '-1h', '1d', '1..5', 'h', '1h 30m', 'soon'])(
+test.each(['', '0', '99ms', '721h', '1h30', '-1h', '31d', '1..5', 'h', '1h 30m', 'soon'])(
   '"%s" is refused',
   (text) => {
     expect(() => parse(text)).toThrow('from 100ms to 720h');

@@ -44,7 +44,7 @@ export const MIGRATED_FROM = 'stowage.dev/migrated-from';
 export const MOVE_FINALIZER = 'stowage.dev/migration';
 /** Annotation on an owner's claim that is back on its old volume: the fingerprint of the spec that failed, and why. */
 export const MIGRATION_FAILED = 'stowage.dev/migration-failed';
-/** Annotation on the new claim, until it has the old one's field managers. */
+/** Annotation on a claim or a StatefulSet that was created again, until it has the old one's field managers. */
 export const RESTORE_MANAGERS = 'stowage.dev/restore-managers';
 /** Label on all that a move creates: the moved claim's UID. */
 export const COPYING = 'stowage.dev/copying';
@@ -54,5 +54,5 @@ export const FOR_CLAIM = 'stowage.dev/for-claim';
 export const FILLS = 'stowage.dev/fills';
 /** Annotation on the receiver: when the last round was ordered. */
 export const LAST_ROUND = 'stowage.dev/last-round';
-/** Annotation on the receiver: how often its kubelet has been reminded of that. */
+/** Annotation on the receiver: how often its kubelet has been reminded of that. For a moment, also on a StatefulSet. */
 export const REMINDER = 'stowage.dev/reminder';

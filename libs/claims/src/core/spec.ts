@@ -1,7 +1,7 @@
 import type { PersistentVolumeClaim } from '@stowage/reconcile';
 import { createHash } from 'node:crypto';
 import { MADE_FROM } from './keys.ts';
-import { bytesOf } from './quantity.ts';
+import { bytesOf, isLarger } from './quantity.ts';
 
 /** The `spec` of a PersistentVolumeClaim. */
 export type ClaimSpec = NonNullable<PersistentVolumeClaim['spec']>;
@@ -20,6 +20,12 @@ const IMMUTABLE: Record<string, (spec: ClaimSpec) => unknown> = {
 
 export function sizeOf(spec: ClaimSpec | undefined): string {
   return (spec?.resources?.requests?.['storage'] ?? '').trim();
+}
+
+/** The larger of what the claim asks for and what it has got. */
+export function presentSize({ spec, status }: PersistentVolumeClaim): string {
+  const capacity = status?.capacity?.['storage'] ?? '';
+  return isLarger(capacity, sizeOf(spec)) ? capacity : sizeOf(spec);
 }
 
 /** The old spelling of `storageClassName`, which Kubernetes still prefers to the field. */

@@ -38,7 +38,16 @@ export function folderOf(volume: PersistentVolume): string {
   return locationOf(volume).path;
 }
 
-function locationOf({ metadata, spec = {} }: PersistentVolume): Location {
+/** Many volumes are compared with many. */
+const locations = new WeakMap<PersistentVolume, Location>();
+
+function locationOf(volume: PersistentVolume): Location {
+  const location = locations.get(volume) ?? locate(volume);
+  locations.set(volume, location);
+  return location;
+}
+
+function locate({ metadata, spec = {} }: PersistentVolume): Location {
   const { csi, nfs, hostPath, local } = spec;
   const onNode = hostPath ?? local;
   if (onNode) return folder(NODE, onNode.path);

@@ -48,9 +48,15 @@ export async function parkVolume(
 }
 
 /** Whether the volume is as {@link parkVolume} leaves it. A restored one is not, though nothing can bind it. */
-export function isParked({ spec }: PersistentVolume): boolean {
-  const { name, uid } = spec?.claimRef ?? {};
-  return Boolean(name?.startsWith(PARKED) && uid) && spec?.persistentVolumeReclaimPolicy === 'Retain';
+export function isParked(volume: PersistentVolume): boolean {
+  return isUnbindable(volume) && Boolean(volume.spec?.claimRef?.uid);
+}
+
+/** Whether it is parked, or was when it was backed up. */
+export function isUnbindable({ spec }: PersistentVolume): boolean {
+  return (
+    Boolean(spec?.claimRef?.name?.startsWith(PARKED)) && spec?.persistentVolumeReclaimPolicy === 'Retain'
+  );
 }
 
 /** The claim that the volume is reserved for, or was before it was parked. It may be gone, or be a namesake now. */

@@ -1,3 +1,4 @@
+import { HOME_USER } from '../core/keys.ts';
 import {
   ConflictError,
   keyOf,
@@ -55,17 +56,19 @@ export async function advance(
 
 /** Where the move stands, as a sentence. */
 export function progressOfMove(journal: Journal): string {
-  const { claim, note } = journal;
-  return `Claim ${claim.name} ${doing(journal)}${note ? `; ${note.text}` : ''}`;
+  const { claim, home, note } = journal;
+  const subject = home ? `The home of ${String(home[HOME_USER])}` : `Claim ${claim.name}`;
+  return `${subject} ${doing(journal)}${note ? `; ${note.text}` : ''}`;
 }
 
 function doing(journal: Journal): string {
   switch (journal.phase) {
     case 'Copying':
+      if (journal.undoes) return `is going back to volume ${String(journal.target.volume?.name)}`;
       return `is being moved to a new volume${journal.copier.pods ? '' : `, by Job ${keyOf(refTo('job', journal))}`}`;
     case 'Committed':
     case 'Done':
-      return `is copied and verified, and is being bound to volume ${journal.newVolume}`;
+      return `is ${journal.undoes ? '' : 'copied and verified, and is '}being ${journal.home ? 'recorded on' : 'bound to'} volume ${journal.newVolume}`;
     case 'Returning':
       return `is going back to volume ${String(journal.claim.spec.volumeName)}, since ${journal.reason}`;
   }

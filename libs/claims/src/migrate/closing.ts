@@ -8,12 +8,13 @@ import { isReservedFor } from './temporary.ts';
 /** The old volume's last write. */
 export function closing(state: MoveState): Patch<PersistentVolume> {
   const { volume, journal } = state;
+  const formerRecord = Object.fromEntries(Object.keys(journal.home ?? {}).map((key) => [key, null]));
   const marks = (
     labels: Record<string, string>,
     text: string | null,
   ): Patch<PersistentVolume['metadata']> => ({
     labels: { ...labels, [MIGRATING]: null },
-    annotations: { [JOURNAL]: text },
+    annotations: { [JOURNAL]: text, ...(text && formerRecord) },
     finalizers: volume.metadata.finalizers?.filter((finalizer) => finalizer !== MOVE_FINALIZER),
   });
   const last = lastClaimOf(volume);
@@ -26,9 +27,11 @@ export function closing(state: MoveState): Patch<PersistentVolume> {
       managers: undefined,
       writers: undefined,
       note: undefined,
+      endedAt: new Date(state.now).toISOString(),
     });
     return { metadata: marks({ [MIGRATED_FROM]: 'true' }, done), spec };
   }
-  if (!isInService(state, volume)) return { metadata: marks({ [RETAINED_BY]: 'Migrate' }, null), spec };
+  if (!isInService(state, volume))
+    return { metadata: marks(journal.home ? {} : { [RETAINED_BY]: 'Migrate' }, null), spec };
   return { metadata: marks({}, null), spec: { persistentVolumeReclaimPolicy: journal.reclaimPolicy } };
 }

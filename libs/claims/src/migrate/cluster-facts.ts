@@ -61,7 +61,7 @@ export async function observeCluster(api: Api, state: MoveState): Promise<Cluste
 }
 
 /** The names of the pods' nodes that are gone, or not Ready. */
-export async function unreadyNodesOf(api: Api, pods: readonly Pod[]): Promise<string[]> {
+async function unreadyNodesOf(api: Api, pods: readonly Pod[]): Promise<string[]> {
   const names = [...new Set(pods.flatMap(({ spec }) => spec?.nodeName ?? []))];
   const lists = await Promise.all(names.map((name) => api.list(Node, { fields: { 'metadata.name': name } })));
   return names.filter((_, i) => !lists[i]?.some((node) => conditionOf(node, 'Ready')?.status === 'True'));

@@ -17,9 +17,10 @@ import { isReservedFor } from './temporary.ts';
 export function whyCopyFailed(state: MoveState): string | undefined {
   const { volume, journal, source, target, newVolume, sharesWith, provisioningFailure } = state;
   const isOurs = [journal.claim.uid, source?.metadata.uid].includes(volume.spec?.claimRef?.uid ?? '');
-  if (!isOurs && !(isLive(journal) && isParked(volume))) return whyOldVolumeWasTaken(state);
+  if (!isOurs && !((isLive(journal) || journal.home) && isParked(volume))) return whyOldVolumeWasTaken(state);
   if ([source, target, newVolume].some((part) => part && isTerminating(part)))
     return 'someone deleted a temporary claim or the new volume';
+  if (journal.undoes) return undefined;
   if (wasNewVolumeTaken(state)) return 'the new volume was taken from the move';
   if (provisioningFailure && isFinal(provisioningFailure))
     return `the driver refuses the new volume: ${provisioningFailure}`;

@@ -19,7 +19,9 @@ const Placement = Type.Object({
   reach: Type.Optional(Type.Unsafe<NonNullable<Reach>>(Type.Array(Type.Object({})))),
   tolerations: Tolerations,
   /** What a person has asked for. */
-  destination: Type.Optional(Type.Object({ node: Type.Optional(text), zone: Type.Optional(text) })),
+  destination: Type.Optional(
+    Type.Object({ node: Type.Optional(text), zone: Type.Optional(text), awayFrom: Type.Optional(text) }),
+  ),
   /** A workload whose template names a node. Its pods get past the scheduler, and so past the lock. */
   pinned: Type.Optional(text),
   /** The node to prefer. */
@@ -40,6 +42,10 @@ const Pods = Type.Object({
   lost: Texts,
 });
 export type Pods = Type.Static<typeof Pods>;
+
+/** Another claim of the same pods that moves along, and the volume that it leaves. */
+const Companion = Type.Object({ name: text, volume: text });
+export type Companion = Type.Static<typeof Companion>;
 
 /** What a move has learned of its new volume. */
 const NewVolume = Type.Object({
@@ -121,10 +127,16 @@ const Fields = Type.Object(
     }),
     /** Who asked, unless a person did. `kind` is `Kind.group`, and `wish` the fingerprint of the wanted spec. */
     owner: Type.Optional(Type.Object({ kind: text, name: text, wish: text })),
+    companions: Type.Optional(Type.Array(Companion)),
+    /** Nothing is copied: `target.volume` is one that an earlier move has retained. */
+    undoes: Type.Optional(Type.Boolean()),
+    /** The annotations that make the old volume a user's home. They pass to the new one, which is left parked. */
+    home: Strings,
     /** The claim is about to be deleted by the move, or has been. Version 1 never said so. */
     locked: Type.Optional(Type.Boolean()),
     writers: Type.Optional(Writers),
     note: Type.Optional(Note),
+    endedAt: Type.Optional(text),
   },
   { allOf: [Phase] },
 );

@@ -6,6 +6,7 @@ import {
   view,
   type Api,
   type Cache,
+  type PersistentVolumeClaim,
   type Ref,
 } from '@stowage/reconcile';
 import { createHash } from 'node:crypto';
@@ -39,6 +40,11 @@ export function moveOn(volume: PersistentVolume | undefined): Move | undefined {
     'UnreadableJournal',
     `The annotation ${JOURNAL} of volume ${volume.metadata.name} is damaged, or from a later release`,
   );
+}
+
+/** The claim as it was when the move began, whether or not it still exists. */
+export function claimOf({ claim: { spec, ...metadata } }: Journal): PersistentVolumeClaim {
+  return { metadata: { ...metadata, resourceVersion: '', creationTimestamp: '' }, spec };
 }
 
 export function journalOn({ metadata }: PersistentVolume): Journal | undefined {

@@ -95,15 +95,22 @@ export function awaitNodes({ heldBy = [], volume }: MoveState): Step | undefined
     : undefined;
 }
 
-/** For an offline copy: locks the claim, waits until Kubernetes has let go of it, and binds its volume to `source`. */
-export function lendOldVolume(state: MoveState): Step | undefined {
-  const { journal, volume, source } = state;
+/** Locks the claim, and waits until Kubernetes has let go of it and of its volume. */
+export function releaseOldVolume(state: MoveState): Step | undefined {
   const claim = originalIn(state);
   return (
     lock(state) ??
     (claim && hasFinalizer(claim, PROTECTION) ? clearPods(state) : undefined) ??
     rollBackIfUsed(state) ??
-    awaitNodes(state) ??
+    awaitNodes(state)
+  );
+}
+
+/** For an offline copy: binds the released volume to `source`. */
+export function lendOldVolume(state: MoveState): Step | undefined {
+  const { journal, volume, source } = state;
+  return (
+    releaseOldVolume(state) ??
     (source ? undefined : { name: 'createTemporary', claim: sourceClaimFor(journal) }) ??
     (source && !pointsAt(volume, source) ? { name: 'bindTemporary', volume, claim: source } : undefined)
   );

@@ -1,7 +1,9 @@
 import { isTerminating, type PersistentVolume } from '@stowage/reconcile';
-import { RETAINED_BY } from '../core/keys.ts';
+import { MIGRATED_FROM, RETAINED_BY } from '../core/keys.ts';
 import { isReservedForName } from '../core/volumes.ts';
+import { awaitsCompanions, stageAt, type Stage } from './companions.ts';
 import { whyCopyFailed, whyOvertaken } from './copy-state.ts';
+import { recordHome, settleHome } from './home.ts';
 import { copyByJob } from './job/steps.ts';
 import { originalIn } from './lock.ts';
 import { copyByPods } from './pods/steps.ts';
@@ -9,10 +11,21 @@ import { disposeOfCopy, finalPolicyOf, recordNewVolume } from './new-volume.ts';
 import type { MoveState } from './observe.ts';
 import { closeReturned, isInService, rebind } from './rebinding.ts';
 import { isRetained, nextRemoval } from './removal.ts';
-import { awaitRemoval, blocked, failure, type Step } from './steps.ts';
+import { awaitRemoval, blocked, failure, wait, type Step } from './steps.ts';
+import { returnToFormer } from './undo/steps.ts';
 
 /** What a move does next. It depends on nothing but the state, so any process can take over after any write. */
 export function nextStep(state: MoveState): Step {
+  const step = ownStep(state);
+  return awaitsCompanions(state, step) ? wait() : step;
+}
+
+/** How far the move is, for its companions. */
+export function stageOf(state: MoveState): Stage {
+  return stageAt(state, ownStep(state));
+}
+
+function ownStep(state: MoveState): Step {
   // Each claim that a move deletes releases a volume, and anyone may have changed the policy since the last step.
   return retain(state.volume) ?? stepOfPhase(state);
 }
@@ -22,6 +35,7 @@ function stepOfPhase(state: MoveState): Step {
   const removal = nextRemoval({ jobs: job && [job], pods: copyPods, claims: temporary, unreadyNodes });
   switch (journal.phase) {
     case 'Copying':
+      if (journal.undoes) return rollBack(state) ?? returnToFormer(state);
       return (
         rollBack(state) ??
         recordNewVolume(state) ??
@@ -33,11 +47,12 @@ function stepOfPhase(state: MoveState): Step {
       return (
         followClaim(state, newVolume) ??
         (isInService(state, newVolume) ? undefined : retain(newVolume)) ??
+        recordHome(state, newVolume) ??
         removal ??
         // They go only with the last copying pod, so nothing of ours has the volume mounted afterwards.
         awaitRemoval(temporary, state) ??
         rebind(state, newVolume) ??
-        settle(state, newVolume)
+        (journal.home ? settleHome : settle)(state, newVolume)
       );
     case 'Returning':
       return (
@@ -94,11 +109,13 @@ function withoutNewVolume(state: MoveState, name: string): Step {
   );
 }
 
-/** The new volume gets its reclaim policy, unless that would now destroy it. */
+/** The new volume gets its reclaim policy, and loses the marks of a retained one, unless that would now destroy it. */
 function settle(state: MoveState, volume: PersistentVolume): Step {
   if (isReservedForName(volume, state.journal.claim)) return { name: 'parkCopy', volume };
   if (!isInService(state, volume))
     return volume.metadata.labels?.[RETAINED_BY] ? { name: 'close' } : { name: 'retainLeftover', volume };
-  const due = volume.spec?.persistentVolumeReclaimPolicy !== finalPolicyOf(state.journal, volume);
+  const due =
+    volume.spec?.persistentVolumeReclaimPolicy !== finalPolicyOf(state.journal, volume) ||
+    volume.metadata.labels?.[MIGRATED_FROM] !== undefined;
   return due ? { name: 'restorePolicy', volume } : { name: 'close' };
 }

@@ -13,7 +13,8 @@ import { COPYING } from '../core/keys.ts';
 import { asClaimUser, mountOf, PROTECTION } from '../core/users.ts';
 import { observeCluster, type ClusterFacts } from './cluster-facts.ts';
 import { isLive, type Journal } from './journal-schema.ts';
-import type { Move } from './journal.ts';
+import type { Stage } from './companions.ts';
+import { claimOf, type Move } from './journal.ts';
 import { withVolume, type TemporaryClaim } from './removal.ts';
 import { refTo, targetPartOf } from './temporary.ts';
 
@@ -32,6 +33,8 @@ export interface Intent {
   hold?: string;
   /** When a pod that was seen to be force-deleted has surely stopped. Only a watch can see that of one that was stopping. */
   quietAt?: number;
+  /** How far the slowest of the move's companions is. */
+  companions?: Stage;
 }
 
 /** What the move has created. */
@@ -86,12 +89,11 @@ export async function observe(
     made && made.metadata.name === name ? made : api.get(PersistentVolume, { name: name ?? '' }),
     intentFor(journal),
   ]);
-  const original = { metadata: { ...journal.claim, resourceVersion: '', creationTimestamp: '' } };
   const users = pods.filter(
     (pod) =>
       pod.spec?.nodeName &&
       pod.metadata.name !== refTo('sender', journal).name &&
-      mountOf(asClaimUser(pod), original),
+      mountOf(asClaimUser(pod), claimOf(journal)),
   );
   const namespaceGone = !namespace || isTerminating(namespace);
   const state = { ...move, ...copy, claim, users, namespaceGone, newVolume, intent, now: Date.now() };

@@ -1,14 +1,16 @@
+import { managersOf, restoredManagers } from '../core/managers.ts';
 import {
   addFinalizer,
   ConflictError,
   Pod,
+  removeFinalizer,
   Secret,
   Job,
   PersistentVolume,
   PersistentVolumeClaim,
   type Api,
 } from '@stowage/reconcile';
-import { MOVE_FINALIZER, RETAINED_BY } from '../core/keys.ts';
+import { JOURNAL, MIGRATED_FROM, MOVE_FINALIZER, RETAINED_BY } from '../core/keys.ts';
 import { handOver, parkedAfter, reservedFor, reservedForName, retainVolume } from '../core/volumes.ts';
 import { isRefusal } from './checks/admission.ts';
 import { jobFor } from './job/manifest.ts';
@@ -21,16 +23,16 @@ import { evict } from './checks/eviction.ts';
 import { closing } from './closing.ts';
 import { performRemoval } from './removal.ts';
 import type { Step } from './steps.ts';
-import { failureMarks, keptMetadataOf, managersOf, restoredManagers, successorFor } from './successor.ts';
-import { isReservedFor } from './temporary.ts';
+import { failureMarks, keptMetadataOf, successorFor } from './successor.ts';
+import { isReservedFor, refTo } from './temporary.ts';
 
 /** Makes the step's one write, conditional on what the state saw. */
 export function perform(api: Api, state: MoveState, step: Step): Promise<unknown> {
   const { journal } = state;
   const enter = (phase: Phase): Promise<unknown> =>
     record(api, state, { ...journal, ...phase, note: undefined });
-  const setPolicy = (volume: PersistentVolume, policy: string): Promise<unknown> =>
-    api.patch(PersistentVolume, volume, { spec: { persistentVolumeReclaimPolicy: policy } });
+  const createClaim = ({ metadata }: PersistentVolume): Promise<unknown> =>
+    api.create(PersistentVolumeClaim, successorFor(journal, metadata.name));
   // The workload may be locked out by now, and must not wait for a refusal to end.
   const rollBackIfRefused = (error: unknown): Promise<unknown> => {
     if (!isRefusal(error)) throw error;
@@ -50,6 +52,11 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
       return api.delete(PersistentVolumeClaim, step.claim).catch(rollBackIfRefused);
     case 'createTemporary':
       return api.create(PersistentVolumeClaim, step.claim).catch(rollBackIfRefused);
+    case 'reserveFormer': {
+      // No claim has a volume's UID.
+      const spec = reservedFor({ ...refTo('new', journal), uid: step.volume.metadata.uid });
+      return api.patch(PersistentVolume, step.volume, { spec });
+    }
     case 'bindTemporary':
       return api.patch(PersistentVolume, step.volume, { spec: reservedFor(step.claim.metadata) });
     case 'startReceiver':
@@ -90,22 +97,40 @@ export function perform(api: Api, state: MoveState, step: Step): Promise<unknown
     }
     case 'reserveName':
       return api.patch(PersistentVolume, step.volume, { spec: reservedForName(journal.claim) });
+    case 'replaceClaim':
+      return removeFinalizer(api, PersistentVolumeClaim, step.claim, MOVE_FINALIZER).then(() =>
+        createClaim(step.volume),
+      );
     case 'createClaim':
-      return api.create(PersistentVolumeClaim, successorFor(journal, step.volume.metadata.name));
+      return createClaim(step.volume);
     case 'bind':
       // The state shows that the temporary claims are gone, and our right to ask may have gone with their namespace.
       return (['source', 'target'] as const).some((part) => isReservedFor(part, journal, step.volume))
         ? api.patch(PersistentVolume, step.volume, { spec: reservedFor(step.claim.metadata) })
         : handOver(api, step.volume, step.claim);
     case 'restoreManagers':
-      return api.patch(PersistentVolumeClaim, step.claim, restoredManagers(journal, step.claim));
+      return api.patch(
+        PersistentVolumeClaim,
+        step.claim,
+        restoredManagers(step.claim, journal.managers ?? []),
+      );
     case 'restorePolicy':
-      return setPolicy(step.volume, finalPolicyOf(journal, step.volume));
+      return api.patch(PersistentVolume, step.volume, {
+        metadata: {
+          labels: { [MIGRATED_FROM]: null, [RETAINED_BY]: null },
+          annotations: { [JOURNAL]: null },
+        },
+        spec: { persistentVolumeReclaimPolicy: finalPolicyOf(journal, step.volume) },
+      });
+    case 'recordHome':
+      return api.patch(PersistentVolume, step.volume, { metadata: { annotations: journal.home } });
+    case 'parkHome':
+      return api.patch(PersistentVolume, step.volume, { spec: parkedAfter(journal.claim) });
     case 'discardCopy':
-      return setPolicy(step.volume, 'Delete');
+      return api.patch(PersistentVolume, step.volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
     case 'parkCopy':
       return api.patch(PersistentVolume, step.volume, {
-        metadata: { labels: { [RETAINED_BY]: 'Migrate' } },
+        metadata: journal.undoes ? {} : { labels: { [RETAINED_BY]: 'Migrate' } },
         spec: parkedAfter(journal.claim),
       });
     case 'close':

@@ -1,3 +1,4 @@
+import { lacksManagers } from '../core/managers.ts';
 import {
   hasFinalizer,
   isTerminating,
@@ -11,7 +12,7 @@ import { wasDeletedByOwner } from './copy-state.ts';
 import { clearPods, originalIn } from './lock.ts';
 import type { MoveState } from './observe.ts';
 import { awaitPods, blocked, wait, type Step } from './steps.ts';
-import { failureMarks, keptMetadataOf, lacksManagers } from './successor.ts';
+import { failureMarks, keptMetadataOf } from './successor.ts';
 import { isReservedFor } from './temporary.ts';
 
 const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
@@ -20,11 +21,11 @@ const BINDING_MS = 20_000;
 
 /** Gives the claim's name to the volume. No API call swaps a claim, so the name is free between two of these steps. */
 export function rebind(state: MoveState, volume: PersistentVolume): Step | undefined {
-  const { journal, claim, namespaceGone, users, now } = state;
+  const { journal, claim, users, now } = state;
   const original = originalIn(state);
   if (wasDeletedByOwner(state)) return original && awaitPods(users);
   if (original) return releaseOriginal(state, original, volume);
-  if (namespaceGone) return undefined;
+  if (!needsSuccessor(state)) return undefined;
   if (!claim) return wasCollected(state, volume) ? undefined : { name: 'createClaim', volume };
 
   const isReserved = isReservedForName(volume, journal.claim);
@@ -41,6 +42,11 @@ export function rebind(state: MoveState, volume: PersistentVolume): Step | undef
   // This write also wakes the binder, which would look at the claim again only after 15 s.
   if (lacksManagers(claim) && !isReserved) return { name: 'restoreManagers', claim };
   return isBound ? undefined : wait();
+}
+
+/** A home gets its claims from userdata-volumes, and its name must never be open to another user's. */
+function needsSuccessor({ journal, namespaceGone }: MoveState): boolean {
+  return !namespaceGone && !journal.home;
 }
 
 /** If the claim's owner has gone in mid-move, the garbage collector would take each successor in turn. */
@@ -63,21 +69,18 @@ function releaseOriginal(
   if (hasFinalizer(claim, PROTECTION)) return clearPods(state);
   const other = claim.metadata.finalizers?.find((finalizer) => finalizer !== MOVE_FINALIZER);
   if (other) return blocked(`the finalizer ${other} holds the old claim`);
+  if (!needsSuccessor(state)) return { name: 'removeFinalizer', claim };
   const changed =
     JSON.stringify({ ...journal.claim, ...keptMetadataOf(claim) }) !== JSON.stringify(journal.claim);
   if (changed || !journal.managers) return { name: 'recordMetadata', claim };
-  return reserveName(state, volume) ?? { name: 'removeFinalizer', claim };
+  return reserveName(state, volume) ?? { name: 'replaceClaim', claim, volume };
 }
 
 /**
  * Whoever then creates the claim first, from whichever manifest, is bound to the data. If the claim as it was would
  * not fit the new volume, the old one waits for it too.
  */
-function reserveName(
-  { journal, volume: old, namespaceGone }: MoveState,
-  volume: PersistentVolume,
-): Step | undefined {
-  if (namespaceGone) return undefined;
+function reserveName({ journal, volume: old }: MoveState, volume: PersistentVolume): Step | undefined {
   const isOurs = (each: PersistentVolume): boolean =>
     each.spec?.claimRef?.uid === journal.claim.uid ||
     isParked(each) ||

@@ -20,6 +20,7 @@ export type Step =
   | { name: 'recordVolume'; record: NewVolume }
   | { name: 'recordFacts'; facts: Pick<Journal, 'locked' | 'writers'> }
   // Until the commit
+  | { name: 'reserveFormer'; volume: PersistentVolume }
   | { name: 'createTemporary'; claim: Manifest<PersistentVolumeClaim> }
   | { name: 'bindTemporary'; volume: PersistentVolume; claim: PersistentVolumeClaim }
   // With its Secret and its NetworkPolicy, unless they exist.
@@ -41,7 +42,9 @@ export type Step =
       name: 'reserveName' | 'createClaim' | 'restorePolicy' | 'discardCopy' | 'parkCopy';
       volume: PersistentVolume;
     }
-  | { name: 'bind'; volume: PersistentVolume; claim: PersistentVolumeClaim }
+  | { name: 'recordHome' | 'parkHome'; volume: PersistentVolume }
+  // Frees the name and takes it at once, which leaves a rival the least time.
+  | { name: 'replaceClaim' | 'bind'; volume: PersistentVolume; claim: PersistentVolumeClaim }
   | { name: 'close' }
   // A wait of a moment has no note, which spares a write.
   | { name: 'wait'; note?: Note };

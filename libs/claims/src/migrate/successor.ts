@@ -1,5 +1,6 @@
-import type { Manifest, ObjectMeta, Patch, PersistentVolumeClaim } from '@stowage/reconcile';
-import { MIGRATION_FAILED, RESTORE_MANAGERS } from '../core/keys.ts';
+import type { Manifest, ObjectMeta, PersistentVolumeClaim } from '@stowage/reconcile';
+import { MIGRATION_FAILED } from '../core/keys.ts';
+import { LACKS_MANAGERS } from '../core/managers.ts';
 import { CLASS_ANNOTATION, type ClaimSpec } from '../core/spec.ts';
 import type { Journal } from './journal-schema.ts';
 
@@ -10,7 +11,6 @@ const OF_THE_BINDING = /^(pv|volume(\.beta|\.alpha)?)\.kubernetes\.io\//;
 type KeptMetadata = Pick<ObjectMeta, 'labels' | 'annotations' | 'ownerReferences'>;
 
 type Strings = Record<string, string>;
-type Managers = NonNullable<ObjectMeta['managedFields']>;
 
 export function keptMetadataOf({ metadata }: PersistentVolumeClaim): KeptMetadata {
   const { labels, ownerReferences } = metadata;
@@ -20,14 +20,6 @@ export function keptMetadataOf({ metadata }: PersistentVolumeClaim): KeptMetadat
   return { labels, annotations: Object.fromEntries(kept), ownerReferences };
 }
 
-/** Who manages which field of a claim that was read from the server. The times would only go stale. */
-export function managersOf({ metadata }: PersistentVolumeClaim): Managers {
-  return (metadata.managedFields ?? [])
-    .filter(({ subresource }) => !subresource)
-    .map((entry) => ({ ...entry, time: undefined }))
-    .sort((a, b) => String(a.manager).localeCompare(String(b.manager), 'en'));
-}
-
 /** The claim that takes the original name: on the old volume if the move is returning, else on the new one. */
 export function successorFor(journal: Journal, volumeName: string): Manifest<PersistentVolumeClaim> {
   const { uid, spec, annotations, ...metadata } = journal.claim;
@@ -35,7 +27,7 @@ export function successorFor(journal: Journal, volumeName: string): Manifest<Per
   return {
     metadata: {
       ...metadata,
-      annotations: { ...withClassOf(end.spec, annotations), ...end.annotations, [RESTORE_MANAGERS]: 'true' },
+      annotations: { ...withClassOf(end.spec, annotations), ...end.annotations, ...LACKS_MANAGERS },
     },
     spec: { ...end.spec, volumeName },
   };
@@ -46,21 +38,6 @@ export function withClassOf({ storageClassName = '' }: ClaimSpec, annotations: S
   return CLASS_ANNOTATION in annotations
     ? { ...annotations, [CLASS_ANNOTATION]: storageClassName }
     : annotations;
-}
-
-export function lacksManagers({ metadata }: PersistentVolumeClaim): boolean {
-  return metadata.annotations?.[RESTORE_MANAGERS] !== undefined;
-}
-
-/** A create makes us the manager of every field, with which Helm's or kubectl's next apply would conflict. */
-export function restoredManagers(
-  { managers = [] }: Journal,
-  claim: PersistentVolumeClaim,
-): Patch<PersistentVolumeClaim> {
-  const others = (claim.metadata.managedFields ?? []).filter(
-    ({ fieldsV1 }) => !JSON.stringify(fieldsV1).includes(RESTORE_MANAGERS),
-  );
-  return { metadata: { annotations: { [RESTORE_MANAGERS]: null }, managedFields: [...others, ...managers] } };
 }
 
 /** What keeps the claim's owner from trying the same move again. */

@@ -6,7 +6,7 @@ import { isLive, type Journal } from './journal-schema.ts';
 import { withClassOf } from './successor.ts';
 
 // With these, an operator or `kubectl apply --prune` would take a temporary claim for one of its own.
-const OF_AN_OWNER = /^(stowage\.dev|kubectl\.kubernetes\.io)\//;
+const OF_AN_OWNER = /^((\w+\.)?stowage\.dev|kubectl\.kubernetes\.io)\//;
 
 /**
  * What a move creates. An offline copy goes from the claim `source` to `target`. `new` is in the real claim's namespace:

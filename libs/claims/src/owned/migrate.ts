@@ -5,6 +5,7 @@ import { podsUsing } from '../core/in-use.ts';
 import { isLive } from '../migrate/journal-schema.ts';
 import { fingerprint } from '../core/spec.ts';
 import { progressOfMove } from '../migrate/advance.ts';
+import { liveSource } from '../migrate/plan-source.ts';
 import { planMove } from '../migrate/plan.ts';
 import { cachedMove, liveMove, type Move } from '../migrate/journal.ts';
 import { failureOn } from '../migrate/successor.ts';
@@ -36,7 +37,7 @@ export async function migrate(
   const excess = whyNotRetain(scope.cache, claim, scope.maxRetainedVolumes);
   if (excess) return refused(excess);
 
-  const plan = await planMove(api, {
+  const plan = await planMove(liveSource(api), {
     claim,
     copier,
     spec: manifestFor(wanted, owner).spec ?? {},

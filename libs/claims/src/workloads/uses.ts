@@ -52,7 +52,7 @@ export function cachedWorkloadsNaming(cache: Cache, { metadata }: KubeObject): W
 }
 
 /** Splits off a trailing ordinal, and no more: the stem's own hyphens are ambiguous. */
-function splitOrdinal(claimName: string): { stem: string; ordinal: number } | undefined {
+export function splitOrdinal(claimName: string): { stem: string; ordinal: number } | undefined {
   const [, stem, ordinal] = /^(.+)-(0|[1-9]\d*)$/.exec(claimName) ?? [];
   return stem === undefined ? undefined : { stem, ordinal: Number(ordinal) };
 }

@@ -51,13 +51,15 @@ async function candidates(
   cluster: ClusterOptions,
   values: { namespace?: string },
 ): Promise<readonly string[]> {
-  if (!('kind' in completion)) return completion;
+  if ('length' in completion) return completion;
   const { api, namespace } = await connectAs('completion', cluster, AbortSignal.timeout(TIMEOUT_MS));
-  const objects = await api.list(
-    completion,
-    completion.scope === 'Cluster' ? {} : { namespace: values.namespace ?? namespace },
+  const lists = Object.entries('kind' in completion ? { '': completion } : completion.prefixed).map(
+    async ([prefix, kind]) => {
+      const scope = kind.scope === 'Cluster' ? {} : { namespace: values.namespace ?? namespace };
+      return (await api.list(kind, scope)).map(({ metadata }) => prefix + metadata.name);
+    },
   );
-  return objects.map(({ metadata }) => metadata.name);
+  return (await Promise.all(lists)).flat();
 }
 
 function answer(start: string, lines: readonly string[]): string[] {

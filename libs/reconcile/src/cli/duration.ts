@@ -1,7 +1,7 @@
 import type { Flag } from './flags.ts';
 
-const UNIT_MS = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
-const PART = /(\d+(?:\.\d+)?)(h|ms|m|s)/gy;
+const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+const PART = /(\d+(?:\.\d+)?)(d|h|ms|m|s)/gy;
 
 /** What {@link durationFlag} takes. Each time is spelled as on the command line. */
 export interface DurationOptions {
@@ -11,7 +11,7 @@ export interface DurationOptions {
   most: string;
 }
 
-/** A flag for a time as Go spells it, such as `90s`, `1.5h` or `1h30m`, or in bare seconds. Its value is in seconds. */
+/** A flag for a time as Go spells it, such as `90s`, `1.5h` or `1h30m`, in days, or in bare seconds. Its value is in seconds. */
 export function durationFlag({ description, default: fallback, least, most }: DurationOptions): Flag<number> {
   const [shortest, usual, longest] = [secondsIn(least), secondsIn(fallback), secondsIn(most)];
   const fits = (seconds: number): boolean => shortest <= seconds && seconds <= longest;

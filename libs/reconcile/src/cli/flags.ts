@@ -2,8 +2,8 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { messageOf } from '../client/errors.ts';
 import type { Kind } from '../kinds/kind.ts';
 
-/** What a shell offers for a value: these words, or the names of this kind's objects. */
-export type Completion = readonly string[] | Kind;
+/** What a shell offers for a value: these words, the names of this kind's objects, or those of each kind after its prefix. */
+export type Completion = readonly string[] | Kind | { prefixed: Record<string, Kind> };
 
 /** A flag of your own. Its name is its key in kebab case, and a boolean default makes it a switch. */
 export interface Flag<Value> {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ConflictError } from '../writes/errors.ts';
 
 const FIRST_PAUSE_MS = 200;
 const MAX_PAUSE_MS = 5000;
@@ -17,4 +18,9 @@ export async function poll<T>(
       signal.throwIfAborted();
     });
   }
+}
+
+/** For `catch`, where the next look shows what the other party has done. */
+export function unlessConflict(error: unknown): undefined {
+  if (!(error instanceof ConflictError)) throw error;
 }

@@ -29,6 +29,13 @@ export interface ApplyOptions<T> {
   replace?: boolean | ((current: T) => Promise<void>);
 }
 
+/** Options of `api.delete`. */
+export interface DeleteOptions {
+  gracePeriodSeconds?: number;
+  /** What becomes of the dependents. Default: they go in the background. */
+  propagationPolicy?: 'Orphan';
+}
+
 /**
  * The API server. Every method asks it, unlike the cache.
  *
@@ -80,8 +87,8 @@ export interface Api {
     status: Partial<StatusOf<T>>,
   ): Promise<T>;
 
-  /** Dependents go in the background. An object that is already gone or terminating is no error. */
-  delete(kind: Kind, object: KubeObject, options?: { gracePeriodSeconds?: number }): Promise<void>;
+  /** An object that is already gone or terminating is no error. */
+  delete(kind: Kind, object: KubeObject, options?: DeleteOptions): Promise<void>;
 
   /**
    * Deletes a pod through the Eviction API, whatever its version. It throws an {@link ApiError} with the code 429 if a

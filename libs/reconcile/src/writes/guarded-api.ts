@@ -8,7 +8,7 @@ import { Pod } from '../kinds/builtin.ts';
 import { field, sameJson, type JsonObject } from '../kinds/json.ts';
 import { resourceOf, type Kind } from '../kinds/kind.ts';
 import { isTerminating, type KubeObject, type Manifest, type Ref } from '../kinds/object.ts';
-import type { Api, ApplyOptions, ListOptions, Patch, StatusOf } from './api.ts';
+import type { Api, ApplyOptions, DeleteOptions, ListOptions, Patch, StatusOf } from './api.ts';
 import { applicable, apply } from './apply.ts';
 import { ConflictError, NO_STATUS, TerminalError } from './errors.ts';
 import { difference, merged } from './merge-patch.ts';
@@ -168,10 +168,16 @@ export class GuardedApi implements Api {
     }
   }
 
-  async delete(kind: Kind, object: KubeObject, options: { gracePeriodSeconds?: number } = {}): Promise<void> {
+  async delete(kind: Kind, object: KubeObject, options: DeleteOptions = {}): Promise<void> {
     if (isTerminating(object) && options.gracePeriodSeconds === undefined) return;
     try {
-      await this.#commit({ action: 'delete', kind, ref: object.metadata, base: object, body: options });
+      await this.#commit({
+        action: 'delete',
+        kind,
+        ref: object.metadata,
+        base: object,
+        body: { ...options },
+      });
     } catch (error) {
       if (!isNotFound(error)) throw error;
     }

@@ -85,7 +85,7 @@ async function callFor({ action, kind, ref, base, body }: Write, options: SendOp
         body: {
           ...body,
           preconditions: { uid, resourceVersion },
-          propagationPolicy: 'Background',
+          propagationPolicy: body['propagationPolicy'] ?? 'Background',
           dryRun: dryRun && [dryRun],
         },
       };

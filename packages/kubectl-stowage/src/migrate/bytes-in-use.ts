@@ -1,7 +1,6 @@
-import { bytesOf, type ClaimUser } from '@stowage/claims';
+import { bytesOf, presentSize, type ClaimUser } from '@stowage/claims';
 import { isOfLargerFileSystem, mountKey, readSummary, summaryPathOf } from '@stowage/kubelet-stats';
 import { messageOf, type Api, type PersistentVolumeClaim } from '@stowage/reconcile';
-import { presentSize } from './target.ts';
 
 const TIMEOUT_MS = 10_000;
 

@@ -4,16 +4,16 @@ import {
   isLive,
   refTo,
   namesOf,
+  presentSize,
   sizeOf,
   volumeSpecOf,
-  type ClaimSpec,
   type Journal,
   type PlannedMove,
 } from '@stowage/claims';
 import { sizeText } from '@stowage/kubelet-stats';
 import { claimantOf, durationText, keyOf, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { classesOf, placeOf } from '../wording.ts';
 import type { BytesInUse } from './bytes-in-use.ts';
-import { presentSize } from './target.ts';
 
 /** What a plan tells beyond the move itself. */
 interface Findings {
@@ -58,16 +58,9 @@ function podsOf({ journal, users }: PlannedMove, evicts: boolean): string[] {
 
 /** `10Gi of class fast on node a`. */
 export function aimOf(journal: Journal): string {
-  const { spec, placement } = journal.target;
+  const { spec, placement, volume } = journal.target;
+  if (journal.undoes) return `its former volume ${String(volume?.name)}`;
   return `${sizeOf(volumeSpecOf(journal))} of ${classesOf(spec)}${placeOf(placement?.destination ?? {})}`;
-}
-
-export function placeOf({ node, zone }: { node?: string; zone?: string }): string {
-  return `${node ? ` on node ${node}` : ''}${zone ? ` in zone ${zone}` : ''}`;
-}
-
-export function classesOf({ storageClassName, volumeAttributesClassName: attributes }: ClaimSpec): string {
-  return `${storageClassName ? `class ${storageClassName}` : 'no class'}${attributes ? ` with the attributes ${attributes}` : ''}`;
 }
 
 function policyOf({ reclaimPolicy, target }: Journal, provisioned: boolean): string {

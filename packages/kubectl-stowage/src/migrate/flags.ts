@@ -1,24 +1,18 @@
-import {
-  bytesOf,
-  copierFlags,
-  isLarger,
-  sizeProblem,
-  VolumeAttributesClass,
-  type CopierValues,
-} from '@stowage/claims';
+import { bytesOf, copierFlags, VolumeAttributesClass, type CopierValues } from '@stowage/claims';
 import {
   durationFlag,
   isLabelValue,
   isObjectName,
+  labelSelector,
   Namespace,
-  namespaceName,
   Node,
-  oneOf,
   StorageClass,
+  type Flag,
   type Flags,
+  type LabelSelector,
 } from '@stowage/reconcile';
-
-const FORMATS = ['text', 'json'] as const;
+import { namespaceFlag, sizeFlag, templateFlag } from '../flags.ts';
+import { driveFlags, type DriveFlags } from '../moves/flags.ts';
 
 const maxDowntime = durationFlag({
   description: 'with --evict: do not go ahead while more downtime than this is expected',
@@ -28,36 +22,32 @@ const maxDowntime = durationFlag({
   most: '720h',
 });
 
-export interface MigrateFlags extends Required<CopierValues> {
-  namespace: string | undefined;
+/** Where the data is to go, and how it is copied. */
+export interface TargetFlags extends DriveFlags, Required<CopierValues> {
   toClass: string | undefined;
-  size: string | undefined;
   toAttributesClass: string | undefined;
   toNode: string | undefined;
   toZone: string | undefined;
-  evict: boolean;
-  maxDowntime: number | undefined;
   offline: boolean;
   bandwidth: number | undefined;
-  status: boolean;
-  allNamespaces: boolean;
-  output: (typeof FORMATS)[number];
-  dryRun: boolean;
-  yes: boolean;
-  abort: boolean;
 }
 
-export const flags: Flags<MigrateFlags> = {
-  namespace: {
-    description: "namespace of the claim (default: the context's)",
-    short: 'n',
-    placeholder: 'name',
-    default: undefined,
-    parse: namespaceName,
-    completes: Namespace,
-  },
-  toClass: {
-    description: 'StorageClass of the new volume (default: the present one)',
+export interface MigrateFlags extends TargetFlags {
+  namespace: string | undefined;
+  allNamespaces: boolean;
+  all: boolean;
+  fromClass: string | undefined;
+  fromNode: string | undefined;
+  selector: LabelSelector | undefined;
+  template: string | undefined;
+  size: string | undefined;
+  maxDowntime: number | undefined;
+  status: boolean;
+}
+
+function classFlag(description: string): Flag<string | undefined> {
+  return {
+    description,
     placeholder: 'class',
     default: undefined,
     completes: StorageClass,
@@ -65,28 +55,12 @@ export const flags: Flags<MigrateFlags> = {
       if (text.trim() === '') throw new RangeError('Expected the name of a StorageClass.');
       return text.trim();
     },
-  },
-  size: {
-    description: 'size of the new volume, which may be smaller (default: the present one)',
-    placeholder: 'size',
-    default: undefined,
-    parse: (text) => {
-      const problem = sizeProblem(text);
-      if (problem) throw new RangeError(`The size ${problem}.`);
-      if (isLarger('1Mi', text))
-        throw new RangeError(`The size is ${String(bytesOf(text))} bytes. Add a unit, as in 500Mi or 500Gi.`);
-      return text.trim();
-    },
-  },
-  toAttributesClass: {
-    description: 'its VolumeAttributesClass, or "" for none (default: the present one)',
-    placeholder: 'class',
-    default: undefined,
-    parse: (text) => text.trim(),
-    completes: VolumeAttributesClass,
-  },
-  toNode: {
-    description: 'node on which the new volume must be usable',
+  };
+}
+
+function nodeFlag(description: string): Flag<string | undefined> {
+  return {
+    description,
     placeholder: 'node',
     default: undefined,
     completes: Node,
@@ -95,7 +69,19 @@ export const flags: Flags<MigrateFlags> = {
       if (!isObjectName(name)) throw new RangeError('Expected the name of a node.');
       return name;
     },
+  };
+}
+
+export const targetFlags: Flags<TargetFlags> = {
+  toClass: classFlag('StorageClass of the new volume (default: the present one)'),
+  toAttributesClass: {
+    description: 'its VolumeAttributesClass, or "" for none (default: the present one)',
+    placeholder: 'class',
+    default: undefined,
+    parse: (text) => text.trim(),
+    completes: VolumeAttributesClass,
   },
+  toNode: nodeFlag('node on which the new volume must be usable'),
   toZone: {
     description: 'zone in which the new volume must be usable',
     placeholder: 'zone',
@@ -105,16 +91,6 @@ export const flags: Flags<MigrateFlags> = {
         throw new RangeError('Expected the name of a zone.');
       return text.trim();
     },
-  },
-  evict: {
-    description: "evict the claim's pods once the copy is ready, rather than wait until they stop",
-    default: false,
-  },
-  maxDowntime: {
-    ...maxDowntime,
-    default: undefined,
-    defaultText: 'no limit',
-    parse: (text) => maxDowntime.parse?.(text, 0),
   },
   offline: { description: "copy only once the claim's pods have stopped", default: false },
   bandwidth: {
@@ -129,19 +105,7 @@ export const flags: Flags<MigrateFlags> = {
       return bytes;
     },
   },
-  status: { description: 'list the unfinished moves, and change nothing', default: false },
-  allNamespaces: { description: 'with --status: in all namespaces', short: 'A', default: false },
-  output: {
-    description: FORMATS.join(', '),
-    short: 'o',
-    placeholder: 'format',
-    default: 'text',
-    parse: oneOf(FORMATS),
-    completes: FORMATS,
-  },
-  dryRun: { description: 'check the move, show its plan, and change nothing', default: false },
-  yes: { description: 'do not ask', short: 'y', default: false },
-  abort: { description: 'take an unfinished move back to the old volume', default: false },
+  ...driveFlags,
   ...copierFlags,
   copyNamespace: {
     ...copierFlags.copyNamespace,
@@ -151,14 +115,49 @@ export const flags: Flags<MigrateFlags> = {
   },
 };
 
+export const flags: Flags<MigrateFlags> = {
+  namespace: namespaceFlag,
+  allNamespaces: { description: 'with --all or --status: in all namespaces', short: 'A', default: false },
+  all: { description: 'every claim that --from-class, --from-node and --selector leave', default: false },
+  fromClass: classFlag('with --all: only claims of this StorageClass'),
+  fromNode: nodeFlag('with --all: only volumes that no other node reaches, and they leave this one'),
+  selector: {
+    description: 'with --all: only claims with these labels, such as app=shop',
+    short: 'l',
+    placeholder: 'selector',
+    default: undefined,
+    parse: labelSelector,
+  },
+  template: templateFlag,
+  size: sizeFlag('size of the new volume, which may be smaller (default: the present one)'),
+  maxDowntime: {
+    ...maxDowntime,
+    default: undefined,
+    defaultText: 'no limit',
+    parse: (text) => maxDowntime.parse?.(text, 0),
+  },
+  status: { description: 'list the unfinished moves, and change nothing', default: false },
+  ...targetFlags,
+};
+
+export const MISSING_TARGET = 'Missing --to-class, --to-node, --to-zone, --size or --to-attributes-class';
+
+export function asksForChange(values: TargetFlags & Partial<MigrateFlags>): boolean {
+  const { toClass, size, toAttributesClass, toNode, toZone, fromNode } = values;
+  return (toClass ?? size ?? toAttributesClass ?? toNode ?? toZone ?? fromNode) !== undefined;
+}
+
 /** What is wrong that no single flag shows. */
-export function usageProblem(values: MigrateFlags, claim: string | undefined): string | undefined {
-  const { status, allNamespaces, namespace, evict, maxDowntime } = values;
-  const { abort, toClass, size, toAttributesClass, toNode, toZone } = values;
-  if (!status && claim === undefined) return 'Missing the name of a claim';
-  if (status && [abort, evict, toClass, size, toAttributesClass, toNode, toZone].some(Boolean))
+export function usageProblem(values: MigrateFlags, subject: string | undefined): string | undefined {
+  const { status, all, allNamespaces, evict, maxDowntime, abort } = values;
+  const { fromClass, fromNode, selector, toNode, template } = values;
+  if (!status && !all && subject === undefined) return 'Missing the name of a claim or a workload, or --all';
+  if (all && (subject ?? template) !== undefined) return '--all takes no name, and no --template';
+  if (status && (abort || evict || all || asksForChange(values)))
     return '--status only lists moves, and takes no flag that makes one';
-  if (allNamespaces && !status) return '--all-namespaces goes only with --status';
-  if (allNamespaces && namespace) return '--namespace and --all-namespaces exclude each other';
+  if (!all && (fromClass ?? fromNode ?? selector) !== undefined)
+    return '--from-class, --from-node and --selector go only with --all';
+  if (allNamespaces && !status && !all) return '--all-namespaces goes only with --status or --all';
+  if (fromNode !== undefined && fromNode === toNode) return '--from-node and --to-node name the same node';
   return maxDowntime !== undefined && !evict ? '--max-downtime goes only with --evict' : undefined;
 }

@@ -1,7 +1,7 @@
 import { isLive, openMoves, progressOfCopy, progressOfMove } from '@stowage/claims';
 import { keyOf, printableJson, table, type Api } from '@stowage/reconcile';
 import { aimOf } from './describe.ts';
-import { expectedDowntimeOf, progressText, timeText } from './progress-text.ts';
+import { expectedDowntimeOf, progressText, timeText } from '../moves/progress-text.ts';
 
 /** Without a namespace or a name, any will do. */
 interface Query {

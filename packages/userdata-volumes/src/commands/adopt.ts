@@ -1,4 +1,4 @@
-import { lastClaimOf, pointsAt, sharesStorage } from '@stowage/claims';
+import { isMarkedByMove, lastClaimOf, pointsAt, sharesStorage } from '@stowage/claims';
 import {
   claimantOf,
   ConflictError,
@@ -20,6 +20,7 @@ import { adoptVolume, type Adoption } from '../core/adoption.ts';
 import { namesOf, usersOf, type Users } from '../core/claim-users.ts';
 import { isFirstClaim, recordedVolumes, type Home } from '../core/home.ts';
 import { homeKeyOf, ownerAt, type Owner } from '../core/keys.ts';
+import { isMoving } from '../core/moves.ts';
 import { writeReceipt } from '../core/perform.ts';
 import { checkOwner, describe, liveHome, OWNER_ARGUMENTS } from './survey.ts';
 
@@ -124,6 +125,8 @@ function objectionTo({ volume, claim }: Adoption, home: Home): string | undefine
   if (refusal?.reason === 'PoolNotFound') return `${refusal.message}. POOL is ${OWNER_ARGUMENTS.pool}`;
   if (refusal && (!pool || refusal.reason === 'InvalidUser')) return refusal.message;
   if (isTerminating(volume)) return `Volume ${name} is being deleted`;
+  if (isMoving(volume) || (claim && isMarkedByMove(claim)))
+    return `Volume ${name} is part of an unfinished move`;
   // A claim's marks count here, since its volume may be about to be recorded.
   const holder = homeKeyOf(volume) ?? (claim && homeKeyOf(claim));
   if (holder !== undefined && holder !== key)

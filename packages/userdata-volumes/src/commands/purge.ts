@@ -1,9 +1,15 @@
-import { isParked, isProvisioned, parkVolume, pointsAt, sharesStorage, storageKeyOf } from '@stowage/claims';
+import {
+  eraseVolume,
+  harmedByErasing,
+  isParked,
+  isProvisioned,
+  isToBeReclaimed,
+  pointsAt,
+} from '@stowage/claims';
 import {
   ConflictError,
   defineCommand,
   durationFlag,
-  isTerminating,
   keyOf,
   PersistentVolume,
   PersistentVolumeClaim,
@@ -16,6 +22,7 @@ import { namesOf, usersOf } from '../core/claim-users.ts';
 import { knownVolumeName } from '../core/facts.ts';
 import { isOurs, podsOn, recordedVolumes, type Home } from '../core/home.ts';
 import { homeKeyOf, NO_RECORD, ownerAt, SHARES_STORAGE_WITH } from '../core/keys.ts';
+import { isMoving, successorOf } from '../core/moves.ts';
 import type { Reader } from '../core/reader.ts';
 import { checkOwner, describe, homeAt, liveHome, OWNER_ARGUMENTS, platformOf } from './survey.ts';
 
@@ -55,6 +62,12 @@ export const purge = defineCommand({
       return awaited ? undefined : true;
     });
     print(printable(`${exists ? 'Deleted' : 'Forgot'} ${subject}.`));
+    for (const { metadata } of reader.cache
+      .list(PersistentVolume)
+      .filter((each) => successorOf(each, home.key)))
+      print(
+        `Volume ${metadata.name} has their files from before a move: kubectl stowage cleanup ${metadata.name} --force`,
+      );
   },
 });
 
@@ -62,7 +75,8 @@ export const purge = defineCommand({
 async function volumeToPurge(home: Home, reader: Reader, api: Api): Promise<string> {
   const who = describe(ownerAt(home.key));
   const name = home.volume?.metadata.name ?? knownVolumeName(home);
-  if (recordedVolumes(home).length > 1) throw new Error(home.obstacle?.message);
+  if (recordedVolumes(home).length > 1 || (home.volume && isMoving(home.volume)))
+    throw new Error(home.obstacle?.message);
   if (name === undefined)
     throw new Error(`No volume is on record for ${who}. See "list" for the exact names`);
   const volume = home.volumes.find(({ metadata }) => metadata.name === name);
@@ -90,14 +104,8 @@ async function volumeToPurge(home: Home, reader: Reader, api: Api): Promise<stri
 
 /** Storage is erased only if it was provisioned for this volume alone. A driver would erase any that it is told to. */
 function erasureProblem(volume: PersistentVolume, all: PersistentVolume[]): string | undefined {
-  const { name, annotations = {} } = volume.metadata;
-  // A volume of the whole share holds every home, and is no reason to keep this one.
-  const isAtRisk = (other: PersistentVolume): boolean =>
-    homeKeyOf(other) !== undefined || storageKeyOf(other).startsWith(storageKeyOf(volume));
   const twin =
-    annotations[SHARES_STORAGE_WITH] ??
-    all.find((other) => other.metadata.name !== name && sharesStorage(volume, other) && isAtRisk(other))
-      ?.metadata.name;
+    volume.metadata.annotations?.[SHARES_STORAGE_WITH] ?? harmedByErasing(volume, all)?.metadata.name;
   if (twin !== undefined)
     return `shares its storage with volume ${twin}, so it is not erased. To let go of it`;
   return isProvisioned(volume) ? undefined : 'was made by hand, so it is not erased. Erase its disk';
@@ -124,17 +132,15 @@ async function advance(confirmed: Home, name: string, reader: Reader, api: Api):
   // A hand-over changes what the volume points at, and one that comes later makes the write below fail.
   const isAsConfirmed =
     isParked(volume) || volume.spec?.claimRef?.uid === confirmed.volume?.spec?.claimRef?.uid;
-  if (homeKeyOf(volume) !== home.key || !isAsConfirmed)
+  if (homeKeyOf(volume) !== home.key || !isAsConfirmed || isMoving(volume))
     throw new Error(`Volume ${name} has just changed hands, so it is left alone`);
   const idle = home.claims.find((claim) => pointsAt(volume, claim));
   if (idle) {
     await api.delete(PersistentVolumeClaim, idle);
     return `Claim ${keyOf(idle.metadata)} is not gone yet`;
   }
-  // A free volume is never reclaimed. While the record stands, the controller would retain it again.
-  const parked = await parkVolume(api, volume);
-  const spec = { persistentVolumeReclaimPolicy: 'Delete' };
-  await api.patch(PersistentVolume, parked, { metadata: { annotations: NO_RECORD }, spec });
+  // While the record stands, the controller would retain it again.
+  await eraseVolume(api, volume, NO_RECORD);
   return `The storage has not deleted volume ${name} yet`;
 }
 
@@ -144,8 +150,7 @@ function ownClaims(home: Home): PersistentVolumeClaim[] {
 
 /** Whether it is nobody's, and its storage has been told to delete it. */
 function isBeingReclaimed(volume: PersistentVolume): boolean {
-  const told = volume.spec?.persistentVolumeReclaimPolicy === 'Delete' || isTerminating(volume);
-  return told && homeKeyOf(volume) === undefined;
+  return isToBeReclaimed(volume) && homeKeyOf(volume) === undefined;
 }
 
 function raced(error: unknown): string {

@@ -12,6 +12,7 @@ import {
 } from '@stowage/reconcile';
 import { asksFor, type Requester } from './facts.ts';
 import { isReplaceable, podsOn, refusalOf, requestersOf, type Home } from './home.ts';
+import { isMoving } from './moves.ts';
 import { growthTo } from './steps.ts';
 
 /** What a requester has been given. */
@@ -30,7 +31,8 @@ export function grantOf(home: Home, requester: Requester): Grant {
 
 /** What to tell a requester, once no step is left or one has failed. */
 export function answerTo(home: Home, requester: Requester, failure?: Outcome): Outcome {
-  const refusal = refusalOf(home, requester) ?? home.obstacle;
+  const refusal =
+    refusalOf(home, requester) ?? (keepsClaimInMove(home, requester) ? undefined : home.obstacle);
   if (refusal) return refusal;
   const place = home.claim?.metadata ?? home.queue[0]?.claim ?? requester.claim;
   if (!asksFor(requester, place)) {
@@ -40,6 +42,12 @@ export function answerTo(home: Home, requester: Requester, failure?: Outcome): O
   const answer = claimAnswer(home, requester);
   // A home that works stays ready, though it cannot grow to a new template, say.
   return answer.state === 'waiting' ? (failure ?? answer) : answer;
+}
+
+/** A live move leaves the claim alone until its copy is ready. */
+function keepsClaimInMove({ volume, claim }: Home, requester: Requester): boolean {
+  if (!volume || !isMoving(volume) || !claim) return false;
+  return pointsAt(volume, claim) && !isTerminating(claim) && asksFor(requester, claim.metadata);
 }
 
 function claimAnswer(home: Home, requester: Requester): Outcome<never> {

@@ -13,6 +13,7 @@ import {
 } from '@stowage/reconcile';
 import { asksFor, isAnnotatedUnchecked, knownVolumeName, type Facts, type Requester } from './facts.ts';
 import { cameWith, FIRST_VOLUME, homeKeyOf, SHARES_STORAGE_WITH } from './keys.ts';
+import { copyOf, isMoving } from './moves.ts';
 import { bringsItsOwn, sizeProblemIn } from './pool.ts';
 
 /** The facts, and what follows from them. */
@@ -45,7 +46,8 @@ export function homeOf(facts: Facts): Home {
 }
 
 export function recordedVolumes({ key, volumes }: Pick<Facts, 'key' | 'volumes'>): PersistentVolume[] {
-  return volumes.filter((volume) => homeKeyOf(volume) === key);
+  const recorded = volumes.filter((volume) => homeKeyOf(volume) === key);
+  return recorded.filter(({ metadata }) => !recorded.some((other) => copyOf(other) === metadata.name));
 }
 
 export function volumeBehind({ volumes }: Facts, claim: PersistentVolumeClaim): PersistentVolume | undefined {
@@ -66,7 +68,9 @@ export function isOurs(facts: Facts, claim: PersistentVolumeClaim): boolean {
   if (!claim.spec?.volumeName) return hasFinalizer(claim, FIRST_VOLUME);
   // Its volume is lost, or has yet to be handed over.
   if (claim.status?.phase === 'Lost') return true;
-  return claim.spec.volumeName === knownVolumeName(facts);
+  return [knownVolumeName(facts), ...(facts.receipt?.spec.formerVolumeNames ?? [])].includes(
+    claim.spec.volumeName,
+  );
 }
 
 /** Whether we made this claim to get the user a volume, and have yet to record one. */
@@ -155,6 +159,11 @@ function obstacleOf(facts: Facts): Outcome<never> | undefined {
   }
 
   const { name } = volume.metadata;
+  if (isMoving(volume))
+    return waiting(
+      'Migrating',
+      `The home is being moved from volume ${name} to another, and is served once that has ended`,
+    );
   const holder = facts.claims.find((claim) => pointsAt(volume, claim));
   if (holder && !isOurs(facts, holder))
     return stalled('VolumeTaken', `Volume ${name} is bound to a foreign claim, ${keyOf(holder.metadata)}`);

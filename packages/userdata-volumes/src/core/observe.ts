@@ -11,6 +11,7 @@ import {
 import { UserVolumeReceipt } from '../api.ts';
 import type { Facts } from './facts.ts';
 import { homeKeyOf, ownerAt, receiptName } from './keys.ts';
+import { successorOf, withSuccessors } from './moves.ts';
 import type { Platform } from './platform.ts';
 import { refsOf, type Reader } from './reader.ts';
 import { conflictFor, sameStorageAs } from './storage.ts';
@@ -42,16 +43,17 @@ export async function observe(key: string, platform: Platform, reader: Reader): 
       isNew && pool ? { ...requester, conflict: conflictFor(requester.claim, pool, cache) } : requester,
     );
   const claims = await reader.all(PersistentVolumeClaim, [
-    ...own.map(lastClaimOf),
+    ...own.filter((volume) => !successorOf(volume, key)).map(lastClaimOf),
     ...requesters.map(({ claim }) => claim),
     ...refsOf(cache.find(claimsByOwner, key)),
   ]);
   // After the claims, so that a claim that was read as bound is never seen without its volume.
-  const volumes = await reader.all(PersistentVolume, [
+  const read = await reader.all(PersistentVolume, [
     ...refsOf(own),
     ...claims.map(({ spec }) => ({ name: spec?.volumeName })),
     ...claims.flatMap(({ metadata }) => refsOf(cache.find(volumesByClaim, metadata.uid))),
   ]);
+  const volumes = await withSuccessors(read, key, reader);
 
   const places = [...requesters.map(({ claim }) => claim), ...refsOf(claims)];
   return {
@@ -79,5 +81,5 @@ export async function observeRecords(
     ...refsOf(reader.cache.find(volumesByOwner, key)),
     { name: receipt?.spec.volumeName ?? inherited },
   ]);
-  return { receipt, volumes };
+  return { receipt, volumes: await withSuccessors(volumes, key, reader) };
 }

@@ -21,6 +21,7 @@ import {
   hasOurFinalizer,
   isFirstClaim,
   isReplaceable,
+  recordedVolumes,
   refusalOf,
   requestersOf,
   volumeBehind,
@@ -37,6 +38,7 @@ import {
   LAST_USED,
   ownerAt,
 } from './keys.ts';
+import { isMoving } from './moves.ts';
 import { defaultSize, firstClaimSpec, type Pool } from './pool.ts';
 import { protectVolume, recordVolume } from './protecting.ts';
 import { misboundClaim, surplusClaim } from './surplus-claims.ts';
@@ -73,6 +75,8 @@ export type Step =
 
 /** The order is the safety: no finalizer or claim goes while a volume is left to protect. */
 export function nextStep(home: Home): Step | undefined {
+  // Both volumes and all their claims are the move's, until it has ended.
+  if (recordedVolumes(home).some(isMoving)) return undefined;
   return (
     recordVolume(home) ??
     protectVolume(home) ??

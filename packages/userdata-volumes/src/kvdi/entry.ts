@@ -11,6 +11,7 @@ import {
 import type { Adoption } from '../core/adoption.ts';
 import { recordedVolumes } from '../core/home.ts';
 import { homeKeyOf, keyFor, type Owner } from '../core/keys.ts';
+import { successorOf } from '../core/moves.ts';
 import { observeRecords } from '../core/observe.ts';
 import type { Reader } from '../core/reader.ts';
 import type { VDICluster } from './api.ts';
@@ -35,7 +36,7 @@ export interface Entry {
 
 /**
  * - `recorded`: the volume's own record agrees.
- * - `missing`: there is no such volume.
+ * - `missing`: there is no such volume, or the home has been moved from it.
  * - `unsettled`: Kubernetes is about to change what we would see.
  * - `overruled`: the user's home is another volume.
  * - `doubtful`: the volume may hold someone else's files.
@@ -60,7 +61,7 @@ export async function observeEntry(
 
 export function verdictOn(entry: Entry): Verdict {
   const { owner, volumeName, volume, claim, recorded } = entry;
-  if (!volume) return { is: 'missing' };
+  if (!volume || successorOf(volume, keyFor(owner))) return { is: 'missing' };
   if (homeKeyOf(volume) === keyFor(owner)) return { is: 'recorded' };
 
   const holder = claim && pointsAt(volume, claim) ? claim : undefined;

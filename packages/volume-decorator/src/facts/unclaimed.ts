@@ -1,4 +1,12 @@
-import { classNameOf, HOME_POOL, HOME_USER, lastClaimOf, MIGRATED_FROM, RETAINED_BY } from '@stowage/claims';
+import {
+  classNameOf,
+  endedMoveOn,
+  HOME_POOL,
+  HOME_USER,
+  lastClaimOf,
+  MIGRATED_FROM,
+  RETAINED_BY,
+} from '@stowage/claims';
 import { isTerminating, keyOf, type PersistentVolume } from '@stowage/reconcile';
 import { storageIn } from './claim.ts';
 
@@ -7,7 +15,7 @@ export const WHY_KEPT = {
   Deleting: 'deleted, and waits for a finalizer.',
   ReclaimFailed: 'its claim is gone, but Kubernetes failed to reclaim it.',
   Reclaiming: 'its claim is gone, and its provisioner has yet to reclaim it.',
-  MigratedFrom: "a claim's data as it was before a migration. Delete it once you trust the copy.",
+  MigratedFrom: 'data as it was before a move, for "undo". Once you trust the copy, "cleanup" deletes it.',
   ParkedHome: "a user's home, which userdata-volumes keeps until they return.",
   Recreated: 'the data of a claim that the policy Recreate replaced.',
   Retained: 'its claim is gone, and its reclaim policy is Retain.',
@@ -18,7 +26,7 @@ export const WHY_KEPT = {
 /** What is said of a volume that has no claim. */
 export interface Unclaimed {
   reason: keyof typeof WHY_KEPT;
-  /** Another party's words: whose home it is, or why reclaiming failed. */
+  /** Another party's words: whose home it is, where its data went, or why reclaiming failed. */
   detail: string | undefined;
   capacityBytes: number | undefined;
   storageClass: string | undefined;
@@ -51,10 +59,17 @@ function whyKept(volume: PersistentVolume): [reason: Unclaimed['reason'], detail
   if (status?.phase === 'Failed') return ['ReclaimFailed', status.message];
   // No mark saves a volume from its reclaim policy.
   if (released && spec?.persistentVolumeReclaimPolicy !== 'Retain') return ['Reclaiming'];
-  if (MIGRATED_FROM in labels) return ['MigratedFrom'];
+  if (MIGRATED_FROM in labels) return ['MigratedFrom', successorText(volume)];
   if (pool !== undefined && user !== undefined) return ['ParkedHome', `user ${user}, pool ${pool}`];
   if (labels[RETAINED_BY] === 'Recreate') return ['Recreated'];
   if (released) return ['Retained', labels[RETAINED_BY] && `by ${labels[RETAINED_BY]}`];
   const { namespace, name } = spec?.claimRef ?? {};
   return name ? ['Reserved', `for ${keyOf({ namespace, name })}`] : ['Available'];
+}
+
+function successorText(volume: PersistentVolume): string | undefined {
+  const { home, newVolume } = endedMoveOn(volume)?.journal ?? {};
+  return (
+    newVolume && `${home ? `home of user ${String(home[HOME_USER])}, ` : ''}moved to volume ${newVolume}`
+  );
 }

@@ -1,3 +1,4 @@
+import { claimOf } from '../journal.ts';
 import {
   ApiError,
   ConflictError,
@@ -43,26 +44,47 @@ export function isRefusal(error: unknown): error is ApiError {
  * the journal with resources that it admits.
  */
 export async function admit({ dryRun }: Api, journal: Journal): Promise<Journal | { refusal: Refusal }> {
-  let refusal = await firstObjection(claimTrials(dryRun, journal));
-  if (refusal) return { refusal };
+  const refusal = await firstObjection(claimTrials(dryRun, journal));
+  return refusal ? { refusal } : admitCopier(journal, (sized) => copierTrials(dryRun, sized));
+}
+
+/** One request as a rule, for what most often stands in the way: the namespace admits no copying pod. */
+export async function objectionToPods({ dryRun }: Api, journal: Journal): Promise<Refusal | undefined> {
+  const admitted = await admitCopier(journal, (sized) => copierTrials(dryRun, sized).slice(0, 1));
+  return 'refusal' in admitted ? admitted.refusal : undefined;
+}
+
+async function admitCopier(
+  journal: Journal,
+  trialsFor: (journal: Journal) => Trial[],
+): Promise<Journal | { refusal: Refusal }> {
+  let refusal: Refusal | undefined;
   for (const resources of journal.copier.resources ? [journal.copier.resources] : RESOURCES) {
     const sized = { ...journal, copier: { ...journal.copier, resources } };
-    refusal = await firstObjection(journal.copier.pods ? podTrials(dryRun, sized) : jobTrials(dryRun, sized));
+    refusal = await firstObjection(trialsFor(sized));
     if (!refusal) return sized;
     if (!/cpu|memory|limit/i.test(refusal.text)) break;
   }
   return refusal ? { refusal } : journal;
 }
 
+function copierTrials(api: Api, journal: Journal): Trial[] {
+  if (journal.undoes) return [];
+  return journal.copier.pods ? podTrials(api, journal) : jobTrials(api, journal);
+}
+
 function claimTrials(api: Api, journal: Journal): Trial[] {
   const returning: Journal = { ...journal, phase: 'Returning', reason: '', failed: false };
-  const claims = {
+  const successors = {
     'the new claim': successorFor(journal, 'new-volume'),
     'the claim on its way back': successorFor(returning, journal.claim.spec.volumeName ?? ''),
+  };
+  const temporary = {
     'the claim that has the new volume made': journal.target.provisioning && targetClaimFor('new', journal),
     'a temporary claim for the old volume': isLive(journal) ? undefined : sourceClaimFor(journal),
     'a temporary claim for the new volume': targetClaimFor(targetPartOf(journal), journal),
   };
+  const claims = { ...(journal.home ? {} : successors), ...(journal.undoes ? {} : temporary) };
   return Object.entries(claims).flatMap(([what, claim]): Trial[] =>
     claim
       ? [[what, () => api.create(PersistentVolumeClaim, claim).then(() => undefined, allowTakenRoom)]]
@@ -72,18 +94,18 @@ function claimTrials(api: Api, journal: Journal): Trial[] {
 
 function jobTrials(api: Api, journal: Journal): Trial[] {
   return [
+    // Pod Security accepts a Job, and then silently never makes its pod.
+    ['the copying pod', async () => inPod(await api.create(Pod, jobPodFor(journal))), 'copyNamespace'],
     [
       'the copying Job',
       async () => inPod((await api.create(Job, jobFor(journal, ''))).spec?.template),
       'copyNamespace',
     ],
-    // Pod Security accepts a Job, and then silently never makes its pod.
-    ['the copying pod', async () => inPod(await api.create(Pod, jobPodFor(journal))), 'copyNamespace'],
   ];
 }
 
 function podTrials(api: Api, journal: Journal): Trial[] {
-  const target = { metadata: { ...journal.claim, resourceVersion: '', creationTimestamp: '' } };
+  const target = claimOf(journal);
   const receiver = receiverFor(journal, target);
   // A dry run adds nothing up, so this one stands for both pods before a quota.
   const containers = receiver.spec?.containers.flatMap((one) => [one, { ...one, name: 'sender' }]) ?? [];
@@ -120,8 +142,8 @@ function inPod(pod: Pick<Pod, 'spec'> | undefined): string | undefined {
     : "an admission policy gives the copying pod an fsGroup, which would change the old files' group and mode";
 }
 
-/** The claim will give up its name and its share of the quota. The server looks at these two last. */
-function allowTakenRoom(error: unknown): undefined {
+/** The object will give up its name and its share of the quota. The server looks at these two last. */
+export function allowTakenRoom(error: unknown): undefined {
   if (!(error instanceof ConflictError || (isRefusal(error) && error.message.includes('exceeded quota:'))))
     throw error;
 }

@@ -10,6 +10,7 @@ import {
   type LabelSelector,
   type Pod,
 } from '@stowage/reconcile';
+import type { Journal } from '../journal-schema.ts';
 import type { MoveState } from '../observe.ts';
 import { isFinished, isReady } from '../pod-status.ts';
 
@@ -25,13 +26,22 @@ export const PodDisruptionBudget = builtin<PodDisruptionBudget>(
 );
 
 /** Whether a controller would make the pod again. One that is meant to end, as a Job's is, may only be counted as failed. */
-function isReplaceable(pod: Pod): boolean {
+export function isReplaceable(pod: Pod): boolean {
   return controllerOf(pod) !== undefined && pod.spec?.restartPolicy === 'Always' && !isFinished(pod);
 }
 
+/** The pods on a home are its user's session, which the user can start again. */
+function mayEvict(pod: Pod, { home }: Journal): boolean {
+  return home !== undefined || isReplaceable(pod);
+}
+
 /** The pods that the move would evict now. The dry run and the eviction must agree on them. */
-export function evicteesOf({ users, intent }: Pick<MoveState, 'users' | 'intent'>): Pod[] {
-  return intent.evict ? users.filter((pod) => !isTerminating(pod) && isReplaceable(pod)) : [];
+export function evicteesOf({
+  users,
+  intent,
+  journal,
+}: Pick<MoveState, 'users' | 'intent' | 'journal'>): Pod[] {
+  return intent.evict ? users.filter((pod) => !isTerminating(pod) && mayEvict(pod, journal)) : [];
 }
 
 /** Without a grace period, the pod would be gone from the API before it has stopped. */
@@ -74,7 +84,7 @@ export function whyNotEvict({
       lasts: false,
     };
   const pods = users.filter((pod) => !isTerminating(pod));
-  const lone = pods.filter((pod) => !isReplaceable(pod));
+  const lone = pods.filter((pod) => !mayEvict(pod, journal));
   if (lone.length > 0) {
     const names = lone.map((pod) => `pod ${pod.metadata.name}${isFinished(pod) ? ' (finished)' : ''}`);
     return {

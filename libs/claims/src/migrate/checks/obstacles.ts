@@ -1,3 +1,4 @@
+import { satisfies } from '../../core/volumes.ts';
 import {
   isTerminating,
   type Node,
@@ -34,6 +35,8 @@ export interface MovePlan {
   quotas: readonly ResourceQuota[];
   /** The `Available` volumes that fit, if no provisioner would make one. */
   spares: readonly PersistentVolume[];
+  /** From which a StatefulSet would create the claim while its name is free. */
+  claimTemplates: readonly { of: string; spec: ClaimSpec }[];
 }
 
 /** Why the claim cannot be moved, in whichever way. */
@@ -41,9 +44,18 @@ export function obstacleTo(plan: MovePlan): Refusal | undefined {
   const { journal, storageClass, attributesClass } = plan;
   return (
     refusal(
-      claimProblem(plan) ?? targetProblem(plan) ?? volumeProblem(plan) ?? secretProblem(storageClass),
+      claimProblem(plan) ??
+        targetProblem(plan) ??
+        volumeProblem(plan) ??
+        templateProblem(plan) ??
+        secretProblem(storageClass),
     ) ?? refusal(attributesProblem(journal.target.spec, storageClass, attributesClass), 'attributesClass')
   );
+}
+
+/** Why its name cannot pass to a volume that has the data already. */
+export function obstacleToRebinding(plan: MovePlan): Refusal | undefined {
+  return refusal(claimProblem(plan) ?? templateProblem(plan) ?? replacementProblem(plan));
 }
 
 /** Why it cannot be copied as the journal says. `suitable` are the nodes on which the new volume may be. */
@@ -55,12 +67,24 @@ function claimProblem({ claim, volume, journal }: MovePlan): string | undefined 
   const { finalizers = [] } = claim.metadata;
   if (isTerminating(claim) || isTerminating(volume)) return 'it or its volume is being deleted';
   // userdata-volumes goes by its record on the volume, and would hand the old one to the user's next session.
-  if (volume.metadata.annotations?.[HOME_USER] !== undefined)
-    return "its volume is a user's home, which userdata-volumes keeps track of";
+  if (volume.metadata.annotations?.[HOME_USER] !== undefined && !journal.home)
+    return `its volume is a user's home, which only "kubectl stowage homes migrate" moves`;
   if (Buffer.byteLength(JSON.stringify(journal)) > JOURNAL_KIB * 1024)
     return `its labels and annotations would make a journal of more than ${JOURNAL_KIB} KiB`;
   const finalizer = finalizers.find((candidate) => candidate !== PROTECTION && candidate !== MOVE_FINALIZER);
   return finalizer && `its finalizer ${finalizer} would keep the name from passing to a new claim`;
+}
+
+/** The old volume waits for the name too only if the claim as it was does not fit the new one. */
+function templateProblem({ volume, journal, claimTemplates }: MovePlan): string | undefined {
+  const { resources, ...spec } = volumeSpecOf(journal);
+  const next = { ...volume, spec: { ...spec, capacity: resources?.requests } };
+  const offered = satisfies(next, journal.claim.spec) ? [next] : [next, volume];
+  const misfit = claimTemplates.find((template) => !offered.some((one) => satisfies(one, template.spec)));
+  return (
+    misfit &&
+    `the claim template of ${misfit.of} asks for a size, mode or class of attributes that the new volume would not have, so the set could put an empty one in its place`
+  );
 }
 
 function targetProblem({ journal: { claim, target } }: MovePlan): string | undefined {
@@ -104,21 +128,36 @@ function nodeProblem(
     : `no node that would take the copying pod reaches both volume ${name} and a volume of class "${String(journal.target.spec.storageClassName)}"`;
 }
 
-function inQuota({ journal, quotas }: MovePlan): Refusal | undefined {
-  const { claim, target, copier } = journal;
-  const problem = (namespace: string, added: ClaimSpec[], freed: ClaimSpec[] = []): string | undefined =>
-    quotaProblem(
-      quotas.filter(({ metadata }) => metadata.namespace === namespace),
-      { added, freed },
-    );
-  const beside =
-    (isLive(journal) || target.provisioning) && problem(claim.namespace, [volumeSpecOf(journal)]);
+function problemIn(
+  { quotas }: MovePlan,
+  namespace: string,
+  added: ClaimSpec[],
+  freed?: ClaimSpec[],
+): string | undefined {
+  return quotaProblem(
+    quotas.filter(({ metadata }) => metadata.namespace === namespace),
+    { added, freed },
+  );
+}
+
+function replacementProblem(plan: MovePlan): string | undefined {
+  const { claim, target } = plan.journal;
   return (
-    refusal(problem(claim.namespace, [target.spec], [claim.spec])) ??
+    problemIn(plan, claim.namespace, [target.spec], [claim.spec]) ??
     // A quota that is overdrawn already would bar the way back.
-    refusal(problem(claim.namespace, [claim.spec], [claim.spec])) ??
+    problemIn(plan, claim.namespace, [claim.spec], [claim.spec])
+  );
+}
+
+function inQuota(plan: MovePlan): Refusal | undefined {
+  const { journal } = plan;
+  const { claim, target, copier } = journal;
+  const beside =
+    (isLive(journal) || target.provisioning) && problemIn(plan, claim.namespace, [volumeSpecOf(journal)]);
+  return (
+    refusal(replacementProblem(plan)) ??
     refusal(
-      isLive(journal) ? undefined : problem(copier.namespace, [claim.spec, volumeSpecOf(journal)]),
+      isLive(journal) ? undefined : problemIn(plan, copier.namespace, [claim.spec, volumeSpecOf(journal)]),
       'copyNamespace',
     ) ??
     refusal(beside && `${beside} to have the new volume made beside the old one`)

@@ -1,9 +1,23 @@
-import { matchesLabels, type LabelSelector, type Node, type Pod } from '@stowage/reconcile';
+import {
+  matchesLabels,
+  type LabelSelector,
+  type Node,
+  type PersistentVolume,
+  type Pod,
+} from '@stowage/reconcile';
 import type { PodSpec } from '../pod-spec.ts';
-import type { Consumer } from './consumers.ts';
 import { both, labelled, named, reachOfVolume, type Reach } from './topology.ts';
 
 type Affinity = NonNullable<NonNullable<PodSpec['affinity']>['podAffinity']>;
+
+/** A workload's pod template, or else a pod, that will mount the new volume. */
+export interface Mounter {
+  /** Such as `Deployment web`. */
+  name: string;
+  spec: PodSpec;
+  /** Those that its other claims have, or are about to have. */
+  volumes: PersistentVolume[];
+}
 
 /** One thing that narrows where the new volume may be. */
 export interface Constraint {
@@ -14,7 +28,7 @@ export interface Constraint {
 
 /** `others` are the namespace's pods that do not use the claim, and so stay where they are. */
 export function constraintsOf(
-  { name, spec, volumes }: Consumer,
+  { name, spec, volumes }: Mounter,
   others: readonly Pod[],
   nodes: readonly Node[],
 ): Constraint[] {

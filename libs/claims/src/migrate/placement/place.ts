@@ -4,8 +4,7 @@ import { bindsLate } from '../checks/driver.ts';
 import type { Placement } from '../journal-schema.ts';
 import type { Toleration } from '../pod-spec.ts';
 import { isFinished } from '../pod-status.ts';
-import { constraintsOf, type Constraint } from './constraints.ts';
-import type { Consumer } from './consumers.ts';
+import { constraintsOf, type Constraint, type Mounter } from './constraints.ts';
 import { CORDONED, taintsAround, takesPod, tolerating } from './taints.ts';
 import { both, isWithin, labelled, named, reachOfVolume, type Reach } from './topology.ts';
 
@@ -17,6 +16,8 @@ const NODE_DRIVERS = 'csi.volume.kubernetes.io/nodeid';
 export interface Destination {
   node?: string;
   zone?: string;
+  /** A node that is to be emptied. */
+  awayFrom?: string;
 }
 
 /** All that decides where the new volume may be. `volume` is the old one. */
@@ -27,7 +28,7 @@ export interface Surroundings {
   offered: Constraint;
   destination: Destination;
   nodes: readonly Node[];
-  consumers: readonly Consumer[];
+  consumers: readonly Mounter[];
   /** The namespace's scheduled pods that use the claim, and those that do not. */
   users: readonly Pod[];
   others: readonly Pod[];
@@ -68,9 +69,10 @@ export function place(around: Surroundings): { placement: Placement; nodes: Node
   return { placement, nodes: stays ? near : nodes };
 }
 
-function constraintsOn({ node, zone }: Destination): Constraint[] {
+function constraintsOn({ node, zone, awayFrom }: Destination): Constraint[] {
   return [
     ...(node ? [{ of: `the name ${node}`, reach: named(node) }] : []),
+    ...(awayFrom ? [{ of: `a place other than ${awayFrom}`, reach: named(awayFrom, 'NotIn') }] : []),
     ...(zone ? [{ of: `zone ${zone}`, reach: labelled(ZONE, [zone]) }] : []),
   ];
 }

@@ -45,8 +45,16 @@ export function labelled(key: string, values: string[], operator = 'In'): Reach 
   return [{ matchExpressions: [{ key, operator, values }] }];
 }
 
-export function named(node: string): Reach {
-  return [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: [node] }] }];
+export function named(node: string, operator = 'In'): Reach {
+  return [{ matchFields: [{ key: 'metadata.name', operator, values: [node] }] }];
+}
+
+/** Whether this node reaches the volume, and no other does. */
+export function isTiedTo(volume: PersistentVolume, node: Node, nodes: readonly Node[]): boolean {
+  const reach = reachOfVolume(volume);
+  return (
+    !!reach && isWithin(node, reach) && nodes.every((other) => other === node || !isWithin(other, reach))
+  );
 }
 
 /** Why no node reaches the volume, if that is so. */

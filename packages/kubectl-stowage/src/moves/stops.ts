@@ -1,20 +1,23 @@
 import { asClaimUser, graceSecondsOf } from '@stowage/claims';
-import { isTerminating, Pod, type KubeObject } from '@stowage/reconcile';
+import { isTerminating, Pod, type KubeObject, type Ref } from '@stowage/reconcile';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Run } from './run.ts';
+import type { Run } from '../run.ts';
 
 const WATCH_AGAIN_MS = 2000;
 
-/** Watches the claim's pods stop, which may take less than one pause between two looks. */
+/** Watches the claims' pods stop, which may take less than one pause between two looks. */
 export class Stops {
   /** When the last that was force-deleted has surely stopped. */
   quietAt = 0;
   readonly #run: Run;
+  readonly #claims: readonly Required<Ref>[];
   readonly #ended = new AbortController();
   #news = new AbortController();
 
-  constructor(run: Run) {
+  /** The claims are of one namespace. */
+  constructor(run: Run, claims: readonly Required<Ref>[]) {
     this.#run = run;
+    this.#claims = claims;
     void this.#watch();
   }
 
@@ -31,11 +34,11 @@ export class Stops {
   }
 
   async #watch(): Promise<void> {
-    const { api, claim } = this.#run;
+    const { api } = this.#run;
+    const namespace = this.#claims[0]?.namespace ?? '';
     const { signal } = this.#ended;
     while (!signal.aborted) {
       try {
-        const { namespace } = claim;
         const list = (await api.read(
           `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods?limit=1`,
         )) as KubeObject;
@@ -50,7 +53,9 @@ export class Stops {
   }
 
   #notice(pod: Pod, isGone: boolean): void {
-    const isUser = asClaimUser(pod).mounts.some(({ claimName }) => claimName === this.#run.claim.name);
+    const isUser = asClaimUser(pod).mounts.some(({ claimName }) =>
+      this.#claims.some(({ name }) => name === claimName),
+    );
     if (!isUser || !(isGone || isTerminating(pod)) || pod.metadata.name.startsWith('stowage-move-')) return;
     if (isGone && pod.status?.containerStatuses?.some(({ state }) => state?.running))
       this.quietAt = Math.max(this.quietAt, Date.now() + graceSecondsOf(pod) * 1000);

@@ -1,25 +1,26 @@
-import { classNameOf, isLive, RETAINED_BY, type Journal } from '@stowage/claims';
+import { classNameOf, HOME_USER, isLive, RETAINED_BY, type Journal } from '@stowage/claims';
 import { keyOf, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
-import type { Result, Run } from './run.ts';
+import type { Result, ClaimRun } from './run.ts';
 
 /**
  * Says how the move has ended, or gives that as `failure` unless it is as asked. It goes by the claim, since another
  * party may have taken the last steps.
  */
 export async function conclude(
-  { api, claim, flags, print }: Run,
+  { api, claim, flags, print }: ClaimRun,
   old: string,
   journal: Journal,
-): Promise<Result & { failure?: string }> {
+): Promise<Result> {
   const [now, oldVolume, newVolume] = await Promise.all([
     api.get(PersistentVolumeClaim, claim),
     api.get(PersistentVolume, { name: old }),
     api.get(PersistentVolume, { name: journal.target.volume?.name ?? '' }),
   ]);
-  const volume = now?.spec?.volumeName;
+  const isHome = oldVolume?.metadata.annotations?.[HOME_USER] !== undefined;
+  const volume = journal.home ? (isHome ? old : newVolume?.metadata.name) : now?.spec?.volumeName;
   const reason = journal.phase === 'Returning' ? journal.reason : undefined;
   const facts = { live: isLive(journal), oldVolume: old, volume, reason };
-  const name = `Claim ${keyOf(claim)}`;
+  const name = journal.home ? 'The home' : `Claim ${keyOf(claim)}`;
   const kept = oldVolume
     ? `Its old volume ${old} is retained`
     : `Someone has deleted its old volume ${old}, whose storage is left as it was`;
@@ -35,7 +36,7 @@ export async function conclude(
     print(`${back}.`);
     return { outcome: 'Returned', ...facts };
   }
-  if (!now || volume === undefined || reason)
+  if (volume === undefined || reason)
     return {
       outcome: 'Gone',
       ...facts,
@@ -49,7 +50,7 @@ export async function conclude(
       failure: `The move was committed before it could be aborted. ${moved}`,
     };
   print(`${moved}.`);
-  if (classNameOf(now) !== journal.target.spec.storageClassName)
+  if (now && !journal.home && classNameOf(now) !== journal.target.spec.storageClassName)
     print(
       `Another party created the claim first. It has the moved data, but names the class "${classNameOf(now)}".`,
     );

@@ -1,7 +1,7 @@
 import { isLive, progressOfCopy, type Journal, type Progress } from '@stowage/claims';
 import { durationText, TerminalError } from '@stowage/reconcile';
 import { expectedDowntimeOf, progressText } from './progress-text.ts';
-import type { Run } from './run.ts';
+import type { ClaimRun } from './run.ts';
 
 const LOOK_MS = 1000;
 /** One slow round may be chance. */
@@ -10,13 +10,13 @@ const MAX_SLOW_ROUNDS = 5;
 /** Follows the sender's rounds, tells of them, and holds them against `--max-downtime`. */
 export class Rounds {
   expectedDowntime: number | undefined;
-  readonly #run: Run;
+  readonly #run: ClaimRun;
   readonly #slow = new Set<number>();
   #lookedAt = -Infinity;
   #toldRound = 0;
   #isExpectationTold = false;
 
-  constructor(run: Run) {
+  constructor(run: ClaimRun) {
     this.#run = run;
   }
 

@@ -1,26 +1,23 @@
 import { nextLeftover, performRemoval, type Removal } from '@stowage/claims';
-import { ConflictError, keyOf, poll } from '@stowage/reconcile';
-import type { Run } from './run.ts';
+import { keyOf, poll, unlessConflict } from '@stowage/reconcile';
+import type { ClaimRun } from './run.ts';
 
 /** Removes what the claim's ended moves have left. Resolves to whether there was anything. */
-export function cleanUp({ api, claim, print, signal }: Run, copyNamespace: string): Promise<boolean> {
+export function removeLeftovers(
+  { api, claim, print, signal }: ClaimRun,
+  copyNamespace: string,
+): Promise<boolean> {
   let found = false;
   return poll(signal, async (progressed) => {
     const step = await nextLeftover(api, claim, copyNamespace);
     if (!step) return found;
     found = true;
-    if (step !== 'wait' && (await performRemoval(api, step).then(() => true, lostRace))) {
+    if (step !== 'wait' && (await performRemoval(api, step).then(() => true, unlessConflict))) {
       print(lineFor(step));
       progressed();
     }
     return undefined;
   });
-}
-
-/** The next look shows what the other party has done. */
-function lostRace(error: unknown): false {
-  if (!(error instanceof ConflictError)) throw error;
-  return false;
 }
 
 function lineFor(step: Removal): string {

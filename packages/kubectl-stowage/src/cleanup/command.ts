@@ -1,0 +1,162 @@
+import { eraseVolume, isRefusal, isToBeReclaimed, retainedSince } from '@stowage/claims';
+import {
+  ConflictError,
+  defineCommand,
+  durationFlag,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  poll,
+  UsageError,
+  type Api,
+  type Flags,
+} from '@stowage/reconcile';
+import { commonFlags, namespaceFlag, scopeOf, timeoutFlag, type CommonFlags } from '../flags.ts';
+import { runWith, type Conclusion, type Run } from '../run.ts';
+import { counted } from '../wording.ts';
+import { formerClaimOf, isLeftByMove, Judge } from './decisions.ts';
+import { amountOf, jsonOf, planLines, type Row } from './rows.ts';
+
+interface CleanupFlags extends CommonFlags {
+  namespace: string | undefined;
+  allNamespaces: boolean;
+  olderThan: number;
+  force: boolean;
+  timeout: number;
+}
+
+/** A volume by its name, or those from a namespace, or else all. */
+interface Scope {
+  name: string | undefined;
+  namespace: string | undefined;
+}
+
+const flags: Flags<CleanupFlags> = {
+  namespace: namespaceFlag,
+  allNamespaces: {
+    description: 'from the claims of all namespaces, and from homes',
+    short: 'A',
+    default: false,
+  },
+  olderThan: durationFlag({
+    description: 'only volumes that have been retained for this long, such as 7d',
+    default: '0s',
+    least: '0s',
+    most: '3650d',
+  }),
+  force: { description: 'delete the named volume, though its successor is gone or unbound', default: false },
+  timeout: timeoutFlag('how long to wait for the storage to delete the volumes', '1m'),
+  ...commonFlags,
+};
+
+export const cleanup = defineCommand({
+  description: 'list the volumes that moves have retained, and delete them with their data',
+  optionalArgs: { volume: 'only this PersistentVolume' },
+  completes: { volume: PersistentVolume },
+  examples: {
+    'Delete what moves retained over a week ago': '-A --older-than 7d',
+    'Only list the retained volumes of a namespace': '-n shop --dry-run',
+  },
+  flags,
+  run({ volume, ...values }, context) {
+    const name = volume?.trim().replace(/^(pv|persistentvolumes?)\//i, '');
+    if (values.force && name === undefined)
+      throw new UsageError('--force goes only with the name of a volume');
+    return runWith(context, values, (run, { namespace }) =>
+      cleanUp(run, { name, namespace: name === undefined ? scopeOf(values, namespace) : values.namespace }),
+    );
+  },
+});
+
+async function cleanUp(run: Run<CleanupFlags>, scope: Scope): Promise<Conclusion> {
+  const { api, print } = run;
+  const rows = await survey(run, scope);
+  if (scope.name !== undefined && rows.length === 0)
+    throw new Error(`No move has retained a volume ${scope.name}`);
+  planLines(rows, scope.namespace).forEach(print);
+
+  const due = rows.filter(({ outcome }) => outcome === 'Planned');
+  if (due[0] && !(await run.allows({ verb: 'patch', kind: PersistentVolume })))
+    throw new Error('You may not patch persistentvolumes, which is how their storage is told to delete them');
+  if (due[0] && !run.flags.dryRun) {
+    await run.confirm(`Delete ${amountOf(due)}, with all their data?`);
+    // The question may have stood for long.
+    const now = new Map((await survey(run, scope)).map((row) => [row.volume.metadata.uid, row]));
+    for (const row of due)
+      Object.assign(
+        row,
+        now.get(row.volume.metadata.uid) ?? { outcome: 'Refused', reason: 'it has changed' },
+      );
+    for (const row of due.filter(({ outcome }) => outcome === 'Planned'))
+      Object.assign(row, await erase(api, row.volume));
+    await awaitDeletion(
+      run,
+      due.filter(({ outcome }) => outcome === 'Planned'),
+    );
+    for (const { volume, reason } of due)
+      if (reason) print(`Volume ${volume.metadata.name} is not deleted: ${reason}.`);
+    print(`Deleted ${amountOf(due.filter(({ outcome }) => outcome === 'Deleted'))}.`);
+  }
+  const kept = rows.filter(({ reason }) => reason).length;
+  return {
+    json: { volumes: rows.map(jsonOf) },
+    failure: kept > 0 ? `${counted(kept, 'volume')} cannot be deleted` : undefined,
+  };
+}
+
+async function survey({ api, flags }: Run<CleanupFlags>, { name, namespace }: Scope): Promise<Row[]> {
+  const volumes = await api.list(PersistentVolume);
+  const chosen = volumes.filter(
+    (volume) =>
+      isLeftByMove(volume) &&
+      volume.metadata.name === (name ?? volume.metadata.name) &&
+      (namespace === undefined || formerClaimOf(volume)?.namespace === namespace),
+  );
+  const place = name === undefined ? namespace : chosen.map(formerClaimOf)[0]?.namespace;
+  const judge = new Judge(
+    volumes,
+    chosen.length > 0 ? await api.list(PersistentVolumeClaim, { namespace: place }) : [],
+  );
+  const before = Date.now() - flags.olderThan * 1000;
+  return chosen.map((volume): Row => {
+    if (flags.olderThan > 0 && !(Date.parse(retainedSince(volume) ?? '') <= before))
+      return { volume, outcome: 'Recent' };
+    const { text, yieldsToForce } = judge.objectionTo(volume) ?? {};
+    if (!text || (yieldsToForce && flags.force)) return { volume, outcome: 'Planned' };
+    return {
+      volume,
+      outcome: 'Refused',
+      reason: yieldsToForce ? `${text}. To delete it anyway, name it, with --force` : text,
+    };
+  });
+}
+
+async function erase(api: Api, volume: PersistentVolume): Promise<Partial<Row>> {
+  try {
+    if (!isToBeReclaimed(volume)) await eraseVolume(api, volume);
+    return {};
+  } catch (error) {
+    if (!(error instanceof ConflictError || isRefusal(error))) throw error;
+    return { outcome: 'Refused', reason: error.message };
+  }
+}
+
+async function awaitDeletion(
+  { api, flags, signal, show }: Run<CleanupFlags>,
+  rows: readonly Row[],
+): Promise<void> {
+  const deadline = performance.now() + flags.timeout * 1000;
+  await poll(signal, async () => {
+    const left = new Map((await api.list(PersistentVolume)).map((volume) => [volume.metadata.uid, volume]));
+    const waiting = rows.filter(({ volume }) => left.has(volume.metadata.uid));
+    if (waiting.length > 0 && performance.now() < deadline)
+      return void show(`Waiting for the storage to delete ${counted(waiting.length, 'volume')}`);
+    for (const row of rows) {
+      const volume = left.get(row.volume.metadata.uid);
+      const reason =
+        volume &&
+        `its storage has been told to, and ${volume.status?.message ? `says: ${volume.status.message}` : 'has not done so yet'}`;
+      Object.assign(row, { outcome: volume ? 'Failed' : 'Deleted', reason });
+    }
+    return true;
+  });
+}
