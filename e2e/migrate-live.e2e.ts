@@ -1,6 +1,6 @@
 // Moves of claims whose pods run. Only the tests of PostgreSQL and of a lost node use node-b, which they disturb.
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { Deployment, PersistentVolumeClaim, StatefulSet } from '@stowage/reconcile';
+import { Deployment, PersistentVolumeClaim } from '@stowage/reconcile';
 import { eventually } from '@stowage/testing';
 import { BUSYBOX } from '../tools/src/cluster/real-cluster.ts';
 import { copiersIn } from './copiers.ts';
@@ -157,24 +157,6 @@ async function writingSiteIn(namespace: string, { size = '300Mi', node = 'node-a
     await site.expectUntouched();
     await writer.expectWhole();
     expect(await api.list(PersistentVolumeClaim, { namespace: site.namespace })).toHaveLength(1);
-  });
-
-  test.concurrent('gives the moved data to a StatefulSet, which creates its claim again', async () => {
-    const site = await siteIn('live-set', 'data-writer-0');
-    const writer = writerIn(site.namespace, on('node-a'));
-    const spec = {
-      accessModes: ['ReadWriteOnce'],
-      storageClassName: 'live-slow',
-      resources: { requests: { storage: '300Mi' } },
-    };
-    await api.create(StatefulSet, {
-      metadata: { namespace: site.namespace, name: 'writer' },
-      spec: { ...writer.spec(), volumeClaimTemplates: [{ metadata: { name: 'data' }, spec }] },
-    });
-    await writer.writes();
-    expectResult(await site.start('--to-class=live-fast', '--evict').ended, MOVED);
-    await writer.expectWhole();
-    expect((await site.volumeOf('data-writer-0')).spec!.storageClassName).toBe('live-fast');
   });
 
   test.concurrent('copies a block volume, with what its pod wrote last', async () => {

@@ -12,37 +12,40 @@ import { PATIENCE } from './workloads.ts';
 const plugins = await mkdtemp(`${cluster.kubeconfig}.plugins-`);
 await symlink(`${ROOT}packages/kubectl-stowage/dist/kubectl-stowage.js`, `${plugins}/kubectl-stowage`);
 const env = { ...process.env, PATH: `${plugins}:${process.env['PATH']}` };
-const words = (args: string[]) => ['stowage', 'migrate', `--kubeconfig=${cluster.kubeconfig}`, ...args];
+const words = (args: string[]) => ['stowage', `--kubeconfig=${cluster.kubeconfig}`, ...args];
+
+/** Runs `kubectl stowage`. `ended` resolves to its exit status, the object that it printed, and its other lines. */
+export function startPlugin(...args: string[]) {
+  const command = spawn(cluster.kubectlPath, words([...args, '--yes', '-o', 'json']), {
+    env,
+    timeout: 400_000,
+  });
+  const ended = Promise.all([once(command, 'exit'), text(command.stdout), text(command.stderr)]).then(
+    ([[status], json, lines]) => ({ status, ...JSON.parse(json || '{}'), lines }),
+  );
+  return {
+    ended,
+    /** Waits for a state of the move, and fails with the command's lines if that ends first. */
+    async until<T>(check: () => Promise<T>) {
+      const over = new AbortController();
+      void ended.then(({ lines }) => over.abort(new Error(`The command has ended:\n${lines}`)));
+      return eventually(check, { ...PATIENCE, signal: over.signal });
+    },
+    async kill(signal: NodeJS.Signals) {
+      command.kill(signal);
+      await ended;
+    },
+  };
+}
 
 /** `kubectl stowage migrate`, on one claim. */
 export function movesOf(namespace: string, claim = 'data') {
-  const ofClaim = (args: string[]) => words([claim, '-n', namespace, '--yes', ...args]);
-
-  /** `ended` resolves to the command's exit status, the object that it printed, and its other lines. */
-  function start(...args: string[]) {
-    const command = spawn(cluster.kubectlPath, ofClaim([...args, '-o', 'json']), { env, timeout: 300_000 });
-    const ended = Promise.all([once(command, 'exit'), text(command.stdout), text(command.stderr)]).then(
-      ([[status], json, lines]) => ({ status, ...JSON.parse(json || '{}'), lines }),
-    );
-    return {
-      ended,
-      /** Waits for a state of the move, and fails with the command's lines if that ends first. */
-      async until<T>(check: () => Promise<T>) {
-        const over = new AbortController();
-        void ended.then(({ lines }) => over.abort(new Error(`The command has ended:\n${lines}`)));
-        return eventually(check, { ...PATIENCE, signal: over.signal });
-      },
-      async kill(signal: NodeJS.Signals) {
-        command.kill(signal);
-        await ended;
-      },
-    };
-  }
-
+  const migrate = (...args: string[]) =>
+    execute(cluster.kubectlPath, words(['migrate', '-n', namespace, ...args]), { env });
   return {
-    start,
-    migrate: (...args: string[]) => execute(cluster.kubectlPath, ofClaim(args), { env }),
-    status: () => execute(cluster.kubectlPath, words(['--status', '-n', namespace]), { env }),
+    start: (...args: string[]) => startPlugin('migrate', claim, '-n', namespace, ...args),
+    migrate: (...args: string[]) => migrate(claim, '--yes', ...args),
+    status: () => migrate('--status'),
   };
 }
 

@@ -33,6 +33,20 @@ jobs:
         if: always()
         run: sudo chown -R "$USER" .
 
+  explore:
+    name: Every run of the crash explorations
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+          cache: npm
+      - run: npm run explore
+
   kind:
     name: End to end on kind
     runs-on: ubuntu-24.04

@@ -25,3 +25,5 @@ export function binOf(controller: ControllerName): string {
 export function toolingOf(controller: ControllerName, part: 'chart' | 'demo'): string {
   return `${ROOT}packages/${controller}/tooling/${part}.ts`;
 }
+
+export const PLUGIN = `${ROOT}packages/kubectl-stowage/dist/kubectl-stowage.js`;

@@ -149,7 +149,7 @@ export async function finishCopy(api: Api, claim: PersistentVolumeClaim) {
 export async function startWorkload(
   api: Api,
   namespace: string,
-  { name = 'web', isReady = true, graceSeconds = 1, stops = 'true' } = {},
+  { name = 'web', isReady = true, graceSeconds = 1, stops = 'true', claims = ['data'] } = {},
 ) {
   const owner = { apiVersion: 'example.org/v1', kind: 'Shop', name: 'shop', uid: 'shop', controller: true };
   const pod = await api.create(Pod, {
@@ -158,7 +158,7 @@ export async function startWorkload(
       nodeName: 'node-a',
       terminationGracePeriodSeconds: graceSeconds,
       containers: [{ name: 'web', image: 'web' }],
-      volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
+      volumes: claims.map((claimName) => ({ name: claimName, persistentVolumeClaim: { claimName } })),
     },
   });
   return api.setStatus(Pod, pod, running('web', isReady));

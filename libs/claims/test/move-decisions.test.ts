@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { obstacleTo, obstacleToCopy } from '../src/migrate/checks/obstacles.ts';
 import { closing } from '../src/migrate/closing.ts';
+import { STAGE } from '../src/migrate/companions.ts';
 import { jobPodFor } from '../src/migrate/job/manifest.ts';
 import { moveOn } from '../src/migrate/journal.ts';
 import { nextStep } from '../src/migrate/next-step.ts';
@@ -150,6 +151,31 @@ describe('the next step', () => {
         users: [pod()],
       },
       noting('pod web'),
+    ],
+    [
+      'a companion is yet to be verified',
+      { ...copied, intent: { companions: STAGE.locked } },
+      { name: 'wait' },
+    ],
+    [
+      'its companions are verified',
+      { ...copied, intent: { companions: STAGE.verified } },
+      { name: 'commit' },
+    ],
+    [
+      'a companion is yet to be ready',
+      { ...unlocked, intent: { companions: STAGE.copying } },
+      { name: 'wait' },
+    ],
+    [
+      'the former volume of an undo has been left to its reclaim policy',
+      {
+        ...opened,
+        journal: knowing({}, { undoes: true }),
+        claim: claimOf('original', 'old'),
+        newVolume: volumeOf('new', 'nobody', { ...erasing, claimRef: { name: 'parked:data-db-0' } }),
+      },
+      back('former volume is being deleted'),
     ],
     ['a pod waits for the claim', { ...copied, users: [pod({ phase: 'Pending' })] }, { name: 'commit' }],
     [
@@ -661,6 +687,7 @@ describe('the checks before a move', () => {
       },
     ],
     ['a spare volume that fits', spare('1Gi')],
+    ['a template of another class', { claimTemplates: [{ of: 'StatefulSet db', spec: spec('slow') }] }],
     ['two pods for two zones', { journal: { ...journal, copier: { pods: {} } }, suitable: [node('b')] }],
     ['a hostPath on the only node', { volume: volumeOf('old', 'original', { hostPath }) }],
     [
@@ -684,6 +711,10 @@ describe('the checks before a move', () => {
     [
       'more than 128 KiB',
       { journal: { ...journal, claim: { ...journal.claim, annotations: { note: 'é'.repeat(70_000) } } } },
+    ],
+    [
+      'could put an empty one in its place',
+      { claimTemplates: [{ of: 'StatefulSet db', spec: spec('slow', '2Gi') }] },
     ],
     ['asked for by name', aiming({ volumeName: 'other' })],
     ['another data source', aiming({ dataSource: { kind: 'VolumeSnapshot', name: 's' } })],

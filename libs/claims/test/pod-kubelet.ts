@@ -11,6 +11,7 @@ import {
   ready,
   refOf,
   Secret,
+  StorageClass,
   view,
 } from '@stowage/reconcile';
 import { actionsOn, eventually, type Cluster } from '@stowage/testing';
@@ -21,6 +22,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { connect } from 'node:net';
 import { join } from 'node:path';
+import { isWithin } from '../src/migrate/placement/topology.ts';
 
 /** An annotation by which an invariant knows a volume's files: `whole`, `half`, or none. */
 export const CONTENT = 'example.org/content';
@@ -29,6 +31,8 @@ export const GO_ON = 'example.org/go-on';
 export const STOPS = 'example.org/stops';
 
 const HOST = '127.0.0.1';
+const SELECTED = 'volume.kubernetes.io/selected-node';
+let scheduled = 0;
 
 /** Where the test provisioner keeps the volume's files. */
 export const folderOf = ({ spec }: PersistentVolume) => spec!.hostPath?.path ?? spec!.csi!.volumeHandle;
@@ -83,7 +87,7 @@ export function podKubelet(cluster: Cluster) {
         metadata.ownerReferences?.[0]?.kind === 'Job' ? undefined : keyOf(metadata),
       ),
     ),
-    watches: [Pod, PersistentVolumeClaim, PersistentVolume],
+    watches: [Pod, PersistentVolumeClaim, PersistentVolume, Node, StorageClass],
     access: [
       can(Secret, ['get']),
       can(Pod, ['delete']),
@@ -130,11 +134,16 @@ export function podKubelet(cluster: Cluster) {
         if (
           claim?.status?.phase === 'Pending' &&
           role === 'receiver' &&
-          claim.spec!.storageClassName === 'awkward'
-        )
-          await api.patch(PersistentVolumeClaim, claim, {
-            metadata: { annotations: { 'volume.kubernetes.io/selected-node': 'node-a' } },
-          });
+          !claim.metadata.annotations![SELECTED]
+        ) {
+          const late = cache.get(StorageClass, { name: claim.spec!.storageClassName! });
+          const reach = pod.spec!.affinity!.nodeAffinity!.requiredDuringSchedulingIgnoredDuringExecution;
+          const nodes = cache.list(Node).filter((node) => isWithin(node, reach?.nodeSelectorTerms));
+          // In turn, as a scheduler that spreads pods would.
+          const annotations = { [SELECTED]: nodes[scheduled++ % nodes.length]!.metadata.name };
+          if (late?.volumeBindingMode === 'WaitForFirstConsumer')
+            await api.patch(PersistentVolumeClaim, claim, { metadata: { annotations } });
+        }
         if (claim?.status?.phase !== 'Bound' || !target) return ready();
         if (role === 'sender') {
           await fill('half');
@@ -173,8 +182,8 @@ export function killCopier(pod: Pod) {
   containers.get(keyOf(pod.metadata)).child.kill('SIGKILL');
 }
 
-/** Adds `node-a`, which is Ready, and serves its pods' last lines. A copy into `sluggish` expects a long last round. */
-export async function addNode(cluster: Cluster) {
+/** Adds a node that is Ready, and serves its pods' last lines. A copy into `sluggish` expects a long last round. */
+export async function addNode(cluster: Cluster, name = 'node-a') {
   const [cert, key] = ['crt', 'key'].map((part) => readFileSync(join(cluster.folder, `apiserver.${part}`)));
   const logs = createServer({ cert, key }, ({ url }, reply) => {
     const [, , namespace, name] = url!.split('/');
@@ -184,7 +193,7 @@ export async function addNode(cluster: Cluster) {
   });
   await once(logs.listen(0, HOST).unref(), 'listening');
   const { api } = cluster;
-  const metadata = { name: 'node-a', labels: { 'kubernetes.io/hostname': 'node-a' } };
+  const metadata = { name, labels: { 'kubernetes.io/hostname': name } };
   const node = await api.create(Node, {
     metadata,
     status: {

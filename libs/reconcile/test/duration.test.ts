@@ -5,7 +5,7 @@ import fc from 'fast-check';
 const flag = durationFlag({ description: 'how long', default: '12h', least: '100ms', most: '720h' });
 const parse = (text: string) => flag.parse!(text, flag.default);
 
-test.each(['5400', '5400s', '90m', ' 1H30m ', '1.5h', '1h29m60s', '5400000ms'])(
+test.each(['5400', '5400s', '90m', ' 1H30m ', '1.5h', '0.0625d', '1h29m60s', '5400000ms'])(
   '"%s" is 5,400 seconds',
   (text) => {
     expect(parse(text)).toBe(5400);

@@ -7,6 +7,7 @@ import { mkdir, readFile, symlink } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CLAIM_SPEC } from './moves.ts';
+import { setManifest } from './sets.ts';
 
 const cluster = await startCluster({ controllerManager: false });
 afterAll(() => cluster.stop());
@@ -31,11 +32,22 @@ for (const [namespace, name] of [
   ['default', 'scratch'],
 ] as const)
   await cluster.api.create(PersistentVolumeClaim, { metadata: { namespace, name }, spec: CLAIM_SPEC });
+await cluster.apply([setManifest('shop')]);
 
 test('the help has an example of each command, and each example is accepted', async () => {
   const help = await kubectl('stowage', '--help');
   expect(help).toMatch(/^Usage: kubectl stowage /);
-  const commands = ['report', 'migrate', 'homes list', 'homes adopt', 'homes purge'];
+  const commands = [
+    'report',
+    'grow',
+    'migrate',
+    'undo',
+    'cleanup',
+    'homes list',
+    'homes adopt',
+    'homes purge',
+    'homes migrate',
+  ];
   for (const command of commands) {
     expect(help).toContain(`\n  kubectl stowage ${command}`);
     const examples = (await kubectl('stowage', ...command.split(' '), '--help')).match(
@@ -76,15 +88,18 @@ test.each([
   ['reprot', /unknown command 'reprot'[^]*Did you mean report/],
   ['homes list a b', /Unexpected argument "b"/],
   ['migrate', /Missing the name of a claim/],
+  ['migrate orders --from-class=fast', /go only with --all/],
+  ['migrate --all --from-class=slw --to-class=fast', /There is no StorageClass slw, and no claim names it/],
+  ['grow sts/db -n shop --size=2Gi --template=wal', /has no claim template wal. It has data/],
 ])('"%s" is refused with what is missing', async (words, message) => {
   await expect(kubectl('stowage', ...words.split(' ').filter(Boolean))).rejects.toThrow(message);
 });
 
 test.each([
-  ['', ['report', 'migrate', 'homes']],
+  ['', ['report', 'grow', 'migrate', 'undo', 'cleanup', 'homes']],
   ['homes p', ['purge']],
   ['migrate ', ['scratch']],
-  ['migrate -n shop ', ['orders', 'uploads']],
+  ['grow -n shop ', ['orders', 'uploads', 'sts/db']],
   ['-n=shop migrate --yes u', ['uploads']],
   ['migrate orders ', []],
   ['migrate -n sh', ['shop']],

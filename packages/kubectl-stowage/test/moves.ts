@@ -8,8 +8,9 @@ import {
 } from '@stowage/claims/test/kubelet.ts';
 import { addNode } from '@stowage/claims/test/pod-kubelet.ts';
 import { PersistentVolume, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
-import { actionsOn, LOCAL_PROVISIONER, startCluster, startProvisioner } from '@stowage/testing';
-import { readFile } from 'node:fs/promises';
+import { actionsOn, LOCAL_PROVISIONER, startCluster, startProvisioner, type Cluster } from '@stowage/testing';
+import { execa } from 'execa';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -20,8 +21,8 @@ export const CLAIM_SPEC = { accessModes: ['ReadWriteOnce'], resources: { request
 export const result = (status: number, output: RegExp) => ({ status, output: expect.stringMatching(output) });
 
 /** A cluster in which the real bin can move claims. */
-export async function startMoves(flags = {}) {
-  const cluster = await startCluster({ flags: { ...WITHOUT_JOB_CONTROLLER.flags, ...flags } });
+export async function startMoves(flags = {}, crds = []) {
+  const cluster = await startCluster({ crds, flags: { ...WITHOUT_JOB_CONTROLLER.flags, ...flags } });
   const { api } = cluster;
   await startProvisioner(cluster);
   await startKubelet(cluster);
@@ -84,5 +85,50 @@ export async function startMoves(flags = {}) {
       run: (...args: string[]) => ended(start(...args)),
     };
   }
-  return { cluster, node, stage, addClass, edit };
+  return { cluster, node, stage, addClass, edit, shop: () => shopIn(cluster) };
+}
+
+/** A namespace for many claims, each of which holds its own name. */
+export async function shopIn(cluster: Cluster) {
+  const { api } = cluster;
+  const namespace = await cluster.namespace();
+  const start = (...args: string[]) =>
+    cluster.spawn([process.execPath, BIN, `--kubeconfig=${cluster.kubeconfig}`, ...args]);
+  const ended = async (command) => ({ status: await command.exited, output: command.output() });
+  const claim = async (name: string) => (await api.get(PersistentVolumeClaim, { namespace, name }))!;
+  const volumeOf = async (name: string) =>
+    (await api.get(PersistentVolume, { name: (await claim(name)).spec!.volumeName! }))!;
+  const write = async (name: string, text: string) =>
+    writeFile(join(folderOf(await volumeOf(name)), 'ledger'), text);
+  const fill = async (name: string) => {
+    const bound = await withData(api, { namespace, name });
+    await write(name, name);
+    return bound;
+  };
+  return {
+    ...{ namespace, ended, claim, volumeOf, write, fill },
+    start: (...args: string[]) => start(...args, '-n', namespace),
+    run: (...args: string[]) => ended(start(...args, '-n', namespace)),
+    /** The object that `-o json` prints, with the exit status. */
+    async json(...args: string[]) {
+      const words = [BIN, `--kubeconfig=${cluster.kubeconfig}`, ...args, '-n', namespace, '-ojson'];
+      const { stdout, stderr, exitCode } = await execa(process.execPath, words, { reject: false });
+      return { status: exitCode, ...JSON.parse(stdout || JSON.stringify({ stderr })) };
+    },
+    async add(name: string, spec = {}, metadata = {}) {
+      await api.create(PersistentVolumeClaim, {
+        metadata: { namespace, name, ...metadata },
+        spec: { ...CLAIM_SPEC, ...spec },
+      });
+      return fill(name);
+    },
+    /** Each claim's class and what it holds, as `fast:data`. */
+    state: (...names: string[]) =>
+      Promise.all(
+        names.map(async (name) => {
+          const volume = await volumeOf(name);
+          return `${volume.spec!.storageClassName}:${await readFile(join(folderOf(volume), 'ledger'), 'utf8')}`;
+        }),
+      ),
+  };
 }

@@ -13,7 +13,7 @@ import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api
 import { controllers, type Options } from '../src/controllers.ts';
 import { homeKeyOf, keyFor, receiptName, type Owner } from '../src/core/keys.ts';
 
-export { UserVolumePool, UserVolumeRequest } from '../src/api.ts';
+export { crds, UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
 
 export const operatorWith = (options: Partial<Options>) => ({
   name: 'stowage-userdata-volumes',

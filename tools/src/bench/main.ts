@@ -7,6 +7,7 @@ import { decorating } from './decorating.ts';
 import type { Settings } from './figures.ts';
 import { moving } from './moves/moving.ts';
 import { VOLUMES } from './moves/volumes.ts';
+import { batching, planning } from './plans/planning.ts';
 import { repairing } from './repairing.ts';
 import { returning } from './returning.ts';
 import { rushing } from './rushing.ts';
@@ -14,10 +15,12 @@ import { soaking } from './soak/soaking.ts';
 import { waiting } from './waiting.ts';
 
 const BENCHMARKS = {
+  batch: batching,
   clientmounts: acknowledging,
   decorator: decorating,
   homes: returning,
   moves: moving,
+  plans: planning,
   repair: repairing,
   rest: waiting,
   rush: rushing,
@@ -27,7 +30,7 @@ type Name = keyof typeof BENCHMARKS;
 
 const command = new Command('npm run bench --')
   .description(
-    'Measures the real bins on a real control plane. It needs Linux, an otherwise idle machine, and root for moves',
+    'Measures the real bins on a real control plane. It needs Linux, an otherwise idle machine, and root for moves and batch',
   )
   .addArgument(new Argument('[benchmarks...]', 'default: all').choices(Object.keys(BENCHMARKS)))
   .option('--runs <number>', 'of each measurement', count, 3)

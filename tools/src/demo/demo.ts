@@ -19,10 +19,10 @@ export class Demo {
   readonly #examples: string;
   #pods = 0;
 
-  constructor(controller: ControllerName, setting: Setting) {
+  constructor(program: ControllerName | 'kubectl-stowage', setting: Setting) {
     this.hasNode = setting.hasNode;
     this.#setting = setting;
-    this.#examples = `packages/${controller}/examples`;
+    this.#examples = `packages/${program}/examples`;
   }
 
   say(text: string): void {

@@ -3,6 +3,7 @@ import { EVERY_CONTROLLER, realCluster } from '../cluster/real-cluster.ts';
 import { exitAfter, say } from '../process.ts';
 import { HELM_4 } from '../toolsets.ts';
 import { quoted, stayUp } from './ending.ts';
+import { showLiveMove } from './live-move.ts';
 import { runAllDemos } from './run.ts';
 
 await exitAfter(async () => {
@@ -21,7 +22,10 @@ await exitAfter(async () => {
   await helm(...install, ...EVERY_CONTROLLER);
   say((await cluster.kubectl('get', 'pods', '--namespace=stowage')).trimEnd().replace(/^/gm, '    '));
 
-  const failed = await runAllDemos({ kubectl: cluster.kubectl, hasNode: true, print: say });
+  const setting = { kubectl: cluster.kubectl, hasNode: true, print: say };
+  say('\nkubectl stowage');
+  await showLiveMove(setting, cluster.kubeconfig);
+  const failed = await runAllDemos(setting);
   if (process.argv.includes('--once')) return failed.length === 0 ? 0 : 1;
   const kubectl = `${quoted(cluster.kubectlPath)} --kubeconfig ${quoted(cluster.kubeconfig)}`;
   return stayUp([process.env['STOWAGE_ENTER'], kubectl].filter(Boolean).join(' '));

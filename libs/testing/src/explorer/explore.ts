@@ -20,6 +20,8 @@ export interface Exploration {
   passed: string[];
   /** Runs whose disturbance never came, only because they wrote a status, or repeated a write, less often. */
   unreached: string[];
+  /** Runs that `$STOWAGE_EVERY` left out. */
+  skipped: string[];
 }
 
 /**
@@ -48,11 +50,12 @@ export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exp
   ];
   if (restore && !all.some(({ fault }) => fault === 'restore'))
     throw new RangeError(`restore.at chooses none of the writes: ${clean.writes.join(', ')}`);
-  const chosen = all.filter((disturbance) => !replay || idOf(disturbance) === replay);
+  const chosen = replay ? all.filter((disturbance) => idOf(disturbance) === replay) : sampleOf(all);
   if (chosen.length === 0)
     throw new RangeError(`There is no run "${String(replay)}". There are ${all.map(idOf).join(', ')}`);
 
-  const exploration: Exploration = { writes: clean.writes, passed: [], unreached: [] };
+  const skipped = replay ? [] : all.filter((disturbance) => !chosen.includes(disturbance)).map(idOf);
+  const exploration: Exploration = { writes: clean.writes, passed: [], unreached: [], skipped };
   for (const disturbance of chosen) {
     const { fault, write } = disturbance;
     const run = await runOnce(cluster, token, scenario, { disturbance, end: clean.end });
@@ -66,6 +69,14 @@ export async function explore(cluster: Cluster, scenario: Scenario): Promise<Exp
     exploration[run.injected ? 'passed' : 'unreached'].push(idOf(disturbance));
   }
   return exploration;
+}
+
+function sampleOf(all: readonly Disturbance[]): Disturbance[] {
+  const every = Number(process.env['STOWAGE_EVERY'] ?? 1);
+  if (!Number.isInteger(every) || every < 1)
+    throw new RangeError('STOWAGE_EVERY must be a whole number from 1');
+  // From the middle, so that a short scenario is not disturbed only at its start.
+  return all.filter((_, i) => i % every === (all.length >> 1) % every);
 }
 
 /** Whether a status is written, and how often any write is repeated, depends on timing. Names may be generated. */

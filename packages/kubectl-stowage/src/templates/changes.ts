@@ -1,6 +1,5 @@
 import { bytesOf, CLASS_ANNOTATION, sizeOf, type ClaimTemplate } from '@stowage/claims';
 import type { StatefulSet } from '@stowage/reconcile';
-import { isDeepStrictEqual } from 'node:util';
 
 /** What a person asks to change of claims. */
 export interface Changes {
@@ -20,7 +19,7 @@ export function changedTemplates(
   const changed = present.map((one) =>
     names.includes(one.metadata?.name ?? '') ? withChanges(one, changes) : one,
   );
-  return isDeepStrictEqual(changed, present) ? undefined : changed;
+  return JSON.stringify(changed) === JSON.stringify(present) ? undefined : changed;
 }
 
 /** All else stays as its manifest spells it, since any difference would keep that from applying. */

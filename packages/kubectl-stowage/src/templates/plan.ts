@@ -173,7 +173,7 @@ async function whyClaimsLag(
         names.includes(templateFor(set, claim.metadata.name)?.metadata?.name ?? '') && !isChanged(claim),
     )
     .map(({ metadata }) => `claim ${metadata.name}`);
-  return lagging.length > 0 ? `they follow once this is so for ${someOf(lagging)}` : undefined;
+  return lagging.length > 0 ? `${someOf(lagging)} must have that first` : undefined;
 }
 
 function lineFor({ names }: Templates, { outcome, reason, ...ref }: SetResult, { changes }: Wish): string {
@@ -181,7 +181,7 @@ function lineFor({ names }: Templates, { outcome, reason, ...ref }: SetResult, {
   const wanted = `${changesText(changes)} in its claim ${names.length > 1 ? 'templates' : 'template'} ${names.join(', ')}`;
   switch (outcome) {
     case 'Planned':
-      return `${set} is then created again around its running pods, with ${wanted}.`;
+      return `${set} gets ${wanted}, once the claims do. For that it is created again, around its running pods.`;
     case 'Recreated':
       return `${set} now has ${wanted}. Put the same in its manifest.`;
     case 'Owned':
