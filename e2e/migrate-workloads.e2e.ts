@@ -181,6 +181,10 @@ async function watchReplicas() {
 
     const { volumes } = await plugin('cleanup').ended;
     const kept = volumes.filter(({ outcome }) => outcome !== 'Deleted').map(({ formerClaim }) => formerClaim);
-    expect([volumes.length, kept]).toEqual([6, [`${namespace}/data-db-2`]]);
+    // The scale-down has deleted one successor, and the undo has left two volumes behind.
+    expect([volumes.length, kept.sort()]).toEqual([
+      6,
+      ['data', 'data-db-2', 'logs'].map((name) => `${namespace}/${name}`),
+    ]);
   });
 });

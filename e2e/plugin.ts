@@ -5,12 +5,12 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, symlink } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
-import { ROOT } from '../tools/src/workspace.ts';
+import { PLUGIN } from '../tools/src/workspace.ts';
 import { api, cluster, kubectl } from './support.ts';
 import { PATIENCE } from './workloads.ts';
 
 const plugins = await mkdtemp(`${cluster.kubeconfig}.plugins-`);
-await symlink(`${ROOT}packages/kubectl-stowage/dist/kubectl-stowage.js`, `${plugins}/kubectl-stowage`);
+await symlink(PLUGIN, `${plugins}/kubectl-stowage`);
 const env = { ...process.env, PATH: `${plugins}:${process.env['PATH']}` };
 const words = (args: string[]) => ['stowage', `--kubeconfig=${cluster.kubeconfig}`, ...args];
 

@@ -171,7 +171,7 @@ describe('the next step', () => {
       'the former volume of an undo has been left to its reclaim policy',
       {
         ...opened,
-        journal: knowing({}, { undoes: true }),
+        journal: knowing({}, { undoes: 1 }),
         claim: claimOf('original', 'old'),
         newVolume: volumeOf('new', 'nobody', { ...erasing, claimRef: { name: 'parked:data-db-0' } }),
       },
@@ -687,7 +687,13 @@ describe('the checks before a move', () => {
       },
     ],
     ['a spare volume that fits', spare('1Gi')],
-    ['a template of another class', { claimTemplates: [{ of: 'StatefulSet db', spec: spec('slow') }] }],
+    [
+      'a template of another class',
+      {
+        claimTemplates: [{ of: 'StatefulSet db', spec: spec('slow') }],
+        volume: volumeOf('old', 'original', { ...spec('slow'), capacity: { storage: '1Gi' } }),
+      },
+    ],
     ['two pods for two zones', { journal: { ...journal, copier: { pods: {} } }, suitable: [node('b')] }],
     ['a hostPath on the only node', { volume: volumeOf('old', 'original', { hostPath }) }],
     [
@@ -715,6 +721,14 @@ describe('the checks before a move', () => {
     [
       'could put an empty one in its place',
       { claimTemplates: [{ of: 'StatefulSet db', spec: spec('slow', '2Gi') }] },
+    ],
+    [
+      'First give the template what the claims have now',
+      {
+        journal: { ...journal, target: { spec: spec('fast', '2Gi') } },
+        volume: volumeOf('old', 'original', { ...spec('slow'), capacity: { storage: '1Gi' } }),
+        claimTemplates: [{ of: 'StatefulSet db', spec: spec('slow', '2Gi') }],
+      },
     ],
     ['asked for by name', aiming({ volumeName: 'other' })],
     ['another data source', aiming({ dataSource: { kind: 'VolumeSnapshot', name: 's' } })],

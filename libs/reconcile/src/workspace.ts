@@ -11,7 +11,7 @@ export type { WatchEvent } from './client/client.ts';
 export type { Peer, ReadOptions } from './client/read.ts';
 export type { ListOptions, StatusOf } from './writes/api.ts';
 export type { Notice } from './writes/events.ts';
-export { claimantOf, ownerKeyOf } from './writes/ownership.ts';
+export { claimantOf, OWNER_ANNOTATION, ownerKeyOf } from './writes/ownership.ts';
 export { clipped, someOf } from './writes/text.ts';
 export type { OutcomeDetails } from './controller/outcome.ts';
 export type { ManagerOptions } from './manager/options.ts';

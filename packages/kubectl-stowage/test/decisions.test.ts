@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { groupsOf, workloadsOf } from '../src/batch/groups.ts';
-import { whyReplicaWaits } from '../src/batch/replicas.ts';
+import { whyReplicaWaits } from '../src/moves/replicas.ts';
 import { schedule } from '../src/batch/schedule.ts';
 import { Judge } from '../src/cleanup/decisions.ts';
 import { endOf, verdictOn } from '../src/grow/decisions.ts';
@@ -84,31 +84,55 @@ test('a schedule runs everything once, within its limit, and what excludes each 
   await fc.assert(property, { seed: 19 });
 });
 
+test('a schedule goes on beside work that has made room', async () => {
+  let end: () => void;
+  const stuck = (makeRoom) => new Promise<void>((resolve) => ((end = resolve), setImmediate(makeRoom)));
+  const starts = [stuck, async () => end()];
+  await expect(
+    schedule(
+      starts.map((start) => ({ weight: 1, excludes: [], start })),
+      1,
+    ),
+  ).resolves.toBeUndefined();
+});
+
 describe('replica db-1', () => {
-  const NOW = Date.parse('2026-01-01T00:01:00Z');
+  const now = Date.parse('2026-01-01T00:01:00Z');
+  const ownedBy = (uid: string) => ({ ownerReferences: [{ uid, controller: true }] });
   const pod = (i: number, status = 'True', metadata = {}) => ({
-    metadata: { name: `db-${i}`, ...metadata },
+    metadata: { name: `db-${i}`, ...ownedBy('db'), ...metadata },
     spec: { volumes: [{ persistentVolumeClaim: { claimName: `data-db-${i}` } }] },
     status: { conditions: [{ type: 'Ready', status, lastTransitionTime: '2026-01-01T00:00:00Z' }] },
   });
+  const set = (spec = {}, name = 'db', owner = name) => ({
+    metadata: { name, uid: name, ...ownedBy(`${owner}'s`) },
+    spec: { replicas: 3, ...spec },
+  });
+  const all = [pod(0), pod(1), pod(2)];
   test.each([
-    ['may go while the others are ready', {}, [pod(0), pod(1), pod(2)], undefined],
-    ['waits for one that is not', {}, [pod(0), pod(1), pod(2, 'False')], 'db-2'],
-    ['waits for one that is missing', {}, [pod(1), pod(2)], 'db-0'],
+    ['may go while the others are ready', [set(), set({}, 'cache')], all, undefined],
+    ['waits for one that is not', [set()], [pod(0), pod(1), pod(2, 'False')], 'db-2'],
+    ['waits for one that is missing', [set()], [pod(1), pod(2)], 'db-0'],
     [
       'waits for one that is going',
-      {},
+      [set()],
       [pod(0, 'True', { deletionTimestamp: 'now' }), pod(1), pod(2)],
       'db-0',
     ],
-    ['waits out minReadySeconds', { replicas: 2, minReadySeconds: 61 }, [pod(0), pod(1)], 'db-0'],
-    ['counts from the first ordinal', { ordinals: { start: 1 } }, [pod(1), pod(2)], 'db-3'],
-    ['may go if it is down itself', {}, [pod(0), pod(1, 'False')], undefined],
-  ])('%s', (_, spec, pods, awaited) => {
-    const set = { metadata: { name: 'db' }, spec: { replicas: 3, ...spec } };
+    ['waits out minReadySeconds', [set({ replicas: 2, minReadySeconds: 61 })], [pod(0), pod(1)], 'db-0'],
+    ['counts from the first ordinal', [set({ ordinals: { start: 1 } })], [pod(1), pod(2)], 'db-3'],
+    ['may go if it is down itself', [set()], [pod(0), pod(1, 'False')], undefined],
+    [
+      "waits for another set of its operator's",
+      [set(), set({ replicas: 1 }, 'standby', 'db')],
+      all,
+      'standby-0',
+    ],
+    ["waits for another pod of its operator's", [], [pod(0, 'False'), pod(1)], 'db-0'],
+  ])('%s', (_, sets, pods, awaited) => {
     expect(
-      whyReplicaWaits(set as never, pods as never, ['data-db-1'], NOW)
-        ?.match(/db-\d/g)
+      whyReplicaWaits(['data-db-1'], { sets, pods, now } as never)
+        ?.match(/\w+-\d/g)
         ?.join(),
     ).toBe(awaited);
   });
@@ -226,6 +250,35 @@ describe('the retained volume "a"', () => {
       [a, inService],
       [claim({ uid: 'another' })],
       'b is not bound (--force)',
+    ],
+    [
+      'stays if an undo has left it',
+      [retained('a', 'b', { undoes: 1 }), inService],
+      [claim()],
+      'left its data behind (--force)',
+    ],
+    [
+      "stays if its successor is another user's",
+      [retained('a', 'b', { home }), volume('b', { annotations: { 'stowage.dev/user': 'bo' } })],
+      [],
+      'b is not bound (--force)',
+    ],
+    [
+      'stays if its successor was wiped',
+      [
+        retained('a', 'b', {
+          target: { spec: {}, reclaimPolicy: '', volume: { name: 'b', uid: 'wiped', reclaimPolicy: '' } },
+        }),
+        inService,
+      ],
+      [claim()],
+      'b is gone (--force)',
+    ],
+    [
+      'stays if it has been used since',
+      [{ ...a, spec: { ...a.spec, claimRef: { ...ref, uid: 'later' } } }, inService],
+      [claim()],
+      'since the move (--force)',
     ],
     ['stays if two lead to each other', [a, retained('b', 'a')], [], 'none of its successors'],
     ['stays if it has become a home', [retained('a', 'b', {}, home), inService], [claim()], "user's home"],

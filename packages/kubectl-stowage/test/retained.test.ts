@@ -1,6 +1,6 @@
 // What becomes of the volumes that moves retain, and of homes.
 import { afterAll, describe, expect, test } from '@jest/globals';
-import { finishCopy, folderOf, patiently, startWorkload } from '@stowage/claims/test/kubelet.ts';
+import { finishCopy, folderOf, halfCopied, patiently, startWorkload } from '@stowage/claims/test/kubelet.ts';
 import { STOPS, running } from '@stowage/claims/test/pod-kubelet.ts';
 import { PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
 import { actorsOn, crds, operator, UserVolumeRequest } from '@stowage/userdata-volumes/test/fixtures.ts';
@@ -56,6 +56,9 @@ describe('undo', () => {
       expect(await run('undo', 'data', `--to-volume=${first}`, '--yes')).toEqual(result(0, /already/));
       expect(await run('undo', 'data', '--yes')).toEqual(result(0, new RegExp(`is now on volume ${second}`)));
       expect(await state('data')).toEqual(['fast:newer']);
+      await startWorkload(api, namespace, { isReady: false });
+      expect(await run('undo', 'pod/web', '--evict', '--yes')).toEqual(result(0, /1 claim moved/));
+      expect(await run('cleanup', '--yes')).toEqual(result(1, /an undo has left its data behind/));
     },
   );
 
@@ -198,6 +201,31 @@ describe('homes migrate', () => {
       const now = await patiently(async () => ((await served(request)) === old ? false : served(request)));
       expect([await volumesOf(owner), await readFile(await ledgerOn(now), 'utf8')]).toEqual([[now], 'marks']);
       expect(await ended(start(...move))).toEqual(result(0, /In place/));
+    },
+  );
+
+  test.concurrent(
+    'takes the claim from a user who leaves while a move of their home stands still',
+    async () => {
+      const { namespace, claim } = await shop();
+      const owner = { pool: 'guests', user: 'guest' };
+      await createPool(owner.pool);
+      const request = await ask(namespace, owner);
+      const old = await served(request);
+      const command = start('homes', 'migrate', owner.pool, '--to-class=slow', '--evict', '--yes');
+      await halfCopied(api, await claim(request.name));
+      await command.stop('SIGKILL');
+      expect(await served(request)).toBe(old);
+      await remove(UserVolumeRequest, request);
+      await patiently(
+        async () =>
+          !(await claim(request.name))?.metadata ||
+          'deletionTimestamp' in (await claim(request.name)).metadata,
+      );
+      expect(await ended(start('homes', 'migrate', owner.pool, '--abort'))).toEqual(
+        result(0, /1 taken back/),
+      );
+      expect(await served(await ask(namespace, owner))).toBe(old);
     },
   );
 });

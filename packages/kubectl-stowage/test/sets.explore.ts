@@ -1,6 +1,5 @@
 import { afterAll, expect, test } from '@jest/globals';
 import {
-  builtin,
   ConfigMap,
   defineController,
   Job,
@@ -11,10 +10,9 @@ import {
   StatefulSet,
 } from '@stowage/reconcile';
 import { actionsOn, explore, startCluster, startProvisioner } from '@stowage/testing';
+import { ControllerRevision } from '../src/templates/steps.ts';
 import { BIN } from './moves.ts';
 import { setManifest, settled, templatesIn } from './sets.ts';
-
-const ControllerRevision = builtin('apps/v1', 'ControllerRevision', 'controllerrevisions');
 
 const cluster = await startCluster();
 afterAll(() => cluster.stop());

@@ -34,6 +34,10 @@ describe('--all', () => {
       await add('held', {}, { labels, finalizers: ['example.org/hold'] });
       await add('of-another-class', { storageClassName: 'fixed' }, { labels });
       await add('unlabelled');
+      await add('of-a-nuxeo', {}, { annotations: { 'stowage.dev/owner': 'Nuxeo.appzygy.net/shop/archive' } });
+      expect(await run('migrate', '--all', '--to-class=fast', '--dry-run')).toEqual(
+        result(1, /of-a-nuxeo .*Refused: it belongs to Nuxeo/),
+      );
       const web = await startWorkload(api, namespace, { isReady: false });
       const all = ['migrate', '--all', '--from-class=local', '--to-class=fast', '-l', 'app=x'];
 
@@ -233,17 +237,19 @@ describe('a StatefulSet', () => {
     ]).toEqual([set.metadata.uid, { storage: '2Gi' }]);
   });
 
-  test.concurrent('is not created from a record that is damaged, or of a later release', async () => {
+  test.concurrent.each([
+    [2, /stowage-recreate-db is damaged, or from a later release/],
+    [1, /its revision is gone too/],
+  ])('is not created from a planted record of version %d', async (version, message) => {
     const { namespace, run } = await shop();
+    const state = { version, uid: 'gone', revision: 'db-1', managers: [], claims: [], deleting: true };
     const data = {
       'statefulset.json': JSON.stringify(setManifest(namespace)),
-      'state.json': '{"version":2}',
+      'state.json': JSON.stringify(state),
     };
     const metadata = { namespace, name: 'stowage-recreate-db', labels: { 'stowage.dev/recreating': 'true' } };
     await api.create(ConfigMap, { metadata, data });
-    expect(await run('grow', 'sts/db', '--size=2Gi', '--yes')).toEqual(
-      result(1, /stowage-recreate-db is damaged, or from a later release/),
-    );
+    expect(await run('grow', 'sts/db', '--size=2Gi', '--yes')).toEqual(result(1, message));
     expect(await api.list(StatefulSet, { namespace })).toEqual([]);
   });
 });

@@ -29,8 +29,7 @@ export function sharesStorage(a: PersistentVolume, b: PersistentVolume): boolean
 
 /** For an index: the same for volumes that are the very same folder. Confirm each with {@link sharesStorage}. */
 export function storageKeyOf(volume: PersistentVolume): string {
-  const { system, path } = locationOf(volume);
-  return `${system} ${path}`;
+  return locationOf(volume).key;
 }
 
 /** The volume's folder on its server or node, or `''` if its source names none. */
@@ -39,10 +38,13 @@ export function folderOf(volume: PersistentVolume): string {
 }
 
 /** Many volumes are compared with many. */
-const locations = new WeakMap<PersistentVolume, Location>();
+const locations = new WeakMap<PersistentVolume, Location & { key: string }>();
 
-function locationOf(volume: PersistentVolume): Location {
-  const location = locations.get(volume) ?? locate(volume);
+function locationOf(volume: PersistentVolume): Location & { key: string } {
+  const known = locations.get(volume);
+  if (known) return known;
+  const { system, path } = locate(volume);
+  const location = { system, path, key: `${system} ${path}` };
   locations.set(volume, location);
   return location;
 }

@@ -128,8 +128,8 @@ const Fields = Type.Object(
     /** Who asked, unless a person did. `kind` is `Kind.group`, and `wish` the fingerprint of the wanted spec. */
     owner: Type.Optional(Type.Object({ kind: text, name: text, wish: text })),
     companions: Type.Optional(Type.Array(Companion)),
-    /** Nothing is copied: `target.volume` is one that an earlier move has retained. */
-    undoes: Type.Optional(Type.Boolean()),
+    /** Nothing is copied: `target.volume` is one that an earlier move has retained. It is 2 for the undo of an undo, and so on. */
+    undoes: Type.Optional(Type.Integer({ minimum: 1 })),
     /** The annotations that make the old volume a user's home. They pass to the new one, which is left parked. */
     home: Strings,
     /** The claim is about to be deleted by the move, or has been. Version 1 never said so. */

@@ -13,7 +13,7 @@ export type ClaimTemplate = NonNullable<NonNullable<StatefulSet['spec']>['volume
 export interface Consumer {
   /** Such as `Deployment web`. */
   name: string;
-  /** The same, or for a pod that has a controller, that. */
+  /** Its controller if it has one, such as an operator's resource, or else the same. */
   workload: string;
   spec: PodSpec;
   /** All that one of its pods mounts, this claim included. */
@@ -94,7 +94,7 @@ function fromWorkload({ object, workload, spec }: Found, claimName: string): Con
   const own = claimTemplates?.stems.map((stem) => `${stem}-${String(ordinal)}`) ?? [];
   return {
     name,
-    workload: name,
+    workload: controllerNameOf(object) ?? name,
     spec,
     claims: [...mounts.map((mount) => mount.claimName), ...own],
     set,
@@ -105,12 +105,17 @@ function fromWorkload({ object, workload, spec }: Found, claimName: string): Con
 function fromPod(pod: Pod): Consumer | [] {
   const { mounts, finished } = asClaimUser(pod);
   if (!pod.spec || finished) return [];
-  const [name, owner] = [`pod ${pod.metadata.name}`, controllerOf(pod)];
+  const name = `pod ${pod.metadata.name}`;
   return {
     name,
-    workload: owner ? `${owner.kind} ${owner.name}` : name,
+    workload: controllerNameOf(pod) ?? name,
     // Its node is the scheduler's choice.
     spec: { ...pod.spec, nodeName: undefined },
     claims: mounts.filter(({ ephemeral }) => !ephemeral).map(({ claimName }) => claimName),
   };
+}
+
+function controllerNameOf(object: KubeObject): string | undefined {
+  const owner = controllerOf(object);
+  return owner && `${owner.kind} ${owner.name}`;
 }

@@ -2,7 +2,7 @@ import { describe, keyIn, type Kind } from '../kinds/kind.ts';
 import { controllerOf, type KubeObject, type Manifest, type ObjectMeta, type Ref } from '../kinds/object.ts';
 
 const OWNER_LABEL = 'stowage.dev/owner-kind';
-const OWNER_ANNOTATION = 'stowage.dev/owner';
+export const OWNER_ANNOTATION = 'stowage.dev/owner';
 /** Repeats the owner reference, which a backup drops. */
 const REFERENCE_ANNOTATION = 'stowage.dev/owner-reference';
 

@@ -40,8 +40,14 @@ export function workloadsOf(group: readonly Member[]): string[] {
   return [...new Set(keys)];
 }
 
-function isWidelyShared({ claim, consumers }: Member): boolean {
-  return consumers.length > 1 && (claim.spec?.accessModes ?? []).some((mode) => mode.endsWith('Many'));
+/** A StatefulSet whose several replicas all mount the claim. */
+export function sharingSetOf({ consumers }: Member): Consumer | undefined {
+  return consumers.find(({ set, template }) => !template && (set?.spec?.replicas ?? 0) > 1);
+}
+
+function isWidelyShared(member: Member): boolean {
+  const isForMany = (member.claim.spec?.accessModes ?? []).some((mode) => mode.endsWith('Many'));
+  return (isForMany && member.consumers.length > 1) || sharingSetOf(member) !== undefined;
 }
 
 /** What is under way comes first, then what is down anyway. The rest go as in a rollout, the highest ordinal first. */

@@ -1,7 +1,7 @@
 import { liveSource, type Companion } from '@stowage/claims';
-import { keyOf, messageOf } from '@stowage/reconcile';
+import { ConflictError, keyOf, messageOf, someOf } from '@stowage/reconcile';
 import { drive } from '../moves/drive.ts';
-import { whyNotBegin } from '../moves/permissions.ts';
+import { whyNotBegin } from '../moves/last-check.ts';
 import { refused, type Plan, type Task } from '../moves/run.ts';
 import type { Conclusion } from '../run.ts';
 import { NO_TEMPLATES, type TemplatePlan } from '../templates/plan.ts';
@@ -37,7 +37,7 @@ export async function moveAll(batch: Batch): Promise<Conclusion> {
     const works = groups.map((group) => ({
       weight: group.length,
       excludes: workloadsOf(group),
-      start: () => moveGroup(batch, group, halted),
+      start: (makeRoom: () => void) => moveGroup(batch, group, halted, new Supervisor(batch, makeRoom)),
     }));
     await schedule(works, run.flags.parallel);
     await templates.apply();
@@ -45,9 +45,11 @@ export async function moveAll(batch: Batch): Promise<Conclusion> {
   }
 
   const failed = rows.filter(({ result }) => result.failure).length;
+  const down = rows.filter(({ result }) => result.ready === false).map(nameOf);
   const tense = run.flags.dryRun ? 'would not be' : failed === 1 ? 'is not' : 'are not';
   const failures = [
     failed > 0 && `${failed} of ${counted(rows.length, noun)} ${tense} where asked`,
+    down.length > 0 && `The pods of ${someOf(down)} have not become ready`,
     ...templates.failures(),
   ];
   const json =
@@ -58,7 +60,12 @@ export async function moveAll(batch: Batch): Promise<Conclusion> {
 }
 
 /** `halted` has the workloads that must not lose another pod, and why. It rejects only if the run is interrupted. */
-async function moveGroup(batch: Batch, group: readonly Row[], halted: Map<string, string>): Promise<void> {
+async function moveGroup(
+  batch: Batch,
+  group: readonly Row[],
+  halted: Map<string, string>,
+  supervisor: Supervisor,
+): Promise<void> {
   const { run } = batch;
   const workloads = workloadsOf(group);
   const why = workloads.map((workload) => halted.get(workload)).find(Boolean);
@@ -69,16 +76,16 @@ async function moveGroup(batch: Batch, group: readonly Row[], halted: Map<string
 
   const halt = (text: string): void => workloads.forEach((workload) => halted.set(workload, text));
   const names = group.map(nameOf).join(', ');
-  const supervisor = new Supervisor(run, group, batch);
   try {
-    const { results, isDown } = await drive(run, group, {
+    const results = await drive(run, group, {
       plan: (task, companions) => livePlan(batch, task, companions),
       labelOf: (claim) => `${group[0]?.user ?? keyOf(claim)}: `,
       supervise: supervisor.supervise,
       patienceSeconds: run.flags.timeout,
     });
     for (const row of group) row.result = results.get(row.claim.spec?.volumeName ?? '') ?? row.result;
-    if (isDown) halt(`its workload has not become ready since ${names} moved`);
+    if (group.some(({ result }) => result.ready === false))
+      halt(`its workload has not become ready since ${names} moved`);
     if (supervisor.hasGivenUp) halt(`${names} of the same workload has waited in vain`);
   } catch (error) {
     if (run.signal.aborted) throw error;
@@ -98,7 +105,8 @@ async function livePlan(batch: Batch, task: Task, companions: Companion[]): Prom
     const why = whyInUse(batch, plan) ?? (await whyNotBegin(run, plan));
     return why ? refused(why) : plan;
   } catch (error) {
-    if (run.signal.aborted) throw error;
+    // A conflict may be with another run, which would then take a second replica down.
+    if (run.signal.aborted || error instanceof ConflictError) throw error;
     return refused(messageOf(error));
   }
 }

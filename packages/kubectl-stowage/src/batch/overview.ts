@@ -23,7 +23,7 @@ import {
 import { needs, type Access } from '../access.ts';
 import { objectionTo, refusalText } from '../moves/objections.ts';
 import { refOfClaim, type MoveRun, type Result, type Task } from '../moves/run.ts';
-import { groupsOf, type Member } from './groups.ts';
+import { groupsOf, sharingSetOf, type Member } from './groups.ts';
 
 /** How many groups are planned at once, which bounds the dry runs in flight. */
 const AT_ONCE = 64;
@@ -54,11 +54,7 @@ export async function overviewOf(
       return { ...task, consumers: around.of(task.claim), pods: around.podsOn(task.claim), result };
     }),
   );
-  for (const row of rows) {
-    const why = row.unfinished ? undefined : sharingProblem(row);
-    if (why) row.result = (await row.plan(setting.source, [])) ? refusal(why) : { outcome: 'Unchanged' };
-  }
-  const candidates = groupsOf(rows.filter(isPlanned));
+  const candidates = groupsOf(rows);
   const groups: Row[][] = [];
   for (let i = 0; i < candidates.length; i += AT_ONCE)
     groups.push(
@@ -75,11 +71,9 @@ export function refusal(reason: string): Result {
   return { outcome: 'Refused', reason, failure: reason };
 }
 
-function sharingProblem({ consumers }: Row): string | undefined {
-  const shared = consumers.find(({ set, template }) => !template && (set?.spec?.replicas ?? 0) > 1);
-  return (
-    shared && `all replicas of ${shared.name} mount it, and would be down at once. Move it by its own name`
-  );
+function sharingProblem(row: Row): string | undefined {
+  const set = sharingSetOf(row);
+  return set && `all replicas of ${set.name} mount it, and would be down at once. Move it by its own name`;
 }
 
 /** A claim that stays narrows where the others may go, so they are planned again without it. */
@@ -104,7 +98,10 @@ async function verdictOn(setting: Setting, row: Row, companions: Companion[]): P
   const move = row.unfinished ?? plan;
   if (!move) return { outcome: 'Unchanged' };
   const why =
-    (plan && (whyInUse(setting, plan) ?? (await objectionTo(plan, run.flags, source.reader)))) ??
+    (plan &&
+      (sharingProblem(row) ??
+        whyInUse(setting, plan) ??
+        (await objectionTo(plan, run.flags, source.reader)))) ??
     (await lackingAccess(setting, move.journal));
   if (why) return refusal(why);
   return {

@@ -1,8 +1,11 @@
+import { EventEmitter, once } from 'node:events';
+
 /** Something to do that needs room, and some things to itself. */
 export interface Work {
   weight: number;
   excludes: readonly string[];
-  start: () => Promise<void>;
+  /** After `makeRoom`, it counts as weightless. */
+  start: (makeRoom: () => void) => Promise<void>;
 }
 
 /**
@@ -11,25 +14,33 @@ export interface Work {
  */
 export async function schedule(all: readonly Work[], limit: number): Promise<void> {
   const waiting = new Set(all);
-  const running = new Map<Work, Promise<void>>();
+  const weights = new Map<Work, number>();
   const failures: unknown[] = [];
-  do {
-    const taken = new Set([...running.keys()].flatMap(({ excludes }) => excludes));
-    let load = [...running.keys()].reduce((sum, { weight }) => sum + weight, 0);
+  const news = new EventEmitter();
+
+  const start = async (work: Work): Promise<void> => {
+    waiting.delete(work);
+    weights.set(work, work.weight);
+    const makeRoom = (): void => {
+      weights.set(work, 0);
+      news.emit('room');
+    };
+    await work.start(makeRoom).catch((error: unknown) => failures.push(error));
+    weights.delete(work);
+    news.emit('room');
+  };
+  for (;;) {
+    const taken = new Set([...weights.keys()].flatMap(({ excludes }) => excludes));
     for (const work of failures.length > 0 ? [] : waiting) {
       const isFree = !work.excludes.some((key) => taken.has(key));
       work.excludes.forEach((key) => taken.add(key));
       if (!isFree) continue;
+      const load = [...weights.values()].reduce((sum, weight) => sum + weight, 0);
       if (load > 0 && load + work.weight > limit) break;
-      load += work.weight;
-      waiting.delete(work);
-      const ended = work.start().catch((error: unknown) => void failures.push(error));
-      running.set(
-        work,
-        ended.then(() => void running.delete(work)),
-      );
+      void start(work);
     }
-    if (running.size > 0) await Promise.race(running.values());
-  } while (running.size > 0 || (waiting.size > 0 && failures.length === 0));
+    if (weights.size === 0) break;
+    await once(news, 'room');
+  }
   if (failures.length > 0) throw failures[0];
 }

@@ -1,7 +1,9 @@
 import {
   endedMoveOn,
   harmedByErasing,
+  HOME_POOL,
   HOME_USER,
+  type Journal,
   isProvisioned,
   isToBeReclaimed,
   isUnbindable,
@@ -56,7 +58,7 @@ export class Judge {
   objectionTo(volume: PersistentVolume): Objection | undefined {
     const text = this.#problemOf(volume);
     if (text) return { text };
-    const doubt = isToBeReclaimed(volume) ? undefined : this.#successorProblem(volume);
+    const doubt = isToBeReclaimed(volume) ? undefined : this.#doubtAbout(volume);
     return doubt ? { text: `${doubt}, so this may be the only copy`, yieldsToForce: true } : undefined;
   }
 
@@ -77,28 +79,29 @@ export class Judge {
   }
 
   /** A successor may have been moved in its turn. */
-  #successorProblem(volume: PersistentVolume): string | undefined {
-    const seen = new Set<PersistentVolume>();
-    for (let at = volume; !seen.has(at);) {
-      seen.add(at);
-      const name = endedMoveOn(at)?.journal.newVolume;
-      if (name === undefined)
-        return at === volume
-          ? 'no move has ended on another volume'
-          : `its successor ${at.metadata.name} is not bound`;
+  #doubtAbout(volume: PersistentVolume): string | undefined {
+    let move = endedMoveOn(volume);
+    if (!move) return 'no move has ended on another volume';
+    if (!isUnbindable(volume) || keyOf(lastClaimOf(volume) ?? { name: '' }) !== keyOf(move.journal.claim))
+      return 'another claim has had it since the move';
+    for (const seen = new Set<string>(); !seen.has(move.journal.newVolume);) {
+      const { newVolume: name, target, undoes } = move.journal;
+      seen.add(name);
+      if (undoes) return 'an undo has left its data behind';
       const next = this.#byName.get(name);
-      if (!next || isTerminating(next)) return `its successor ${name} is gone`;
-      if (this.#isInService(next, at)) return undefined;
-      at = next;
+      // A local disk is wiped, and comes back under the same name.
+      if (!next || isTerminating(next) || next.metadata.uid !== (target.volume?.uid ?? next.metadata.uid))
+        return `its successor ${name} is gone`;
+      if (this.#isInService(next, move.journal)) return undefined;
+      move = endedMoveOn(next);
+      if (!move) return `its successor ${name} is not bound`;
     }
     return 'none of its successors is bound';
   }
 
-  /** For the same user, or under the same name: a volume that was made by hand may have been wiped for another. */
-  #isInService(volume: PersistentVolume, former: PersistentVolume): boolean {
-    const { home, claim: was } = endedMoveOn(former)?.journal ?? {};
-    if (home) return volume.metadata.annotations?.[HOME_USER] !== undefined;
-    const claim = was && this.#claims.get(keyOf(was));
+  #isInService(volume: PersistentVolume, { home, claim: was }: Journal): boolean {
+    if (home) return [HOME_POOL, HOME_USER].every((key) => volume.metadata.annotations?.[key] === home[key]);
+    const claim = this.#claims.get(keyOf(was));
     return claim?.status?.phase === 'Bound' && !isTerminating(claim) && pointsAt(volume, claim);
   }
 }

@@ -17,6 +17,7 @@ export async function awaitGrowth(
   size: string,
 ): Promise<void> {
   const { api, flags, signal } = run;
+  if (rows.length === 0) return;
   const deadline = performance.now() + flags.timeout * 1000;
   const waiting = new Set(rows);
   const scope = { namespace: rows[0]?.claim.metadata.namespace };

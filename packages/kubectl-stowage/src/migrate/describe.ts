@@ -13,7 +13,7 @@ import {
 import { sizeText } from '@stowage/kubelet-stats';
 import { claimantOf, durationText, keyOf, type PersistentVolumeClaim } from '@stowage/reconcile';
 import { classesOf, placeOf } from '../wording.ts';
-import type { BytesInUse } from './bytes-in-use.ts';
+import type { BytesInUse } from '../moves/bytes-in-use.ts';
 
 /** What a plan tells beyond the move itself. */
 interface Findings {

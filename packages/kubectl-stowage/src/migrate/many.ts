@@ -1,5 +1,5 @@
 import { listedSource, planMove, type PlanSource } from '@stowage/claims';
-import { PersistentVolumeClaim, StatefulSet, UsageError } from '@stowage/reconcile';
+import { OWNER_ANNOTATION, PersistentVolumeClaim, StatefulSet, UsageError } from '@stowage/reconcile';
 import { Access } from '../access.ts';
 import { moveAll } from '../batch/move-all.ts';
 import { refused, type Task } from '../moves/run.ts';
@@ -82,6 +82,9 @@ function taskFor({ claim: listed, unfinished }: Candidate, flags: MigrateFlags):
       const claim = await source.reader.get(PersistentVolumeClaim, listed.metadata);
       if (!claim) return refused('it is gone');
       if (await isAsAsked(source.reader, claim, flags)) return undefined;
+      // It would see a claim that differs from its spec, and may move it back or replace it.
+      const owner = changesText(flags) && claim.metadata.annotations?.[OWNER_ANNOTATION];
+      if (owner) return refused(`it belongs to ${owner}. Change that one's spec, under the policy Migrate`);
       return planMove(source, { ...requestFor(claim, flags), companions });
     },
   };

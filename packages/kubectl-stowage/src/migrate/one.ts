@@ -1,11 +1,10 @@
-import { asClaimUser, isLarger, liveSource, planMove, specOf, type PlannedMove } from '@stowage/claims';
-import { sizeText } from '@stowage/kubelet-stats';
+import { asClaimUser, liveSource, planMove, specOf, type PlannedMove } from '@stowage/claims';
 import { keyOf, UsageError } from '@stowage/reconcile';
 import type { ClaimRun } from '../moves/run.ts';
-import { cannotMove, claimIn, moveSingle, vetted } from '../moves/single.ts';
+import { claimIn, moveSingle, vetted } from '../moves/single.ts';
 import type { Conclusion } from '../run.ts';
 import { classesOf, placeOf } from '../wording.ts';
-import { bytesInUse } from './bytes-in-use.ts';
+import { bytesInUse } from '../moves/bytes-in-use.ts';
 import { aimOf, describe } from './describe.ts';
 import { asksForChange, MISSING_TARGET, type MigrateFlags } from './flags.ts';
 import { destinationOf, isAsAsked, requestFor, whyNotResume } from './target.ts';
@@ -41,8 +40,6 @@ async function prepare(run: Run): Promise<PlannedMove | undefined> {
 
   const move = await vetted(run, await planMove(liveSource(api), requestFor(claim, flags)));
   const used = await bytesInUse(api, claim, move.users.map(asClaimUser));
-  if (flags.size && 'bytes' in used && isLarger(used.bytes, flags.size))
-    throw cannotMove(run, `it holds ${sizeText(used.bytes)}, which does not fit into ${flags.size}`);
   describe(move, { claim, used, evicts: flags.evict }).forEach(print);
   if (!flags.dryRun) await run.confirm('Move it?');
   return move;

@@ -1,7 +1,7 @@
-import { isLive, type Companion, type Intent } from '@stowage/claims';
+import { isLive, type Companion } from '@stowage/claims';
 import { messageOf, type Ref } from '@stowage/reconcile';
 import { conclude } from './conclude.ts';
-import { measureDowntime, remindStatefulSets } from './downtime.ts';
+import { awaitWorkload } from './downtime.ts';
 import { Group } from './group.ts';
 import { removeLeftovers } from './leftovers.ts';
 import { refusalText } from './objections.ts';
@@ -14,21 +14,18 @@ interface Driver {
   plan: (task: Task, companions: Companion[]) => Promise<Plan>;
   /** What to put before a claim's lines. */
   labelOf: (claim: Required<Ref>) => string;
-  /** Asked before each look, until the lock. */
-  supervise?: (group: Group) => Promise<Pick<Intent, 'hold' | 'rollback'>>;
+  /** Called before each look. */
+  supervise?: (group: Group) => void;
   /** How long to wait for the evicted pods' successors. */
   patienceSeconds: number;
 }
 
-interface Driven {
-  /** By the old volumes' names. */
-  results: Map<string, Result>;
-  /** Evicted pods have no ready successors. */
-  isDown: boolean;
-}
-
-/** Moves claims of one namespace together: to one place, for one restart of their pods. */
-export async function drive(run: MoveRun, tasks: readonly Task[], driver: Driver): Promise<Driven> {
+/** Moves claims of one namespace together: to one place, for one restart of their pods. Resolves to their results, by their old volumes' names. */
+export async function drive(
+  run: MoveRun,
+  tasks: readonly Task[],
+  driver: Driver,
+): Promise<Map<string, Result>> {
   const runFor = (claim: Required<Ref>): ClaimRun => {
     const label = driver.labelOf(claim);
     return {
@@ -49,19 +46,25 @@ export async function drive(run: MoveRun, tasks: readonly Task[], driver: Driver
     });
   });
 
-  const evictor = group.followers.find(({ eviction }) => eviction);
-  // The moves have ended, whatever becomes of these two.
-  if (evictor?.eviction) await remindStatefulSets(run, evictor.eviction).catch(messageOf);
   for (const { run: own, move, journal, rounds } of group.followers) {
+    const oldVolume = move.volume.metadata.name;
     await removeLeftovers(own, journal.copier.namespace);
-    const result = await conclude(own, move.volume.metadata.name, journal);
-    results.set(move.volume.metadata.name, { ...result, expectedDowntimeSeconds: rounds.expectedDowntime });
+    results.set(oldVolume, {
+      ...(await conclude(own, oldVolume, journal)),
+      expectedDowntimeSeconds: rounds.expectedDowntime,
+    });
   }
-  const downtime =
-    evictor?.eviction &&
-    (await measureDowntime(evictor.run, evictor.eviction, driver.patienceSeconds).catch(() => undefined));
-  for (const result of results.values()) result.downtimeSeconds = downtime?.seconds;
-  return { results, isDown: downtime !== undefined && downtime.seconds === undefined };
+  const evictor =
+    group.followers.find(({ eviction }) => eviction) ??
+    group.followers.find(({ move }) => run.flags.evict && move.journal.locked);
+  // The moves have ended, whatever becomes of this.
+  const readiness =
+    evictor &&
+    (await awaitWorkload(evictor.run, evictor.eviction, driver.patienceSeconds).catch(() =>
+      run.signal.throwIfAborted(),
+    ));
+  for (const result of results.values()) Object.assign(result, readiness);
+  return results;
 }
 
 /** Resolves, once all moves have ended, to the results of the claims whose move never began. */
@@ -90,8 +93,8 @@ async function follow(
         continue;
       }
       group.awaited = waiting.length;
-      const { hold, rollback } = (group.isLocked ? undefined : await driver.supervise?.(group)) ?? {};
-      group.rollback ??= rollback;
+      driver.supervise?.(group);
+      const hold = await group.whyHold();
       for (const follower of group.followers.filter(({ hasEnded }) => !hasEnded))
         await follower.look((own) => ({
           ...group.intentOf(follower, { hold: own.hold ?? hold }),

@@ -7,8 +7,9 @@ import {
   type Rollback,
   type Stage,
 } from '@stowage/claims';
-import { PersistentVolumeClaim, type Ref } from '@stowage/reconcile';
+import { messageOf, PersistentVolumeClaim, type Ref } from '@stowage/reconcile';
 import { Follower } from './follower.ts';
+import { whyNotEvictYet } from './replicas.ts';
 import type { ClaimRun, MoveRun } from './run.ts';
 
 const ABORTED = { reason: 'it was aborted', failed: true };
@@ -67,6 +68,18 @@ export class Group {
       throw new Error(
         `It moves together with claim ${missing[0]}, which is not being moved. Aim at their workload`,
       );
+  }
+
+  /** Why the pods are not to be evicted yet. */
+  async whyHold(): Promise<string | undefined> {
+    const { api, flags } = this.#run;
+    const claims = this.followers.map(({ run }) => run.claim);
+    if (!claims[0] || !flags.evict || this.isLocked) return undefined;
+    return whyNotEvictYet(
+      api,
+      claims[0].namespace,
+      claims.map(({ name }) => name),
+    ).catch(messageOf);
   }
 
   intentOf(follower: Follower, { hold }: Pick<Intent, 'hold'>): Intent {

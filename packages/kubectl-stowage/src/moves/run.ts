@@ -34,6 +34,8 @@ export interface Result {
   reason?: string;
   expectedDowntimeSeconds?: number;
   downtimeSeconds?: number;
+  /** Whether the evicted pods' successors have become ready, if they were waited for. */
+  ready?: boolean;
   /** Unless the claim is where it was asked to be. */
   failure?: string;
 }

@@ -11,7 +11,7 @@ import type { Conclusion } from '../run.ts';
 import { drive } from './drive.ts';
 import { removeLeftovers } from './leftovers.ts';
 import { refusalText } from './objections.ts';
-import { whyNotBegin } from './permissions.ts';
+import { whyNotBegin } from './last-check.ts';
 import type { ClaimRun, Plan, Result } from './run.ts';
 
 const PATIENCE_SECONDS = 120;
@@ -45,7 +45,7 @@ async function resultOf(run: ClaimRun, command: Command): Promise<Result> {
     };
 
   const plan = (): Promise<Plan> => Promise.resolve(planned);
-  const { results } = await drive(run, [{ claim: claimOf(move.journal), unfinished, plan }], {
+  const results = await drive(run, [{ claim: claimOf(move.journal), unfinished, plan }], {
     plan,
     labelOf: ({ name }) => (move.journal.companions ? `${name}: ` : ''),
     patienceSeconds: PATIENCE_SECONDS,

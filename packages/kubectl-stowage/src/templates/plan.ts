@@ -10,17 +10,19 @@ import {
   PersistentVolumeClaim,
   someOf,
   StatefulSet,
+  StorageClass,
 } from '@stowage/reconcile';
 import { needs, type Access } from '../access.ts';
 import type { Run } from '../run.ts';
 import { lastingClaimsIn } from '../selection/candidates.ts';
 import { changedTemplates, changesText, type Changes } from './changes.ts';
 import { recreate, whyNotRecreate } from './recreate.ts';
-import { recreationOf, whyUnsettled } from './steps.ts';
+import { ControllerRevision, recreationOf, whyUnsettled } from './steps.ts';
 
 const NEEDS = [
   ...needs(StatefulSet, 'create', 'patch', 'delete'),
   ...needs(ConfigMap, 'get', 'create', 'patch', 'delete'),
+  ...needs(ControllerRevision, 'get'),
   ...needs(PersistentVolumeClaim, 'patch'),
 ];
 
@@ -152,7 +154,7 @@ async function change(run: Run, { set: listed, names }: Templates, wish: Wish): 
 async function whyClaimsLag(
   { api }: Run,
   { set, names }: Templates,
-  { isChanged }: Wish,
+  { changes, isChanged }: Wish,
 ): Promise<string | undefined> {
   const { namespace } = set.metadata;
   const claims = await lastingClaimsIn(api, namespace);
@@ -167,12 +169,12 @@ async function whyClaimsLag(
     ...claims.filter(isMarkedByMove).map(({ metadata }) => metadata.name),
   ].find((name) => templateFor(set, name));
   if (moving) return `claim ${moving} is being moved`;
-  const lagging = claims
-    .filter(
-      (claim) =>
-        names.includes(templateFor(set, claim.metadata.name)?.metadata?.name ?? '') && !isChanged(claim),
-    )
-    .map(({ metadata }) => `claim ${metadata.name}`);
+  const own = claims.filter((claim) =>
+    names.includes(templateFor(set, claim.metadata.name)?.metadata?.name ?? ''),
+  );
+  if (own.length === 0 && changes.toClass && !(await api.get(StorageClass, { name: changes.toClass })))
+    return `there is no StorageClass ${changes.toClass}`;
+  const lagging = own.filter((claim) => !isChanged(claim)).map(({ metadata }) => `claim ${metadata.name}`);
   return lagging.length > 0 ? `${someOf(lagging)} must have that first` : undefined;
 }
 

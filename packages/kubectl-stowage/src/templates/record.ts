@@ -26,6 +26,8 @@ const Recreation = Type.Object({
   manifest: Type.Unsafe<Manifest<StatefulSet>>(
     Type.Object({ metadata: Type.Object({}), spec: Type.Object({}) }),
   ),
+  /** The name of its ControllerRevision. */
+  revision: Type.String(),
   managers: Type.Unsafe<Managers>(Type.Array(Type.Object({}))),
   /** The UIDs of the claims that the set owned. */
   claims: Type.Array(Type.String()),

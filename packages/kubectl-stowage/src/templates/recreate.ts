@@ -1,4 +1,4 @@
-import { allowTakenRoom, isRefusal, LACKS_MANAGERS, restoredManagers } from '@stowage/claims';
+import { allowTakenRoom, isRefusal, restoredManagers } from '@stowage/claims';
 import {
   ConfigMap,
   keyOf,
@@ -8,12 +8,11 @@ import {
   StatefulSet,
   unlessConflict,
   type Api,
-  type Manifest,
 } from '@stowage/reconcile';
 import { isDeepStrictEqual } from 'node:util';
 import type { Run } from '../run.ts';
 import { recordFor, recreationIn, RECORDS, setRefOf, type Recreation } from './record.ts';
-import { nextStep, type Step } from './steps.ts';
+import { ControllerRevision, nextStep, type Step } from './steps.ts';
 
 /** Kubernetes' own controllers are all that it waits for. */
 const PATIENCE_MS = 120_000;
@@ -81,8 +80,12 @@ async function finish({ api, signal }: Run, { metadata }: ConfigMap): Promise<vo
       const set = await api.get(StatefulSet, setRefOf(record));
       // After the set, so that they show all that its controller did before it saw that spec.
       const claims = await api.list(PersistentVolumeClaim, { namespace: metadata.namespace });
-      const step = nextStep({ recreation, set, claims });
-      if (step.name === 'wait' && performance.now() - steppedAt > PATIENCE_MS) throw new Error(step.text);
+      const revision = set
+        ? undefined
+        : await api.get(ControllerRevision, { ...metadata, name: recreation.revision });
+      const step = nextStep({ recreation, set, revision, claims });
+      if (step.name === 'wait' && (step.lasts ?? performance.now() - steppedAt > PATIENCE_MS))
+        throw new Error(step.text);
       if (step.name === 'wait') return undefined;
       if (!(await perform(api, record, recreation, step).then(() => true, unlessConflict))) return undefined;
       steppedAt = performance.now();
@@ -97,7 +100,7 @@ async function finish({ api, signal }: Run, { metadata }: ConfigMap): Promise<vo
 function perform(
   api: Api,
   record: ConfigMap,
-  { manifest, managers }: Recreation,
+  { managers }: Recreation,
   step: Exclude<Step, { name: 'wait' }>,
 ): Promise<unknown> {
   switch (step.name) {
@@ -118,17 +121,10 @@ function perform(
     case 'delete':
       return api.delete(StatefulSet, step.set, { propagationPolicy: 'Orphan' });
     case 'create':
-      return api.create(StatefulSet, withAnnotations(manifest, LACKS_MANAGERS));
+      return api.create(StatefulSet, step.manifest);
     case 'restoreManagers':
       return api.patch(StatefulSet, step.set, restoredManagers(step.set, managers));
     case 'forget':
       return api.delete(ConfigMap, record);
   }
-}
-
-function withAnnotations(
-  { metadata, spec }: Manifest<StatefulSet>,
-  more: Record<string, string>,
-): Manifest<StatefulSet> {
-  return { metadata: { ...metadata, annotations: { ...metadata.annotations, ...more } }, spec };
 }

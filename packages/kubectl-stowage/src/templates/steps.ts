@@ -1,7 +1,9 @@
 // Claim templates cannot be edited, so a set is deleted without its pods, and created again around them.
-import { lacksManagers, managersOf, type ClaimTemplate } from '@stowage/claims';
+import { LACKS_MANAGERS, lacksManagers, managersOf, type ClaimTemplate } from '@stowage/claims';
 import {
+  builtin,
   controllerOf,
+  type KubeObject,
   isTerminating,
   type Manifest,
   type PersistentVolumeClaim,
@@ -10,9 +12,20 @@ import {
 import { isDeepStrictEqual } from 'node:util';
 import type { Recreation } from './record.ts';
 
-export interface State {
+export interface ControllerRevision extends KubeObject {
+  data?: { spec?: { template?: { metadata?: object; spec?: object } } };
+}
+export const ControllerRevision = builtin<ControllerRevision>(
+  'apps/v1',
+  'ControllerRevision',
+  'controllerrevisions',
+);
+
+interface State {
   recreation: Recreation;
   set: StatefulSet | undefined;
+  /** The one that the record names, while there is no set. */
+  revision?: ControllerRevision | undefined;
   /** The namespace's. */
   claims: readonly PersistentVolumeClaim[];
 }
@@ -22,8 +35,9 @@ export type Step =
   | { name: 'record'; recreation: Recreation }
   | { name: 'retainClaims' | 'delete' | 'restoreManagers'; set: StatefulSet }
   | { name: 'disown' | 'own'; set: StatefulSet; claim: PersistentVolumeClaim }
-  | { name: 'create' | 'forget' }
-  | { name: 'wait'; text: string };
+  | { name: 'create'; manifest: Manifest<StatefulSet> }
+  | { name: 'forget' }
+  | { name: 'wait'; text: string; lasts?: boolean };
 
 export function recreationOf(set: StatefulSet, templates: ClaimTemplate[]): Recreation {
   const manifest = manifestOf(set, templates, set.spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted);
@@ -31,15 +45,16 @@ export function recreationOf(set: StatefulSet, templates: ClaimTemplate[]): Recr
     version: 1,
     uid: set.metadata.uid,
     manifest,
+    revision: set.status?.updateRevision ?? '',
     managers: managersOf(set),
     claims: [],
     deleting: false,
   };
 }
 
-export function nextStep({ recreation, set, claims }: State): Step {
+export function nextStep({ recreation, set, revision, claims }: State): Step {
   // Whoever has deleted the set before us wants it gone.
-  if (!set) return { name: recreation.deleting ? 'create' : 'forget' };
+  if (!set) return recreation.deleting ? create(recreation, revision) : { name: 'forget' };
   if (set.metadata.uid !== recreation.uid) return settle({ recreation, set, claims });
   if (isTerminating(set))
     return recreation.deleting
@@ -54,6 +69,7 @@ export function nextStep({ recreation, set, claims }: State): Step {
   const current = {
     ...recreation,
     manifest: manifestOf(set, volumeClaimTemplates, policy?.whenDeleted),
+    revision: set.status?.updateRevision ?? '',
     claims: [...new Set([...recreation.claims, ...owned.map(({ metadata }) => metadata.uid)])],
   };
   if (!isDeepStrictEqual(JSON.parse(JSON.stringify(current)), recreation))
@@ -76,6 +92,30 @@ export function whyUnsettled({ metadata, spec, status }: StatefulSet): string | 
   const isRolling =
     spec?.updateStrategy?.type !== 'OnDelete' && status?.currentRevision !== status?.updateRevision;
   return isRolling ? 'its rollout is not complete' : undefined;
+}
+
+/**
+ * The pod template comes from the revision that the set has left, so no pod restarts. Nor can a forged record start
+ * other pods, or a stale one bring back a set that was since deleted with its dependents.
+ */
+function create(
+  { manifest: { metadata, spec } }: Recreation,
+  revision: ControllerRevision | undefined,
+): Step {
+  const isLeft = revision?.metadata.name.startsWith(`${metadata.name}-`) && !controllerOf(revision);
+  const stored = isLeft ? revision?.data?.spec?.template : undefined;
+  if (!spec || !stored)
+    return {
+      name: 'wait',
+      text: 'its revision is gone too. If the set is not wanted, delete the ConfigMap',
+      lasts: true,
+    };
+  const template = { metadata: stored.metadata, spec: stored.spec } as typeof spec.template;
+  const annotations = { ...metadata.annotations, ...LACKS_MANAGERS };
+  return {
+    name: 'create',
+    manifest: { metadata: { ...metadata, annotations }, spec: { ...spec, template } },
+  };
 }
 
 /** The set's controller owns only the claims of its pods, and not those of replicas that it once had. */

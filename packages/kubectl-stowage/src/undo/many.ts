@@ -10,7 +10,7 @@ import { selectionOf } from '../selection/workload.ts';
 import { ageOf } from '../wording.ts';
 import { endedMoves, lastMoveOf, NO_FORMER } from './former.ts';
 
-/** A claim whose last move was an undo counts as done, so that running this again carries on. */
+/** A claim that has been undone more often than another counts as done, so that running this again carries on. */
 export async function undoMany(
   run: MoveRun,
   workload: Subject & { namespace: string; template: string | undefined },
@@ -23,15 +23,20 @@ export async function undoMany(
     .filter(({ claim, unfinished }) => includes(claim) && (unfinished ?? !run.flags.abort))
     .map((candidate) => ({ ...candidate, last: lastMoveOf(candidate.claim, moves) }));
 
+  const counts = chosen.flatMap(({ unfinished, last }) =>
+    unfinished ? (unfinished.journal.undoes ?? 1) - 1 : last ? (last.journal.undoes ?? 0) : [],
+  );
+  const isDone = (last: EndedMove | undefined): boolean => (last?.journal.undoes ?? 0) > Math.min(...counts);
+
   const notes = chosen.flatMap(({ claim, last }) => {
-    if (!last || last.journal.undoes || run.flags.abort) return [];
+    if (!last || isDone(last) || run.flags.abort) return [];
     return `Claim ${claim.metadata.name} goes back to volume ${last.volume.metadata.name}, and leaves behind what was written in the last ${String(ageOf(retainedSince(last.volume)))}.`;
   });
   if (templates?.names.length)
     notes.push(
       `StatefulSet ${keyOf(templates.set.metadata)} keeps its claim templates. Run migrate with the former class and size afterwards, which then changes only those.`,
     );
-  const tasks = chosen.map(({ last, ...candidate }) => taskFor(candidate, last));
+  const tasks = chosen.map(({ last, ...candidate }) => taskFor(candidate, last, isDone(last)));
   return moveAll({
     run,
     source,
@@ -43,13 +48,17 @@ export async function undoMany(
   });
 }
 
-function taskFor({ claim: listed, unfinished }: Candidate, last: EndedMove | undefined): Task {
+function taskFor(
+  { claim: listed, unfinished }: Candidate,
+  last: EndedMove | undefined,
+  isDone: boolean,
+): Task {
   return {
     claim: listed,
     unfinished,
     async plan(source, companions) {
       if (unfinished) return unfinished.journal.undoes ? undefined : refused('it is being moved');
-      if (last?.journal.undoes) return undefined;
+      if (isDone) return undefined;
       const claim = await source.reader.get(PersistentVolumeClaim, listed.metadata);
       const former = endedMoveOn(
         await source.reader.get(PersistentVolume, { name: last?.volume.metadata.name ?? '' }),

@@ -1,4 +1,4 @@
-import { holdersOf, pointsAt, sharesStorage, type ClaimUser } from '@stowage/claims';
+import { holdersOf, movedUidOf, pointsAt, sharesStorage, type ClaimUser } from '@stowage/claims';
 import {
   hasFinalizer,
   isTerminating,
@@ -109,8 +109,10 @@ export function requestersOf(facts: Facts, claim: Ref): Requester[] {
 }
 
 /** The pods for which a claim stays. No pod can have mounted a claim that never had a volume. */
-export function podsOn({ pods }: Facts, claim: PersistentVolumeClaim): ClaimUser[] {
-  return claim.spec?.volumeName ? holdersOf(claim, pods) : [];
+export function podsOn({ pods }: Pick<Facts, 'pods'>, claim: PersistentVolumeClaim): ClaimUser[] {
+  const holders = claim.spec?.volumeName ? holdersOf(claim, pods) : [];
+  // A move's sender goes with the claim.
+  return holders.filter(({ metadata }) => movedUidOf(metadata.name) !== claim.metadata.uid);
 }
 
 /** A pool that serves nobody, being missing or invalid say, drives nobody out either. */

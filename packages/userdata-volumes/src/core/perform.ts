@@ -12,6 +12,7 @@ import {
 import { UserVolumeReceipt } from '../api.ts';
 import { namesOf, usersOf, type PodLists } from './claim-users.ts';
 import { knownVolumeName, type Facts, type Requester } from './facts.ts';
+import { podsOn } from './home.ts';
 import {
   ADOPTED_CLAIM,
   cameWith,
@@ -134,7 +135,7 @@ async function deleteSurplus(
     const dependents = namesOf(await usersOf(api, claim));
     if (dependents.length > 0) return { dependents };
   } else if (claim.spec?.volumeName) {
-    const unseen = await podLists.holdersOf(api, claim);
+    const unseen = podsOn({ pods: await podLists.holdersOf(api, claim) }, claim);
     if (unseen.length > 0) return { pods: [...facts.pods, ...unseen] };
   }
   await api.delete(PersistentVolumeClaim, claim);

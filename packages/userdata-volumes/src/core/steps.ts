@@ -75,8 +75,8 @@ export type Step =
 
 /** The order is the safety: no finalizer or claim goes while a volume is left to protect. */
 export function nextStep(home: Home): Step | undefined {
-  // Both volumes and all their claims are the move's, until it has ended.
-  if (recordedVolumes(home).some(isMoving)) return undefined;
+  // Both volumes are the move's until it has ended. It gives way to the deletion of a claim that nobody wants.
+  if (recordedVolumes(home).some(isMoving)) return deleteSurplus(home);
   return (
     recordVolume(home) ??
     protectVolume(home) ??

@@ -3,7 +3,7 @@ import { execute, which } from '@stowage/testing';
 import { randomUUID } from 'node:crypto';
 import { lendPrograms } from '../../cluster/node/stand-ins/lent-programs.ts';
 import { BUSYBOX } from '../../cluster/real-cluster.ts';
-import { ROOT } from '../../workspace.ts';
+import { PLUGIN } from '../../workspace.ts';
 import { api, cluster, type Site } from './site.ts';
 import { ON_NODE, WRITER_LABELS } from './writer.ts';
 
@@ -26,7 +26,7 @@ export const floor: Contestant = ({ namespace }) =>
   cluster.kubectl('delete', 'pod', '-n', namespace, `--selector=app=${WRITER_LABELS.app}`, '--wait=false');
 
 export const stowage: Contestant = (site) =>
-  migrate(site, [`${ROOT}packages/kubectl-stowage/dist/kubectl-stowage.js`, 'migrate'], '--evict');
+  migrate(site, [PLUGIN, 'migrate'], '--evict');
 
 export function firstRelease(bin: string): Contestant {
   return async (site) => {

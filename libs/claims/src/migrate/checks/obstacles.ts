@@ -75,15 +75,16 @@ function claimProblem({ claim, volume, journal }: MovePlan): string | undefined 
   return finalizer && `its finalizer ${finalizer} would keep the name from passing to a new claim`;
 }
 
-/** The old volume waits for the name too only if the claim as it was does not fit the new one. */
+/** The set may create the claim whichever way the move ends. The old volume waits for it too if the claim would not fit the new one. */
 function templateProblem({ volume, journal, claimTemplates }: MovePlan): string | undefined {
   const { resources, ...spec } = volumeSpecOf(journal);
   const next = { ...volume, spec: { ...spec, capacity: resources?.requests } };
-  const offered = satisfies(next, journal.claim.spec) ? [next] : [next, volume];
-  const misfit = claimTemplates.find((template) => !offered.some((one) => satisfies(one, template.spec)));
+  const fits = (wanted: ClaimSpec): boolean =>
+    satisfies(volume, wanted) && (satisfies(next, wanted) || !satisfies(next, journal.claim.spec));
+  const misfit = claimTemplates.find((template) => !fits(template.spec));
   return (
     misfit &&
-    `the claim template of ${misfit.of} asks for a size, mode or class of attributes that the new volume would not have, so the set could put an empty one in its place`
+    `the claim template of ${misfit.of} asks for a size, mode or class of attributes that a volume lacks, so the set could put an empty one in its place. First give the template what the claims have now`
   );
 }
 

@@ -33,7 +33,7 @@ export async function planUndo(
     spec,
     volume: { name, uid, reclaimPolicy: former.journal.reclaimPolicy },
   };
-  const journal: Journal = { ...draft, target, undoes: true };
+  const journal: Journal = { ...draft, target, undoes: (former.journal.undoes ?? 0) + 1 };
 
   const facts = { ...(await planFacts(source, claim, journal)), claim, volume, journal };
   const obstacle =

@@ -1,5 +1,6 @@
 import { evictionRefusalOf, MOVE_FINALIZER, openMove, refTo, type PlannedMove } from '@stowage/claims';
 import { addFinalizer, PersistentVolumeClaim, Pod, VolumeAttachment } from '@stowage/reconcile';
+import { whyTooFull } from './bytes-in-use.ts';
 import { objectionTo } from './objections.ts';
 import type { MoveRun } from './run.ts';
 
@@ -11,10 +12,12 @@ export async function whyNotBegin(run: MoveRun, move: PlannedMove): Promise<stri
   const { api, allows, flags } = run;
   const objection = await objectionTo(move, flags, api);
   if (objection) return objection;
-  await api.list(VolumeAttachment);
+  if (!(await allows({ verb: 'list', kind: VolumeAttachment }))) return 'you may not list volumeattachments';
   await openMove(api.dryRun, move);
   const claim = await api.get(PersistentVolumeClaim, move.journal.claim);
   if (claim) {
+    const excess = await whyTooFull(api, claim, move);
+    if (excess) return excess;
     await addFinalizer(api.dryRun, PersistentVolumeClaim, claim, MOVE_FINALIZER);
     await api.dryRun.delete(PersistentVolumeClaim, claim);
   }

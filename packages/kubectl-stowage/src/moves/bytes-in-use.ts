@@ -1,5 +1,14 @@
-import { bytesOf, presentSize, type ClaimUser } from '@stowage/claims';
-import { isOfLargerFileSystem, mountKey, readSummary, summaryPathOf } from '@stowage/kubelet-stats';
+import {
+  asClaimUser,
+  bytesOf,
+  isLarger,
+  presentSize,
+  sizeOf,
+  volumeSpecOf,
+  type ClaimUser,
+  type PlannedMove,
+} from '@stowage/claims';
+import { isOfLargerFileSystem, mountKey, readSummary, sizeText, summaryPathOf } from '@stowage/kubelet-stats';
 import { messageOf, type Api, type PersistentVolumeClaim } from '@stowage/reconcile';
 
 const TIMEOUT_MS = 10_000;
@@ -26,4 +35,18 @@ export async function bytesInUse(
   } catch (error) {
     return { unknown: `node ${pod.nodeName} could not be asked: ${messageOf(error)}` };
   }
+}
+
+/** Only a move to a smaller volume is asked about. An undo copies nothing. */
+export async function whyTooFull(
+  api: Api,
+  claim: PersistentVolumeClaim,
+  { journal, users }: PlannedMove,
+): Promise<string | undefined> {
+  const size = sizeOf(volumeSpecOf(journal));
+  if (journal.undoes || !isLarger(presentSize(claim), size)) return undefined;
+  const used = await bytesInUse(api, claim, users.map(asClaimUser));
+  return 'bytes' in used && isLarger(used.bytes, size)
+    ? `it holds ${sizeText(used.bytes)}, which does not fit into ${size}`
+    : undefined;
 }
