@@ -96,7 +96,7 @@ describe('cleanup', () => {
       ]);
       expect(existsSync(folder)).toBe(true);
 
-      expect(await run('cleanup', '--yes')).toEqual(result(0, /Deleted 2 volumes of 3/));
+      expect(await run('cleanup', '--yes')).toEqual(result(0, /Deleted 2 volumes \(3Gi\)/));
       expect([existsSync(folder), await volume(first), await volume(second), await state('data')]).toEqual([
         false,
         undefined,

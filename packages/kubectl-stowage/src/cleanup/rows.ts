@@ -16,7 +16,7 @@ function sizeIn({ spec }: PersistentVolume): string | undefined {
 
 export function amountOf(rows: readonly Row[]): string {
   const bytes = rows.reduce((sum, { volume }) => sum + Number(bytesOf(sizeIn(volume)) ?? 0), 0);
-  return `${counted(rows.length, 'volume')} of ${sizeText(bytes)}`;
+  return `${counted(rows.length, 'volume')} (${sizeText(bytes)})`;
 }
 
 export function jsonOf({

@@ -1,5 +1,5 @@
 import { listedSource, planMove, type PlanSource } from '@stowage/claims';
-import { OWNER_ANNOTATION, PersistentVolumeClaim, StatefulSet, UsageError } from '@stowage/reconcile';
+import { OWNER_ANNOTATION, PersistentVolumeClaim, Pod, StatefulSet, UsageError } from '@stowage/reconcile';
 import { Access } from '../access.ts';
 import { moveAll } from '../batch/move-all.ts';
 import { refused, type Task } from '../moves/run.ts';
@@ -57,6 +57,8 @@ async function chosenIn(
     const [all, templates] = await Promise.all([
       candidatesIn(reader, namespace),
       chosenTemplates(reader, namespace, flags),
+      // The longest list, which the plan needs next.
+      reader.list(Pod, { namespace }),
     ]);
     return { candidates: await chosenAmong(reader, all, flags), templates };
   }
