@@ -89,7 +89,7 @@ export async function startMoves(flags = {}, crds = []) {
 }
 
 /** A namespace for many claims, each of which holds its own name. */
-export async function shopIn(cluster: Cluster) {
+async function shopIn(cluster: Cluster) {
   const { api } = cluster;
   const namespace = await cluster.namespace();
   const start = (...args: string[]) =>

@@ -110,7 +110,9 @@ test('a home is one volume with its files, and reaches its returning user, after
     operator: () => operator,
     observe: [UserVolumeRequest, UserVolumeReceipt, ...OBSERVED],
     faults: ['crash'],
-    at: (write) => !write.includes('/status '),
+    // What follows the move is an ordinary return, which the controller's own explorations cover.
+    at: (write, i, writes) =>
+      !write.includes('/status ') && i <= writes.lastIndexOf('patch persistentvolumes old'),
     invariants: {
       'one volume is the home, and has its files': (world) =>
         world.list(PersistentVolume).length === 0 ||

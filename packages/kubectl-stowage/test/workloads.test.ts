@@ -129,6 +129,14 @@ describe('--all', () => {
   );
 });
 
+test('growth that the storage refuses gives its reason, and a smaller size then works', async () => {
+  const { add, run } = await shop();
+  await addClass('capped', { maxSize: '3Gi' }, { allowVolumeExpansion: true });
+  await add('data', { storageClassName: 'capped' });
+  expect(await run('grow', 'data', '--size=5Gi', '--yes')).toEqual(result(1, /the storage refuses: .*3Gi/));
+  expect(await run('grow', 'data', '--size=2Gi', '--yes')).toEqual(result(0, /has grown to 2Gi/));
+});
+
 describe('a StatefulSet', () => {
   async function withSet(options = {}) {
     const site = await shop();

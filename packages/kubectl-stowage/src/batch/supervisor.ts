@@ -26,8 +26,12 @@ export class Supervisor {
     const note = notes.find(({ inUse }) => !inUse);
     this.#waitingSince = note && (this.#waitingSince ?? performance.now());
     if (!note || performance.now() - (this.#waitingSince ?? Infinity) < timeout * 1000) return;
-    if (group.isLocked) return this.#makeRoom();
-    this.hasGivenUp = true;
-    group.rollback ??= { reason: `it has waited for ${durationText(timeout)} (${note.text})`, failed: true };
+    this.hasGivenUp ||= !group.isLocked;
+    if (group.isLocked) this.#makeRoom();
+    else
+      group.rollback ??= {
+        reason: `it has waited for ${durationText(timeout)} (${note.text})`,
+        failed: true,
+      };
   };
 }

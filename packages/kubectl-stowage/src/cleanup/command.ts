@@ -148,8 +148,10 @@ async function awaitDeletion(
   await poll(signal, async () => {
     const left = new Map((await api.list(PersistentVolume)).map((volume) => [volume.metadata.uid, volume]));
     const waiting = rows.filter(({ volume }) => left.has(volume.metadata.uid));
-    if (waiting.length > 0 && performance.now() < deadline)
-      return void show(`Waiting for the storage to delete ${counted(waiting.length, 'volume')}`);
+    if (waiting.length > 0 && performance.now() < deadline) {
+      show(`Waiting for the storage to delete ${counted(waiting.length, 'volume')}`);
+      return undefined;
+    }
     for (const row of rows) {
       const volume = left.get(row.volume.metadata.uid);
       const reason =

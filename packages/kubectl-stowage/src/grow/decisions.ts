@@ -5,6 +5,10 @@ import {
   type PersistentVolumeClaim,
   type StorageClass,
 } from '@stowage/reconcile';
+import type { Subject } from '../selection/subject.ts';
+
+/** What is to grow, and to which size. */
+export type Aim = Subject & { namespace: string; template: string | undefined; size: string };
 
 /** What `-o json` prints of a claim. `AwaitsMount`: the volume has grown, and its file system does when a pod mounts it. */
 export interface Result {
@@ -12,6 +16,11 @@ export interface Result {
   reason?: string;
   /** Only a move can make it larger. */
   needsMove?: boolean;
+}
+
+export interface Row {
+  claim: PersistentVolumeClaim;
+  result: Result;
 }
 
 export function verdictOn(

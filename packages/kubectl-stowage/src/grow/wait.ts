@@ -3,12 +3,7 @@ import { durationText, PersistentVolumeClaim, Pod, poll } from '@stowage/reconci
 import type { CommonFlags } from '../flags.ts';
 import type { Run } from '../run.ts';
 import { counted } from '../wording.ts';
-import { endOf, type Result } from './decisions.ts';
-
-export interface Row {
-  claim: PersistentVolumeClaim;
-  result: Result;
-}
+import { endOf, type Result, type Row } from './decisions.ts';
 
 /** Gives each row its result, once its file system has followed or the time is up. */
 export async function awaitGrowth(

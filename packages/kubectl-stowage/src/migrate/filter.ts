@@ -1,8 +1,8 @@
 // What `--all` chooses.
+import { type Templates } from '../templates/follow-claims.ts';
 import { classNameOf, CLASS_ANNOTATION, isTiedTo, type Reader } from '@stowage/claims';
-import { matchesLabels, Node, StatefulSet, StorageClass, type KubeObject } from '@stowage/reconcile';
+import { matchesLabels, Node, StatefulSet, StorageClass } from '@stowage/reconcile';
 import type { Candidate } from '../selection/candidates.ts';
-import type { Templates } from '../templates/plan.ts';
 import type { MigrateFlags } from './flags.ts';
 
 const IS_DEFAULT = 'storageclass.kubernetes.io/is-default-class';
@@ -42,7 +42,7 @@ export async function chosenTemplates(
       const name = metadata?.annotations?.[CLASS_ANNOTATION] ?? spec?.storageClassName;
       const labels = { ...metadata?.labels, ...set.spec?.selector.matchLabels };
       const isOfClass = !fromClass || (name === undefined ? isDefault : name === fromClass);
-      return isOfClass && matchesLabels({ metadata: { labels } } as KubeObject, selector);
+      return isOfClass && matchesLabels({ metadata: { labels } }, selector);
     });
     return { set, names: chosen.flatMap(({ metadata }) => metadata?.name ?? []) };
   });

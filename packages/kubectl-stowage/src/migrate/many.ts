@@ -1,3 +1,4 @@
+import { type Templates } from '../templates/follow-claims.ts';
 import { listedSource, planMove, type PlanSource } from '@stowage/claims';
 import { OWNER_ANNOTATION, PersistentVolumeClaim, Pod, StatefulSet, UsageError } from '@stowage/reconcile';
 import { Access } from '../access.ts';
@@ -8,7 +9,7 @@ import { candidatesIn, type Candidate } from '../selection/candidates.ts';
 import type { Subject } from '../selection/subject.ts';
 import { selectionOf } from '../selection/workload.ts';
 import { changesText } from '../templates/changes.ts';
-import { planTemplates, type Templates } from '../templates/plan.ts';
+import { planTemplates } from '../templates/plan.ts';
 import { finishRecreations } from '../templates/recreate.ts';
 import { chosenAmong, chosenTemplates } from './filter.ts';
 import { asksForChange, MISSING_TARGET, type MigrateFlags } from './flags.ts';

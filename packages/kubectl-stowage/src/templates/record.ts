@@ -40,7 +40,7 @@ export type Recreation = Type.Static<typeof Recreation>;
 
 const problemsOf = validator(Recreation);
 
-export function recordRefOf({ namespace, name }: Ref): Ref {
+function recordRefOf({ namespace, name }: Ref): Ref {
   return { namespace, name: PREFIX + name };
 }
 

@@ -84,8 +84,11 @@ function claimTrials(api: Api, journal: Journal): Trial[] {
     'a temporary claim for the old volume': isLive(journal) ? undefined : sourceClaimFor(journal),
     'a temporary claim for the new volume': targetClaimFor(targetPartOf(journal), journal),
   };
-  const claims = { ...(journal.home ? {} : successors), ...(journal.undoes ? {} : temporary) };
-  return Object.entries(claims).flatMap(([what, claim]): Trial[] =>
+  const claims = [
+    ...(journal.home ? [] : Object.entries(successors)),
+    ...(journal.undoes ? [] : Object.entries(temporary)),
+  ];
+  return claims.flatMap(([what, claim]): Trial[] =>
     claim
       ? [[what, () => api.create(PersistentVolumeClaim, claim).then(() => undefined, allowTakenRoom)]]
       : [],
