@@ -1,6 +1,7 @@
 import {
   keyOf,
   matchesLabels,
+  Pod,
   type Api,
   type Kind,
   type KubeObject,
@@ -49,11 +50,13 @@ export class Listing implements Reader {
   }
 
   #listed(kind: Kind, asked: string | undefined): Promise<Listed> {
-    const namespace = this.#isClusterWide ? undefined : asked;
+    // Pods are most of a cluster's bytes, and no plan is carried out on them before they are read again.
+    const isBulky = kind === Pod;
+    const namespace = this.#isClusterWide && !isBulky ? undefined : asked;
     const key = keyOf({ namespace, name: `${kind.plural}.${kind.group}` });
     const listed =
       this.#lists.get(key) ??
-      this.#api.list(kind, { namespace }).then((all) => ({
+      this.#api.list(kind, { namespace, cached: isBulky }).then((all) => ({
         all,
         byKey: new Map(all.map((object) => [keyOf(object.metadata), object])),
         byNamespace: groupBy(all, ({ metadata }) => [metadata.namespace ?? '']),

@@ -24,6 +24,7 @@ export interface Obstacle extends Target {
 
 export interface Query extends Selection, Pick<Call, 'kind' | 'namespace' | 'signal' | 'limiter'> {
   metadataOnly?: boolean;
+  cached?: boolean;
 }
 
 /** One change of an object, as a watch reports it. A bookmark's object has only a `resourceVersion`. */
@@ -90,14 +91,19 @@ export class Client {
     return this.#send(call, (request) => this.transport.json(request));
   }
 
-  /** A consistent list, page by page. Resolves to the version from which to watch. */
+  /** A list, page by page. Resolves to the version from which to watch. */
   async list(query: Query, onItem: (object: KubeObject) => void): Promise<string> {
     let next: string | undefined;
     for (;;) {
       const page = (await this.call({
         ...query,
         verb: 'list',
-        query: { ...selectionQuery(query), limit: PAGE_SIZE, continue: next },
+        query: {
+          ...selectionQuery(query),
+          limit: PAGE_SIZE,
+          continue: next,
+          resourceVersion: query.cached && !next ? '0' : undefined,
+        },
         accept: query.metadataOnly ? metadataAs('PartialObjectMetadataList') : undefined,
       })) as Page;
       // The items of a built-in kind come without these.

@@ -47,7 +47,8 @@ export interface Api {
   /** `undefined` if the object does not exist. Any other failure throws, a missing CRD included. */
   get<T extends KubeObject>(kind: Kind<T>, ref: Ref): Promise<T | undefined>;
 
-  list<T extends KubeObject>(kind: Kind<T>, options?: ListOptions): Promise<T[]>;
+  /** With `cached`, the server answers from its own cache and in one piece. That is faster, and may be a moment behind. */
+  list<T extends KubeObject>(kind: Kind<T>, options?: ListOptions & { cached?: boolean }): Promise<T[]>;
 
   /** Every change after a resource version, without gaps, until the signal aborts. Controllers use the cache. */
   watch<T extends KubeObject>(

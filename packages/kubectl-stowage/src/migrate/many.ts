@@ -1,6 +1,6 @@
 import { type Templates } from '../templates/follow-claims.ts';
 import { listedSource, planMove, type PlanSource } from '@stowage/claims';
-import { OWNER_ANNOTATION, PersistentVolumeClaim, Pod, StatefulSet, UsageError } from '@stowage/reconcile';
+import { OWNER_ANNOTATION, PersistentVolumeClaim, StatefulSet, UsageError } from '@stowage/reconcile';
 import { Access } from '../access.ts';
 import { moveAll } from '../batch/move-all.ts';
 import { refused, type Task } from '../moves/run.ts';
@@ -58,8 +58,6 @@ async function chosenIn(
     const [all, templates] = await Promise.all([
       candidatesIn(reader, namespace),
       chosenTemplates(reader, namespace, flags),
-      // The longest list, which the plan needs next.
-      reader.list(Pod, { namespace }),
     ]);
     return { candidates: await chosenAmong(reader, all, flags), templates };
   }
