@@ -11,7 +11,7 @@ export type { Peer, ReadOptions } from './client/read.ts';
 export type { StatusOf } from './writes/api.ts';
 export type { Notice } from './writes/events.ts';
 export { claimantOf, ownerKeyOf } from './writes/ownership.ts';
-export { clipped, someOf } from './writes/text.ts';
+export { clipped, quoted, someOf } from './writes/text.ts';
 export type { OutcomeDetails } from './controller/outcome.ts';
 export type { ManagerOptions } from './manager/options.ts';
 export type { Snapshot } from './manager/snapshot.ts';

@@ -1,4 +1,5 @@
 import { usersByClaim } from '@stowage/claims';
+import type { Readings } from '@stowage/kubelet-stats';
 import {
   can,
   defineKeyedController,
@@ -20,7 +21,7 @@ import {
   type OwnerReference,
   type Ref,
 } from '@stowage/reconcile';
-import { PersistentVolumeClaimRuntime as Runtime } from './api.ts';
+import { PersistentVolumeClaimRuntime as Runtime, type Usage } from './api.ts';
 import { msUntilNextFinding } from './decisions/findings.ts';
 import { statusToStore } from './decisions/status-to-store.ts';
 import { statusOf } from './decisions/status.ts';
@@ -29,7 +30,6 @@ import { Claims, type Claim } from './facts/claim.ts';
 import { belongsTo, Runtimes } from './facts/runtime.ts';
 import { gauges } from './gauges.ts';
 import { confirmVolume, observe, observed, withoutStalePods } from './observe.ts';
-import type { Readings } from './usage/readings.ts';
 
 /** While a claim has one of these finalizers, the garbage collector deletes or disowns its dependents. */
 const COLLECTING = ['foregroundDeletion', 'orphan'];
@@ -43,7 +43,7 @@ const STATUS_DROPPED: Notice = {
 export interface DecoratorOptions {
   nearlyFullPercent: number;
   /** Absent if usage is turned off. */
-  readings: Readings | undefined;
+  readings: Readings<Usage> | undefined;
 }
 
 /** Keeps a PersistentVolumeClaimRuntime beside each claim, under the claim's name. */

@@ -1,27 +1,13 @@
-import { messageOf, UsageError, type Flags } from '@stowage/reconcile';
-import { X509Certificate } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
-import type { Route } from './usage/ask.ts';
+import { trustFlags, type TrustValues } from '@stowage/kubelet-stats';
+import type { Flags } from '@stowage/reconcile';
 
 /** The flags that the controller and the report share. */
-export interface UsageValues {
-  kubeletCertificateAuthority: string | undefined;
-  kubeletInsecureTls: boolean;
+export interface UsageValues extends TrustValues {
   nearlyFullPercent: number;
 }
 
 export const usageFlags: Flags<UsageValues> = {
-  kubeletCertificateAuthority: {
-    description: "file of the authorities that sign kubelets' certificates (default: the cluster's)",
-    placeholder: 'path',
-    default: undefined,
-    parse: certificateFile,
-  },
-  kubeletInsecureTls: {
-    description: "do not verify kubelets' certificates; whoever poses as one gets the credentials",
-    default: false,
-  },
+  ...trustFlags,
   nearlyFullPercent: {
     description: 'from this share of its bytes or inodes on, a volume is nearly full',
     placeholder: 'percent',
@@ -33,25 +19,3 @@ export const usageFlags: Flags<UsageValues> = {
     },
   },
 };
-
-/** Whom to trust as a kubelet. It refuses flags that would have no effect. */
-export function trustOf(values: UsageValues, source: string): Omit<Route, 'source'> {
-  const { kubeletCertificateAuthority: caFile, kubeletInsecureTls: insecure } = values;
-  const given = [caFile && '--kubelet-certificate-authority', insecure && '--kubelet-insecure-tls'].filter(
-    Boolean,
-  );
-  if (given.length > 1) throw new UsageError(`${given.join(' and ')} exclude each other`);
-  if (given.length > 0 && (source === 'apiserver' || source === 'none'))
-    throw new UsageError(`${given.join('')} has no effect with --usage-source=${source}`);
-  return { caFile, insecure };
-}
-
-function certificateFile(path: string): string {
-  const text = readFileSync(path, 'utf8');
-  try {
-    new X509Certificate(text);
-  } catch (cause) {
-    throw new RangeError(`Expected a file of PEM certificates (${messageOf(cause)}).`, { cause });
-  }
-  return resolve(path);
-}

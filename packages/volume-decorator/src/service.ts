@@ -1,34 +1,17 @@
-import { defineService, durationFlag, oneOf, type Controller } from '@stowage/reconcile';
+import { ClaimUsers } from '@stowage/claims';
+import { poller, pollingFlags, Readings, trustOf, type PollingValues } from '@stowage/kubelet-stats';
+import { defineService, type Controller } from '@stowage/reconcile';
+import type { Usage } from './api.ts';
 import { decorator } from './controller.ts';
-import { trustOf, usageFlags, type UsageValues } from './flags.ts';
-import { poller } from './usage/poller.ts';
-import { Readings } from './usage/readings.ts';
+import { statusToStore } from './decisions/status-to-store.ts';
+import { Kubelets } from './facts/node.ts';
+import { usageFlags, type UsageValues } from './flags.ts';
 
-const SOURCES = ['kubelet', 'apiserver', 'none'] as const;
-
-export interface Settings extends UsageValues {
-  usageSource: (typeof SOURCES)[number];
-  /** In seconds. */
-  usageInterval: number;
-}
+export type Settings = PollingValues<'none'> & UsageValues;
 
 export const service = defineService<Settings>({
   description: 'Says of every claim who uses it, where, how full it is, and what is wrong',
-  flags: {
-    usageSource: {
-      description: 'kubelet asks each one directly, apiserver through nodes/proxy, and none not at all',
-      placeholder: 'source',
-      default: 'kubelet',
-      parse: oneOf(SOURCES),
-    },
-    usageInterval: durationFlag({
-      description: 'how often each node that hosts a claim is asked',
-      default: '1m',
-      least: '1s',
-      most: '1h',
-    }),
-    ...usageFlags,
-  },
+  flags: { ...pollingFlags('none'), ...usageFlags },
   controllers: controllersFor,
 });
 
@@ -37,9 +20,11 @@ export function controllersFor(settings: Settings): Controller[] {
   const { usageSource: source, usageInterval, nearlyFullPercent } = settings;
   const trust = trustOf(settings, source);
   if (source === 'none') return [decorator({ nearlyFullPercent, readings: undefined })];
-  const readings = new Readings(nearlyFullPercent);
+  // Only news wakes a claim, so that at rest none runs.
+  const readings = new Readings<Usage>((old, answer) => statusToStore(old, answer, nearlyFullPercent));
+  const route = { source, ...trust };
   return [
-    poller({ source, ...trust }, usageInterval * 1000, readings),
+    poller({ route, intervalMs: usageInterval * 1000, readings, pods: ClaimUsers, kubelets: Kubelets }),
     decorator({ nearlyFullPercent, readings }),
   ];
 }

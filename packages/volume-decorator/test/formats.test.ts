@@ -1,4 +1,5 @@
 import { describe, expect, jest, test } from '@jest/globals';
+import { Gi } from '@stowage/kubelet-stats/test/summaries.ts';
 import type { PersistentVolume } from '@stowage/reconcile';
 import fc from 'fast-check';
 import widthOf from 'fast-string-width';
@@ -12,7 +13,6 @@ import { startProgress } from '../src/report/progress.ts';
 import { select, type Choice, type Report } from '../src/report/report.ts';
 import { claim, controlledBy, day, judge, meta, NOW, pod } from './claim-facts.ts';
 import { podSpec } from './manifests.ts';
-import { Gi } from './summaries.ts';
 
 const ESCAPE = '\u001b';
 const PAGE = { wide: false, columns: 100, colour: false };

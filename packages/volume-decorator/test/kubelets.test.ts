@@ -1,5 +1,8 @@
 import { afterAll, afterEach, beforeEach, expect, test } from '@jest/globals';
 import { usersByClaim } from '@stowage/claims';
+import { MAX_REPLY_BYTES } from '@stowage/kubelet-stats';
+import { startKubelet, UNNAMED_ADDRESS, type Kubelet } from '@stowage/kubelet-stats/test/kubelet.ts';
+import { Gi, Mi, summary, volumeStats } from '@stowage/kubelet-stats/test/summaries.ts';
 import {
   Event,
   Node,
@@ -17,11 +20,8 @@ import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { PersistentVolumeClaimRuntime as Runtime } from '../src/api.ts';
 import type { Settings } from '../src/service.ts';
-import { MAX_REPLY_BYTES } from '../src/usage/problems.ts';
 import { helpersFor, operatorWith } from './harness.ts';
-import { startKubelet, UNNAMED_ADDRESS, type Kubelet } from './kubelet.ts';
 import { podSpec } from './manifests.ts';
-import { Gi, Mi, summary, volumeStats } from './summaries.ts';
 
 const cluster = await startCluster({ crds: [Runtime], controllerManager: false });
 const { api } = cluster;

@@ -1,5 +1,7 @@
 // The tests share one cluster, in which only one of them runs the controller.
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { startKubelet } from '@stowage/kubelet-stats/test/kubelet.ts';
+import { Gi, Mi, volumeStats } from '@stowage/kubelet-stats/test/summaries.ts';
 import {
   CronJob,
   Namespace,
@@ -16,9 +18,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { PersistentVolumeClaimRuntime as Runtime } from '../src/api.ts';
 import { helpersFor, operatorWith } from './harness.ts';
-import { startKubelet } from './kubelet.ts';
 import { claimSpec, podSpec } from './manifests.ts';
-import { Gi, Mi, volumeStats } from './summaries.ts';
 
 const cluster = await startCluster({ controllerManager: false });
 const { api, folder } = cluster;

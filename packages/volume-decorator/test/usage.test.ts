@@ -1,13 +1,12 @@
 import { describe, expect, test } from '@jest/globals';
-import { mountKey, readSummary, sizeText } from '@stowage/kubelet-stats';
+import { asKubelet, mountKey, NOT_REPORTED, readSummary, sizeText } from '@stowage/kubelet-stats';
+import { Gi, Mi, NODE_DISK, summary, volumeStats } from '@stowage/kubelet-stats/test/summaries.ts';
 import type { Node } from '@stowage/reconcile';
 import fc from 'fast-check';
 import type { Usage } from '../src/api.ts';
 import { statusToStore } from '../src/decisions/status-to-store.ts';
-import { DISABLED, NOT_MOUNTED, NOT_REPORTED, usageOf } from '../src/decisions/usage.ts';
-import { asKubelet } from '../src/facts/node.ts';
-import { claim, day, facts, judge, meta, NOW, pod, type Parts } from './claim-facts.ts';
-import { Gi, Mi, NODE_DISK, summary, volumeStats } from './summaries.ts';
+import { DISABLED, NOT_MOUNTED, usageOf } from '../src/decisions/usage.ts';
+import { claim, facts, judge, meta, NOW, pod, type Parts } from './claim-facts.ts';
 
 const figures = (usedBytes?: number, more: object = {}): Usage => {
   const { name, pvcRef, ...rest } = volumeStats(usedBytes, more);
@@ -29,10 +28,16 @@ describe('a summary', () => {
     expect(read({ 'uid-p': [volumeStats(100 * Mi, reserved)] })).toEqual(figures(100 * Mi, reserved));
   });
 
-  test('of a shared claim gives the newest sample, not the sum', () => {
-    const [older, newer] = [volumeStats(7 * Mi, { time: day(2) }), volumeStats(5 * Mi, { time: day(3) })];
-    expect(read({ 'uid-p': [older], 'uid-q': [newer] }).usedBytes).toBe(5 * Mi);
-    expect(read({ 'uid-p': [newer], 'uid-q': [older] }).usedBytes).toBe(5 * Mi);
+  test.each([
+    ['the fuller, whatever the clocks say', volumeStats(990 * Mi), volumeStats(100 * Mi, { time: '2030-01-20T00:00:00Z' })],
+    [
+      'the one from after a growth',
+      volumeStats(900 * Mi, { capacityBytes: 2 * Gi, availableBytes: Gi }),
+      volumeStats(990 * Mi, { time: '2030-01-20T00:00:00Z' }),
+    ],
+  ])('of a shared claim gives one sample, and not the sum: %s', (_, decisive, other) => {
+    expect(read({ 'uid-p': [other], 'uid-q': [decisive] }).usedBytes).toBe(decisive.usedBytes);
+    expect(read({ 'uid-p': [decisive], 'uid-q': [other] }).usedBytes).toBe(decisive.usedBytes);
   });
 
   test("gives nothing through a pod that is no longer there, which may have had the claim's predecessor", () => {

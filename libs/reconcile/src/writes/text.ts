@@ -6,6 +6,11 @@ export function printable(text: string): string {
   );
 }
 
+/** Another program's or a user's words, short and safe for a terminal. */
+export function quoted(words: string): string {
+  return `"${clipped(printable(words), 300)}"`;
+}
+
 /** Indented JSON that is safe for a terminal. JSON itself leaves some of the characters bare that one obeys. */
 export function printableJson(value: object): string {
   // Only strings can hold them, and there `printable` writes JSON's own escapes.

@@ -1,8 +1,8 @@
 import { holdersOf, type ClaimUser } from '@stowage/claims';
-import { isTerminating, keyOf } from '@stowage/reconcile';
+import { isTerminating, keyOf, quoted } from '@stowage/reconcile';
 import type { Finding, IdleAttachment } from '../api.ts';
 import type { ClaimFacts } from '../facts/claim-facts.ts';
-import { quoted, some } from './text.ts';
+import { some } from './text.ts';
 import { activePods, nodesOf } from './users.ts';
 
 /** How long an ordinary detach may take. */

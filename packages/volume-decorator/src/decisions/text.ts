@@ -1,7 +1,6 @@
-import { clipped, printable, someOf } from '@stowage/reconcile';
+import { printable, someOf } from '@stowage/reconcile';
 
 const MAX_NAMES = 3;
-const QUOTE_BYTES = 300;
 
 /** `pod a`, `pods a, b`, or `pods a, b, c and 7 more`. */
 export function some(noun: string, names: readonly string[]): string {
@@ -11,9 +10,4 @@ export function some(noun: string, names: readonly string[]): string {
 /** `a`, `a +7`, or `<none>`: a cell of a table. */
 export function cell([first = '<none>', ...others]: readonly string[]): string {
   return printable(others.length > 0 ? `${first} +${others.length}` : first);
-}
-
-/** Another program's words, short and safe for a terminal. */
-export function quoted(words: string): string {
-  return `"${clipped(printable(words), QUOTE_BYTES)}"`;
 }

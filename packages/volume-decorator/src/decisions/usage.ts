@@ -1,5 +1,5 @@
 import type { ClaimUser } from '@stowage/claims';
-import { isOfLargerFileSystem, SHARED_FILE_SYSTEM } from '@stowage/kubelet-stats';
+import { decisiveSample, isOfLargerFileSystem, NOT_REPORTED, SHARED_FILE_SYSTEM } from '@stowage/kubelet-stats';
 import type { Usage } from '../api.ts';
 import type { ClaimFacts } from '../facts/claim-facts.ts';
 import { activePods } from './users.ts';
@@ -9,11 +9,6 @@ export type ReadingOf = (pod: ClaimUser, claimName: string) => Usage | undefined
 
 export const DISABLED: Usage = { reason: 'Disabled', message: 'The usage source is none.' };
 export const NOT_MOUNTED: Usage = { reason: 'NotMounted', message: 'Only a mounted volume can be measured.' };
-export const NOT_REPORTED: Usage = {
-  reason: 'NotReported',
-  message:
-    'The kubelet has no figures. They take up to two minutes, and hostPath and some drivers give none.',
-};
 const BLOCK_VOLUME: Usage = {
   reason: 'BlockVolume',
   message: 'A raw block volume has no file system to measure.',
@@ -33,12 +28,8 @@ export function usageOf(facts: ClaimFacts, readingOf: ReadingOf, previous: Usage
   const isDisk = facts.attachments.length > 0 && claim.exclusiveTo !== undefined;
   const own = isDisk ? Infinity : Math.max(claim.capacityBytes ?? 0, claim.requestedBytes ?? 0);
   if (known.some((reading) => isOfLargerFileSystem(reading, own))) return SHARED_FILE_SYSTEM;
-  // Each pod of a shared claim reports the whole of it, so the newest counts, and never the sum.
-  const newest = known.reduce<Usage | undefined>(
-    (a, b) => ((b.time ?? '') > (a?.time ?? '') ? b : a),
-    undefined,
-  );
-  if (newest) return newest;
+  const sample = decisiveSample(known);
+  if (sample) return sample;
 
   // What was stored stands until the kubelets have been asked, so that a restart changes nothing.
   if (previous && !wasUnasked(previous) && known.length < readings.length) return previous;

@@ -1,7 +1,5 @@
-import { essentialsOf, Node, view, type KubeObject, type PersistentVolume } from '@stowage/reconcile';
-import { isIPv6 } from 'node:net';
-
-const PREFERRED = ['InternalIP', 'ExternalIP', 'InternalDNS', 'ExternalDNS', 'Hostname'];
+import { asKubelet } from '@stowage/kubelet-stats';
+import { Node, view, type PersistentVolume } from '@stowage/reconcile';
 
 /** The keys by which Kubernetes and drivers name one node. A zone is not among them, since it may be scaled to zero. */
 const NODE_KEY = /\/(hostname|node|nodename)$/;
@@ -9,28 +7,13 @@ const NODE_KEY = /\/(hostname|node|nodename)$/;
 /** `key=value`: a label that names one node. */
 export type NodeLabel = string;
 
-/** Where a Node's kubelet listens, and the labels that name it. */
-export interface Kubelet extends KubeObject {
-  origin: string | undefined;
-  labels: NodeLabel[];
-}
+/** Where each Node's kubelet listens, and the labels that name it. */
+export const Kubelets = view(Node, { project: (node) => ({ ...asKubelet(node), labels: nameLabelsOf(node) }) });
 
-export const Kubelets = view(Node, { project: asKubelet });
-
-export function asKubelet(node: Node): Kubelet {
-  const { addresses = [], daemonEndpoints } = node.status ?? {};
-  const [host] = PREFERRED.flatMap((wanted) => addresses.filter(({ type }) => type === wanted))
-    .map(({ address }) => address)
-    // The API server takes any text for an address.
-    .filter((address) => isIPv6(address) || /^[\w.-]+$/.test(address));
-  const port = daemonEndpoints?.kubeletEndpoint?.Port || 10250;
-  return {
-    metadata: essentialsOf(node),
-    origin: host && `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
-    labels: Object.entries(node.metadata.labels ?? {}).flatMap(([key, value]) =>
-      NODE_KEY.test(key) ? `${key}=${value}` : [],
-    ),
-  };
+function nameLabelsOf({ metadata }: Node): NodeLabel[] {
+  return Object.entries(metadata.labels ?? {}).flatMap(([key, value]) =>
+    NODE_KEY.test(key) ? `${key}=${value}` : [],
+  );
 }
 
 export function soleNodeOf({ spec }: PersistentVolume): NodeLabel | undefined {

@@ -1,3 +1,4 @@
+import { trustOf } from '@stowage/kubelet-stats';
 import {
   defineCommand,
   labelSelector,
@@ -7,7 +8,7 @@ import {
   UsageError,
   type LabelSelector,
 } from '@stowage/reconcile';
-import { trustOf, usageFlags, type UsageValues } from '../flags.ts';
+import { usageFlags, type UsageValues } from '../flags.ts';
 import { asCsv } from './formats/csv.ts';
 import { asJson } from './formats/json.ts';
 import { asText } from './formats/text.ts';

@@ -1,3 +1,4 @@
+import type { Question, Route } from '@stowage/kubelet-stats';
 import { timestamp, type Connection } from '@stowage/reconcile';
 import type { Usage } from '../api.ts';
 import { statusOf } from '../decisions/status.ts';
@@ -7,7 +8,6 @@ import type { ClaimFacts } from '../facts/claim-facts.ts';
 import { Kubelets } from '../facts/node.ts';
 import { Volumes } from '../facts/volume.ts';
 import { confirmVolume, observe } from '../observe.ts';
-import type { Question, Route } from '../usage/ask.ts';
 import { allowedSource, measure, type SOURCES } from './measure.ts';
 import type { ClaimEntry, Report } from './report.ts';
 import { survey, type Scope } from './survey.ts';

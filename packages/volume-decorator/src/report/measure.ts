@@ -1,9 +1,8 @@
 import type { ClaimUser } from '@stowage/claims';
-import { mountKey } from '@stowage/kubelet-stats';
+import { askNode, mountKey, SUBRESOURCES, unlessSlow, type Question, type Route } from '@stowage/kubelet-stats';
 import { Node, type Api, type Connection } from '@stowage/reconcile';
 import type { Usage } from '../api.ts';
 import type { ReadingOf } from '../decisions/usage.ts';
-import { askNode, SUBRESOURCES, unlessSlow, type Question, type Route } from '../usage/ask.ts';
 
 export const SOURCES = ['auto', 'kubelet', 'apiserver', 'none'] as const;
 const AT_ONCE = 16;

@@ -1,11 +1,9 @@
-import type { ClaimUser } from '@stowage/claims';
-import { mountKey, readSummary, summaryPathOf } from '@stowage/kubelet-stats';
-import type { Api, Peer } from '@stowage/reconcile';
+import type { Api, KubeObject, Peer } from '@stowage/reconcile';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Usage } from '../api.ts';
-import { NOT_REPORTED } from '../decisions/usage.ts';
-import type { Kubelet } from '../facts/node.ts';
+import type { Kubelet } from './kubelet.ts';
 import { badReply, MAX_REPLY_BYTES, problemOf, unknownNode, type Problem } from './problems.ts';
+import { mountKey, readSummary, summaryPathOf } from './summary.ts';
+import { NOT_REPORTED, type Usage } from './usage.ts';
 
 const TIMEOUT_MS = 10_000;
 const MAX_WAIT_MS = 500;
@@ -18,11 +16,18 @@ export interface Route extends Pick<Peer, 'caFile' | 'insecure'> {
   source: keyof typeof SUBRESOURCES;
 }
 
+/** What is read of a pod. */
+export interface MountingPod extends KubeObject {
+  nodeName: string | undefined;
+  finished: boolean;
+  mounts: readonly { claimName: string }[];
+}
+
 export interface Question {
   node: string;
   /** Absent if there is no such Node. */
   kubelet: Pick<Kubelet, 'origin'> | undefined;
-  pods: readonly ClaimUser[];
+  pods: readonly MountingPod[];
 }
 
 /** One request, which gives a reading for each mount of the pods, by {@link mountKey}. It never rejects. */

@@ -1,6 +1,5 @@
-import { sizeText } from '@stowage/kubelet-stats';
-import { hasCode, messageOf } from '@stowage/reconcile';
-import { quoted } from '../decisions/text.ts';
+import { hasCode, messageOf, quoted } from '@stowage/reconcile';
+import { sizeText } from './size-text.ts';
 
 /** Several times the summary of a node with 250 pods. */
 export const MAX_REPLY_BYTES = 16 * 2 ** 20;
