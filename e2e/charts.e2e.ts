@@ -67,11 +67,11 @@ describe('the umbrella chart, with Helm 4', () => {
   ];
   const helm = async (...args: string[]) => (await cluster.helm(HELM_4))(...args);
 
-  test('takes over the CRDs that the single charts left, and all five run their examples together', async () => {
+  test('takes over the CRDs that the single charts left, and all six run their examples together', async () => {
     await restrictedNamespace(namespace);
     await helm('dependency', 'build', 'charts/stowage');
     await helm('install', ...release, '--take-ownership', '--force-conflicts');
-    expect(await api.list(Deployment, { namespace })).toHaveLength(5);
+    expect(await api.list(Deployment, { namespace })).toHaveLength(6);
 
     // The demos start afresh. On kind, no kubelet would confirm the end of the pod on the second node.
     await kubectl('delete', 'pod', 'backup', '-n', 'shop', '--force', '--ignore-not-found');
@@ -84,6 +84,7 @@ describe('the umbrella chart, with Helm 4', () => {
       'nuxeo',
       'shop',
       'compute-01',
+      'ledger',
       '--timeout=3m',
     );
     for (const name of CONTROLLER_NAMES) await demo(name);
@@ -100,7 +101,7 @@ describe('the umbrella chart, with Helm 4', () => {
     await helm('upgrade', ...release, ...CONTROLLER_NAMES.map((name) => `--set=${name}.logLevel=debug`));
     await eventually(async () => {
       const pods = await podsIn(namespace);
-      expect([pods.length, pods.filter(({ metadata }) => oldPods.includes(metadata.uid))]).toEqual([6, []]);
+      expect([pods.length, pods.filter(({ metadata }) => oldPods.includes(metadata.uid))]).toEqual([7, []]);
     }, PATIENCE);
     expect(await stored()).toEqual(expect.arrayContaining(before));
     await demo('dws-clientmount');

@@ -1,7 +1,7 @@
 # Written by `npm run generate`.
 apiVersion: v2
 name: stowage
-description: Five small Kubernetes storage controllers that never lose data, and
+description: Six small Kubernetes storage controllers that never lose data, and
   the TypeScript controller runtime under them
 version: 0.1.0
 appVersion: 0.1.0
@@ -29,4 +29,8 @@ dependencies:
     version: 0.1.0
     repository: file://../dws-clientmount
     condition: dws-clientmount.enabled
+  - name: claim-autogrow
+    version: 0.1.0
+    repository: file://../claim-autogrow
+    condition: claim-autogrow.enabled
 kubeVersion: '>=1.30.0-0'

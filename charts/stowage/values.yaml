@@ -31,3 +31,8 @@ volume-decorator:
 dws-clientmount:
   # Install [dws-clientmount](../dws-clientmount).
   enabled: false
+
+# Takes every value of the claim-autogrow chart.
+claim-autogrow:
+  # Install [claim-autogrow](../claim-autogrow).
+  enabled: false

@@ -2,7 +2,8 @@
 export { CHARTS, cloneCharts, type Clone } from './charts/clone.ts';
 export { WATCH_NAMESPACES } from './charts/common-values.ts';
 export type { ControllerChart } from './charts/controller-chart.ts';
-export { duration, integer, list, NAMESPACE_PATTERN, text, toggle } from './charts/value.ts';
+export { usageRoles, usageValues } from './charts/usage-values.ts';
+export { duration, integer, labels, list, NAMESPACE_PATTERN, text, toggle } from './charts/value.ts';
 export type { Demo } from './demo/demo.ts';
 export { HELM_3, HELM_4, PROMTOOL } from './toolsets.ts';
 export { binOf, ROOT } from './workspace.ts';

@@ -10,6 +10,7 @@ export const CONTROLLERS = {
   'kubevirt-csi-tenant': [],
   'volume-decorator': [],
   'dws-clientmount': ['acknowledge'],
+  'claim-autogrow': [],
 } as const;
 
 export type ControllerName = keyof typeof CONTROLLERS;

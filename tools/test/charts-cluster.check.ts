@@ -42,6 +42,7 @@ const everything = {
   },
   'volume-decorator': { ...common, leaderElection: { id: 'another-lease' } },
   'dws-clientmount': { ...common, mode: 'acknowledge' },
+  'claim-autogrow': { ...common, dashboard: { enabled: true } },
 };
 
 let stored;

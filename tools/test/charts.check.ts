@@ -58,7 +58,7 @@ describe.each([HELM_3, HELM_4])('$name', (version) => {
         .map(({ kind }) => kind)
         .filter((kind) => !kind.startsWith('ValidatingAdmission'));
       expect([...new Set(kinds)].sort().join(' ')).toBe(
-        'ClusterRole ClusterRoleBinding CustomResourceDefinition Deployment Role RoleBinding ServiceAccount',
+        `ClusterRole ClusterRoleBinding ${name === 'claim-autogrow' ? '' : 'CustomResourceDefinition '}Deployment Role RoleBinding ServiceAccount`,
       );
       expect(podOf(manifests)).toMatchObject({
         metadata: { labels: { 'app.kubernetes.io/name': name } },

@@ -26,8 +26,8 @@ test('on kind, the suite gets the images, a class and a kubeconfig of its own, a
   expect(verbs(calls())).toEqual([
     'docker info',
     'kind create',
-    // The five controllers, the mounter, and the stand-in for the CSI plugin.
-    ...Array(7).fill(perImage).flat(),
+    // The six controllers, the mounter, and the stand-in for the CSI plugin.
+    ...Array(8).fill(perImage).flat(),
     'npm run',
     'kind delete',
   ]);

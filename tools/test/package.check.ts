@@ -18,7 +18,7 @@ import { CONTROLLER_NAMES, CONTROLLERS, ROOT, type ControllerName } from '../src
 import { env, run, scratchFolder } from './package/outside.ts';
 
 /** How many of a controller's examples to apply, and `kubectl wait` for what it then does. */
-const EFFECTS: Record<ControllerName, [number, string]> = {
+const EFFECTS: Record<ControllerName, [number, ...string[]]> = {
   'userdata-volumes': [2, '--for=condition=Ready uservolumerequests --all -n research'],
   'nuxeo-pvc': [1, '--for=create pvc/archive-data -n nuxeo'],
   'kubevirt-csi-tenant': [1, '--for=create storageclass/kubevirt-standard'],
@@ -26,6 +26,11 @@ const EFFECTS: Record<ControllerName, [number, string]> = {
   'dws-clientmount': [
     1,
     '--for=jsonpath={.status.mounts[0].ready}=true clientmount/job-scratch -n compute-01',
+  ],
+  'claim-autogrow': [
+    1,
+    '--for=create pvc/data-db-1 -n ledger',
+    '--for=jsonpath={.status.capacity.storage}=3Gi pvc/data-db-1 -n ledger',
   ],
 };
 
@@ -94,17 +99,19 @@ describe('installed from a tarball', () => {
   });
 
   async function reconciles(cluster: Cluster, name: ControllerName) {
-    const [count, effect] = EFFECTS[name];
-    await cluster.apply(await run(project, installed(name), 'crds'));
+    const [count, ...effects] = EFFECTS[name];
+    const crds = await run(project, installed(name), 'crds');
+    if (crds) await cluster.apply(crds);
     const examples = join(clone, 'packages', name, 'examples');
     for (const file of (await readdir(examples)).filter((file) => /^\d/.test(file)).slice(0, count)) {
       await eventually(() => cluster.kubectl('apply', '--filename', join(examples, file)));
     }
     const unheard = ['--metrics-bind-address=0', '--health-probe-bind-address=0'];
     const bin = cluster.spawn([installed(name), ...CONTROLLERS[name], ...unheard]);
-    await cluster.kubectl('wait', '--timeout=90s', ...effect.split(' ')).catch((error) => {
-      throw new Error(`${error.message}\n${bin.output()}`);
-    });
+    for (const effect of effects)
+      await cluster.kubectl('wait', '--timeout=90s', ...effect.split(' ')).catch((error) => {
+        throw new Error(`${error.message}\n${bin.output()}`);
+      });
     expect([name, await bin.stop('SIGTERM')]).toEqual([name, 0]);
   }
 

@@ -14,6 +14,7 @@ export { Workloads, type Workload } from './workloads/workload.ts';
 export type { Progress } from './copier/contract.ts';
 export { advance, progressOfMove } from './migrate/advance.ts';
 export { evictionRefusalOf, PodDisruptionBudget, whyNotEvict } from './migrate/checks/eviction.ts';
+export { ResourceQuota } from './migrate/checks/quota.ts';
 export type { Refusal } from './migrate/checks/refusal.ts';
 export { unreadyNodesOf } from './migrate/cluster-facts.ts';
 export type { CopierValues } from './migrate/copier-flags.ts';

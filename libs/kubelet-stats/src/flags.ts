@@ -29,7 +29,9 @@ export const trustFlags: Flags<TrustValues> = {
 };
 
 /** The flags of a program with a poller. One that is of use without any figures offers the source `none` too. */
-export function pollingFlags<const Source extends 'none' = never>(...more: Source[]): Flags<PollingValues<Source>> {
+export function pollingFlags<const Source extends 'none' = never>(
+  ...more: Source[]
+): Flags<PollingValues<Source>> {
   const sources = ['kubelet', 'apiserver', ...more] as const;
   return {
     usageSource: {

@@ -1,4 +1,12 @@
-import { can, defineKeyedController, indexBy, Node, ready, type Controller, type View } from '@stowage/reconcile';
+import {
+  can,
+  defineKeyedController,
+  indexBy,
+  Node,
+  ready,
+  type Controller,
+  type View,
+} from '@stowage/reconcile';
 import { askNode, SUBRESOURCES, unlessSlow, type MountingPod, type Route } from './ask.ts';
 import type { Kubelet } from './kubelet.ts';
 import type { Readings } from './readings.ts';
@@ -13,7 +21,13 @@ export interface PollerOptions<Kept> {
 }
 
 /** Asks each node that hosts a claim, once an interval. It writes nothing to the cluster. */
-export function poller<Kept>({ route, intervalMs, readings, pods, kubelets }: PollerOptions<Kept>): Controller {
+export function poller<Kept>({
+  route,
+  intervalMs,
+  readings,
+  pods,
+  kubelets,
+}: PollerOptions<Kept>): Controller {
   const podsByNode = indexBy(pods, ({ nodeName, finished, mounts }) =>
     finished || mounts.length === 0 ? undefined : nodeName,
   );

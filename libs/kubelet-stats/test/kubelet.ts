@@ -32,9 +32,13 @@ export async function startKubelet(cluster: Cluster, name: string, address = '12
   });
   await once(server.listen(0, address), 'listening');
 
-  await cluster.api.setStatus(Node, await cluster.api.create(Node, { metadata: { name } }), {
-    addresses: [{ type: 'InternalIP', address }],
-    daemonEndpoints: { kubeletEndpoint: { Port: (server.address() as AddressInfo).port } },
+  // In one write, since Kubernetes' own controllers edit a new Node at once.
+  await cluster.api.create(Node, {
+    metadata: { name },
+    status: {
+      addresses: [{ type: 'InternalIP', address }],
+      daemonEndpoints: { kubeletEndpoint: { Port: (server.address() as AddressInfo).port } },
+    },
   });
   return kubelet;
 }

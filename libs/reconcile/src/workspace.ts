@@ -15,7 +15,7 @@ export { clipped, quoted, someOf } from './writes/text.ts';
 export type { OutcomeDetails } from './controller/outcome.ts';
 export type { ManagerOptions } from './manager/options.ts';
 export type { Snapshot } from './manager/snapshot.ts';
-export { durationText } from './cli/duration.ts';
+export { durationText, secondsIn } from './cli/duration.ts';
 export { namespaceName, objectRef } from './cli/parsers.ts';
 export { poll } from './cli/poll.ts';
 export { paint, type Cell, type Style } from './cli/table.ts';

@@ -29,7 +29,11 @@ describe('a summary', () => {
   });
 
   test.each([
-    ['the fuller, whatever the clocks say', volumeStats(990 * Mi), volumeStats(100 * Mi, { time: '2030-01-20T00:00:00Z' })],
+    [
+      'the fuller, whatever the clocks say',
+      volumeStats(990 * Mi),
+      volumeStats(100 * Mi, { time: '2030-01-20T00:00:00Z' }),
+    ],
     [
       'the one from after a growth',
       volumeStats(900 * Mi, { capacityBytes: 2 * Gi, availableBytes: Gi }),

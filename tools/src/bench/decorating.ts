@@ -1,9 +1,11 @@
 import {
+  essentialsOf,
   Namespace,
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
   type KubeObject,
+  type ObjectMeta,
   type Ref,
 } from '@stowage/reconcile';
 import { eventually, execute, type Cluster } from '@stowage/testing';
@@ -18,6 +20,8 @@ import { forEachOf, onCluster, PATIENCE, Runtime } from './stage.ts';
 
 const NAMESPACES = 50;
 const CHANGES = 200;
+
+export const NODES = 200;
 
 const refAt = (i: number): Ref => ({ namespace: `team-${i % NAMESPACES}`, name: `data-${i}` });
 
@@ -41,16 +45,19 @@ export async function decorating({ runs, sizes }: Settings): Promise<void> {
   results.print();
 }
 
-/** Bound claims, each with its volume and a running pod. */
-export async function populate({ api }: Cluster, size: number): Promise<void> {
+/** Bound claims, each with its volume and a running pod of its name. Pod `i` is on `node-${i % NODES}`. */
+export async function populate({ api }: Cluster, size: number): Promise<ObjectMeta[]> {
+  const pods: ObjectMeta[] = [];
   await forEachOf(NAMESPACES, (i) => api.create(Namespace, { metadata: { name: `team-${i}` } }));
   await forEachOf(size, async (i) => {
     const claim = await api.create(PersistentVolumeClaim, claimOn(refAt(i), `volume-${i}`));
     const volume = await api.create(PersistentVolume, volumeFor(`volume-${i}`, claim.metadata));
     await api.setStatus(PersistentVolume, volume, { phase: 'Bound' });
     await api.setStatus(PersistentVolumeClaim, claim, { phase: 'Bound', capacity: { storage: '1Gi' } });
-    await api.setStatus(Pod, await api.create(Pod, podFor(refAt(i), `node-${i % 200}`)), RUNNING);
+    const pod = await api.create(Pod, podFor(refAt(i), `node-${i % NODES}`));
+    pods[i] = essentialsOf(await api.setStatus(Pod, pod, RUNNING));
   });
+  return pods;
 }
 
 async function measure(cluster: Cluster, size: number): Promise<Figures> {
@@ -110,14 +117,22 @@ async function measure(cluster: Cluster, size: number): Promise<Figures> {
   };
 }
 
-async function timeReport({ kubeconfig }: Cluster, size: number): Promise<number> {
+/** `rows` tells a claim's row from the other lines. */
+export async function timeReport(
+  { kubeconfig }: Cluster,
+  size: number,
+  rows = /./,
+  ...flags: string[]
+): Promise<number> {
   const began = performance.now();
   const report = await execute(process.execPath, [
     binOf('volume-decorator'),
     'report',
     '-A',
     `--kubeconfig=${kubeconfig}`,
+    ...flags,
   ]);
-  if (report.split('\n').length < size) throw new Error('The report lacks claims');
+  if (report.split('\n').filter((line) => rows.test(line)).length < size)
+    throw new Error('The report lacks claims');
   return (performance.now() - began) / 1000;
 }

@@ -5,6 +5,7 @@ import { exitAfter, say } from '../process.ts';
 import { acknowledging } from './acknowledging.ts';
 import { decorating } from './decorating.ts';
 import type { Settings } from './figures.ts';
+import { measuring } from './kubelets/measuring.ts';
 import { moving } from './moves/moving.ts';
 import { VOLUMES } from './moves/volumes.ts';
 import { repairing } from './repairing.ts';
@@ -17,6 +18,7 @@ const BENCHMARKS = {
   clientmounts: acknowledging,
   decorator: decorating,
   homes: returning,
+  kubelets: measuring,
   moves: moving,
   repair: repairing,
   rest: waiting,

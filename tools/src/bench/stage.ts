@@ -48,9 +48,12 @@ export async function onCluster<T>(
 ): Promise<T> {
   const cluster = await startCluster(setup);
   try {
-    for (const name of controllers)
-      await cluster.apply(await execute(process.execPath, [binOf(name), 'crds']));
-    if (controllers.length > 0) await cluster.kubectl('wait', '--for=condition=Established', 'crd', '--all');
+    const printing = controllers.map((name) => execute(process.execPath, [binOf(name), 'crds']));
+    const crds = (await Promise.all(printing)).join('');
+    if (crds) {
+      await cluster.apply(crds);
+      await cluster.kubectl('wait', '--for=condition=Established', 'crd', '--all');
+    }
     return await work(cluster);
   } finally {
     await cluster.stop();

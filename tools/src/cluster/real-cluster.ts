@@ -20,12 +20,13 @@ export const CSI_STAND_IN = {
 
 export const KUBECTL: Toolset<'kubectl'> = kubernetesPrograms('kubectl');
 
-/** The umbrella chart's values that turn all five controllers on. */
+/** The umbrella chart's values that turn all six controllers on. */
 export const EVERY_CONTROLLER = [
   ...CONTROLLER_NAMES.map((name) => `--set=${name}.enabled=true`),
   '--set=dws-clientmount.mode=acknowledge',
   // Both kinds of cluster have kubelets that sign their own certificates.
   '--set=volume-decorator.usage.kubelet.insecureTls=true',
+  '--set=claim-autogrow.usage.kubelet.insecureTls=true',
 ];
 
 export type Tool = (...args: string[]) => Promise<string>;

@@ -38,7 +38,7 @@ export function durationText(seconds: number): string {
 }
 
 /** `NaN` for anything else than a duration. */
-function secondsIn(text: string): number {
+export function secondsIn(text: string): number {
   const spelled = text
     .trim()
     .toLowerCase()

@@ -1,5 +1,10 @@
 import type { ClaimUser } from '@stowage/claims';
-import { decisiveSample, isOfLargerFileSystem, NOT_REPORTED, SHARED_FILE_SYSTEM } from '@stowage/kubelet-stats';
+import {
+  decisiveSample,
+  isOfLargerFileSystem,
+  NOT_REPORTED,
+  SHARED_FILE_SYSTEM,
+} from '@stowage/kubelet-stats';
 import type { Usage } from '../api.ts';
 import type { ClaimFacts } from '../facts/claim-facts.ts';
 import { activePods } from './users.ts';

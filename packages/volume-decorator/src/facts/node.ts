@@ -8,7 +8,9 @@ const NODE_KEY = /\/(hostname|node|nodename)$/;
 export type NodeLabel = string;
 
 /** Where each Node's kubelet listens, and the labels that name it. */
-export const Kubelets = view(Node, { project: (node) => ({ ...asKubelet(node), labels: nameLabelsOf(node) }) });
+export const Kubelets = view(Node, {
+  project: (node) => ({ ...asKubelet(node), labels: nameLabelsOf(node) }),
+});
 
 function nameLabelsOf({ metadata }: Node): NodeLabel[] {
   return Object.entries(metadata.labels ?? {}).flatMap(([key, value]) =>

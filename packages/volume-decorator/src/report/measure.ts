@@ -1,5 +1,12 @@
 import type { ClaimUser } from '@stowage/claims';
-import { askNode, mountKey, SUBRESOURCES, unlessSlow, type Question, type Route } from '@stowage/kubelet-stats';
+import {
+  askNode,
+  mountKey,
+  SUBRESOURCES,
+  unlessSlow,
+  type Question,
+  type Route,
+} from '@stowage/kubelet-stats';
 import { Node, type Api, type Connection } from '@stowage/reconcile';
 import type { Usage } from '../api.ts';
 import type { ReadingOf } from '../decisions/usage.ts';

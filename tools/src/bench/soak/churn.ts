@@ -3,6 +3,7 @@ import {
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
+  StatefulSet,
   StorageClass,
   type Api,
   type Kind,
@@ -119,6 +120,31 @@ export const CHURN: Record<ControllerName, (api: Api) => Round> = {
         );
       }
       await remove(ClientMount, metadata);
+    };
+  },
+
+  // There is no kubelet, so it is a new replica that grows.
+  'claim-autogrow': (api) => {
+    const { put, until, remove } = patiently(api);
+    const labels = { app: 'db' };
+    return async (round) => {
+      const set = { namespace: 'west', name: `db-${round}` };
+      const claimAt = (ordinal: number): Ref => ({ ...set, name: `data-${set.name}-${ordinal}` });
+      await put(StatefulSet, {
+        metadata: { ...set, annotations: { 'stowage.dev/grow-limit': '2Gi' } },
+        spec: {
+          replicas: 0,
+          selector: { matchLabels: labels },
+          template: { metadata: { labels }, spec: podFor(set, 'node-a').spec },
+          volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: CLAIM_SPEC }],
+        },
+      });
+      const grown = { ...CLAIM_SPEC, resources: { requests: { storage: '3Gi' } } };
+      await put(PersistentVolumeClaim, { metadata: claimAt(0), spec: grown });
+      await put(PersistentVolumeClaim, { metadata: claimAt(1), spec: CLAIM_SPEC });
+      await until(PersistentVolumeClaim, claimAt(1), ({ status }) => status?.capacity?.['storage'] === '2Gi');
+      await remove(StatefulSet, set);
+      for (const ordinal of [0, 1]) await remove(PersistentVolumeClaim, claimAt(ordinal));
     };
   },
 };

@@ -12,8 +12,8 @@ import { Replicas } from './replicas.ts';
 const PERIODS = 10;
 
 /**
- * Churns all five controllers, two replicas each. Every second period the API server and etcd restart. In each of
- * the first five periods a leader is killed, which leaves the rest to show whether its successor levels off.
+ * Churns all six controllers, two replicas each. Every second period the API server and etcd restart. In each of
+ * the first six periods a leader is killed, which leaves the rest to show whether its successor levels off.
  */
 export async function soaking({ minutes }: Settings): Promise<void> {
   await onCluster(CONTROLLER_NAMES, {}, async (cluster) => {

@@ -1,0 +1,1 @@
+# stowage-claim-autogrow crds

@@ -1,0 +1,1 @@
+{{ include "stowage-library.measuringController" (dict "root" .) }}

@@ -1,0 +1,38 @@
+import { refOf, type Gauge } from '@stowage/reconcile';
+
+/** What the last reconcile found of a claim that has opted in. */
+export interface Figures {
+  state: string;
+  usedShare?: number;
+  headroomBytes?: number;
+  lastGrowthTime?: string;
+}
+
+/** The figures are by the claims' keys. */
+export function gaugesOf(claims: ReadonlyMap<string, Figures>): Gauge[] {
+  const gauge = (name: string, help: string, valueOf: (figures: Figures) => number | undefined): Gauge => ({
+    name: `stowage_autogrow_${name}`,
+    help,
+    // As on the kubelet's series, so that they can be joined.
+    labels: ['namespace', 'persistentvolumeclaim', ...(name === 'state' ? ['state'] : [])],
+    *collect() {
+      for (const [key, figures] of claims) {
+        const [ref, value] = [refOf(key), valueOf(figures)];
+        const labels = [ref.namespace ?? '', ref.name, ...(name === 'state' ? [figures.state] : [])];
+        if (value !== undefined) yield { labels, value };
+      }
+    },
+  });
+  return [
+    gauge('state', '1, with where the claim stands as a label.', () => 1),
+    gauge(
+      'used_ratio',
+      'The share of its bytes or inodes in use, whichever is more.',
+      (claim) => claim.usedShare,
+    ),
+    gauge('headroom_bytes', 'How far its request is below its limit.', (claim) => claim.headroomBytes),
+    gauge('last_growth_timestamp_seconds', 'When it last asked for more.', ({ lastGrowthTime: time }) =>
+      time === undefined ? undefined : Date.parse(time) / 1000,
+    ),
+  ];
+}

@@ -1,0 +1,22 @@
+// Every annotation that this controller reads or stores. Users have them on their objects, so none may change.
+
+/** On a claim, a StatefulSet, a namespace or a class. */
+export const GROW = {
+  limit: 'stowage.dev/grow-limit',
+  at: 'stowage.dev/grow-at',
+  by: 'stowage.dev/grow-by',
+  pause: 'stowage.dev/grow-pause',
+};
+
+/** On a claim: what this controller last asked for, as JSON. */
+export const LAST_GROWTH = 'stowage.dev/last-growth';
+
+/** Those of topolvm's pvc-autoresizer. The first is on a class, and the rest are on a claim. */
+export const TOPOLVM = {
+  enabled: 'resize.topolvm.io/enabled',
+  limit: 'resize.topolvm.io/storage_limit',
+  threshold: 'resize.topolvm.io/threshold',
+  inodesThreshold: 'resize.topolvm.io/inodes-threshold',
+  increase: 'resize.topolvm.io/increase',
+  groupBy: 'resize.topolvm.io/initial-resize-group-by',
+};

@@ -1,0 +1,139 @@
+import { keyOf, PersistentVolumeClaim, StorageClass, type Kind, type KubeObject } from '@stowage/reconcile';
+import { eventually, type Cluster, type Tethered } from '@stowage/testing';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { commandOf } from '../../bins.ts';
+import type { ControllerName } from '../../workspace.ts';
+import { NODES, populate, timeReport } from '../decorating.ts';
+import { Results, usageOf, type Figures, type Settings } from '../figures.ts';
+import { onCluster, PATIENCE, Runtime, type Custom } from '../stage.ts';
+import { startKubelets, type SimulatedKubelet } from './simulated.ts';
+
+const INTERVAL_S = 15;
+
+/** A program that polls, and the write by which it shows that it has seen a claim fill. */
+interface Subject<T extends KubeObject> {
+  name: ControllerName;
+  writes: Kind<T>;
+  showsFull: (object: T) => boolean;
+}
+
+const AUTOGROW: Subject<PersistentVolumeClaim> = {
+  name: 'claim-autogrow',
+  writes: PersistentVolumeClaim,
+  showsFull: ({ spec }) => spec?.resources?.requests?.['storage'] !== '1Gi',
+};
+const DECORATOR: Subject<Custom<{ use?: string; findings?: unknown[] }>> = {
+  name: 'volume-decorator',
+  writes: Runtime,
+  showsFull: ({ status }) => Boolean(status?.findings?.length),
+};
+
+/** The two controllers that poll kubelets, and the report, with a simulated kubelet for each node. */
+export async function measuring({ runs, sizes }: Settings): Promise<void> {
+  const size = Math.max(...sizes);
+  if (size < 4 * runs * NODES) throw new Error(`Each run fills ${4 * NODES} claims, so ${size} are too few`);
+  const [rounds, reports] = [new Results(), new Results()];
+  await onCluster(['volume-decorator'], { controllerManager: false }, async (cluster) => {
+    await cluster.api.create(StorageClass, {
+      metadata: { name: 'bench', annotations: { 'stowage.dev/grow-limit': '100Gi' } },
+      provisioner: 'disk.example.org',
+      allowVolumeExpansion: true,
+    });
+    const kubelets = await startKubelets(cluster, await populate(cluster, size));
+    try {
+      for (let run = 0; run < runs; run++)
+        rounds.add(AUTOGROW.name, await measure(cluster, kubelets, AUTOGROW));
+      for (let run = 0; run < runs; run++) {
+        rounds.add(DECORATOR.name, await measure(cluster, kubelets, DECORATOR));
+        const seconds = await timeReport(cluster, size, /\d+%/, '--usage-source=kubelet');
+        reports.add('report -A', { 'Time (s)': seconds });
+      }
+    } finally {
+      for (const kubelet of kubelets) kubelet.stop();
+    }
+  });
+  rounds.print();
+  reports.print();
+}
+
+async function measure<T extends KubeObject>(
+  cluster: Cluster,
+  kubelets: readonly SimulatedKubelet[],
+  subject: Subject<T>,
+): Promise<Figures> {
+  for (const kubelet of kubelets) {
+    kubelet.asked = [];
+    for (const name of kubelet.fullFrom.keys()) kubelet.fullFrom.set(name, 0);
+  }
+  const flags = [`--usage-interval=${INTERVAL_S}s`, '--metrics-bind-address=127.0.0.1:0'];
+  const bin = cluster.spawn(commandOf(subject.name, ...flags));
+  const cpuSeconds = (): number => usageOf(bin.pid).cpuSeconds;
+  /** Resolves between two rounds, when the process has nothing left to do, to the number of the next. */
+  const atRest = async (from: number): Promise<number> => {
+    const isBetween = async (): Promise<boolean> => {
+      const before = cpuSeconds();
+      await sleep(1000);
+      const counts = new Set(kubelets.map(({ asked }) => asked.length));
+      return cpuSeconds() - before < 0.03 && counts.size === 1 && Math.min(...counts) >= from;
+    };
+    await eventually(isBetween, PATIENCE);
+    return kubelets[0]?.asked.length ?? 0;
+  };
+
+  const first = await atRest(2);
+  const before = cpuSeconds();
+  const second = await atRest(first + 1);
+  const quietCpu = (cpuSeconds() - before) / (second - first);
+  const all = await timeRound(cluster, kubelets, subject, second);
+
+  const third = await atRest(second + 1);
+  const [hung, ...others] = kubelets as [SimulatedKubelet, ...SimulatedKubelet[]];
+  hung.hangsFrom = third;
+  const withHung = await timeRound(cluster, others, subject, third);
+  hung.hangsFrom = Infinity;
+
+  const { peakMiB } = usageOf(bin.pid);
+  for (let i = 0; i < 3; i++) await scrape(bin);
+  const scrapedMiB = usageOf(bin.pid).peakMiB;
+  await bin.stop();
+  return {
+    'Round (s)': all,
+    'With one hung (s)': withHung,
+    'CPU, quiet round (s)': quietCpu,
+    'Peak (MiB)': peakMiB,
+    'With scrapes (MiB)': scrapedMiB,
+  };
+}
+
+/** One claim fills on each node, the last that is looked at. From the round's first request until all are written. */
+async function timeRound<T extends KubeObject>(
+  { api }: Cluster,
+  kubelets: readonly SimulatedKubelet[],
+  { writes, showsFull }: Subject<T>,
+  round: number,
+): Promise<number> {
+  const awaited = new Set<string>();
+  for (const { pods, fullFrom } of kubelets) {
+    const inOrder = pods.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+    const name = inOrder.findLast(({ name }) => !fullFrom.has(name))?.name ?? '';
+    fullFrom.set(name, round);
+    awaited.add(name);
+  }
+  // Any write gives a version from which to watch.
+  const mark = await api.create(StorageClass, {
+    metadata: { name: `mark-${Date.now()}` },
+    provisioner: 'none',
+  });
+  const watch = { resourceVersion: mark.metadata.resourceVersion, signal: AbortSignal.timeout(120_000) };
+  for await (const { object } of api.watch(writes, watch)) {
+    if (showsFull(object)) awaited.delete(object.metadata.name);
+    if (awaited.size === 0)
+      return (performance.now() - Math.min(...kubelets.map(({ asked }) => asked[round] ?? NaN))) / 1000;
+  }
+  throw new Error(`${awaited.size} full claims went unseen`);
+}
+
+async function scrape(bin: Tethered): Promise<void> {
+  const { metrics } = JSON.parse(/^.*"Started".*$/m.exec(bin.output())?.[0] ?? '') as { metrics: number };
+  await (await fetch(`http://127.0.0.1:${metrics}/metrics`)).text();
+}
