@@ -6,11 +6,11 @@ import type { Usage } from './usage.ts';
 /** What to keep of a mount after an answer. `askedAt` is by `performance.now()`. */
 type Keep<Kept> = (old: Kept | undefined, answer: Usage, askedAt: number) => Kept;
 
-/** What a program keeps of each node's answers. It wakes a claim, by its key, when that is no longer the old value. */
+/** What a program keeps of each node's answers. */
 export class Readings<Kept> {
   readonly #byNode = new Map<string, Map<string, Kept>>();
   readonly #keep: Keep<Kept>;
-  #wake: Parameters<Trigger>[0] | undefined;
+  #onChange: ((key: string, kept: Kept, node: string) => void) | undefined;
 
   constructor(keep: Keep<Kept>) {
     this.#keep = keep;
@@ -20,9 +20,14 @@ export class Readings<Kept> {
   readonly of = ({ nodeName = '', metadata }: MountingPod, claimName: string): Kept | undefined =>
     this.#byNode.get(nodeName)?.get(mountKey(metadata.uid, claimName));
 
-  readonly trigger: Trigger = (wake) => {
-    this.#wake = wake;
-  };
+  /** Wakes a claim, by its key, when what is kept of it is no longer the old value, and matters. */
+  trigger(matters: (key: string, kept: Kept) => boolean = () => true): Trigger {
+    return (wake) => {
+      this.#onChange = (key, kept, node) => {
+        if (matters(key, kept)) wake(key, `usage on ${node}`, { background: true });
+      };
+    };
+  }
 
   record({ node, pods }: Question, answers: ReadonlyMap<string, Usage>, askedAt: number): void {
     const [before, after] = [this.#byNode.get(node), new Map<string, Kept>()];
@@ -31,11 +36,10 @@ export class Readings<Kept> {
       for (const { claimName: name } of mounts) {
         const key = mountKey(metadata.uid, name);
         const [old, answer] = [before?.get(key), answers.get(key)];
-        if (answer) after.set(key, this.#keep(old, answer, askedAt));
-        if (after.get(key) !== old)
-          this.#wake?.(keyOf({ namespace: metadata.namespace, name }), `usage on ${node}`, {
-            background: true,
-          });
+        if (!answer) continue;
+        const kept = this.#keep(old, answer, askedAt);
+        after.set(key, kept);
+        if (kept !== old) this.#onChange?.(keyOf({ namespace: metadata.namespace, name }), kept, node);
       }
     }
   }

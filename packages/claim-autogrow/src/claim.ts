@@ -1,4 +1,4 @@
-import { classNameOf, isMarkedByMove, sizeOf } from '@stowage/claims';
+import { classNameOf, growthOf, isLarger, isMarkedByMove, resizeRefusalOf, sizeOf } from '@stowage/claims';
 import {
   essentialsOf,
   isTerminating,
@@ -7,7 +7,10 @@ import {
   validator,
   view,
   type KubeObject,
+  type ObjectMeta,
+  type StorageClass,
 } from '@stowage/reconcile';
+import { bytesIn, Mi, quantity } from './decisions/sizes.ts';
 import { LAST_GROWTH, TOPOLVM } from './keys.ts';
 
 const OURS = /^(stowage\.dev|resize\.topolvm\.io)\//;
@@ -20,18 +23,20 @@ const LastGrowth = Type.Object({
   /** The request that was taken back. */
   refused: Type.Optional(Type.String()),
 });
-/** It is stored in the same write as the request. */
 export type LastGrowth = Type.Static<typeof LastGrowth>;
 const problemsOf = validator(LastGrowth);
 
-/** As much of a claim as growing takes. */
-export interface Claim extends PersistentVolumeClaim {
+/** As much of a PersistentVolumeClaim as growing takes. */
+export interface Claim extends KubeObject {
+  /** Absent unless it is bound, and neither being deleted nor one of a move's. */
+  volumeName: string | undefined;
+  className: string;
   request: string;
   capacity: string;
-  className: string;
+  mode: 'ReadWrite' | 'ReadOnly' | 'Block';
   lastGrowth: LastGrowth | undefined;
-  /** It is bound, and neither being deleted nor one of a move's. */
-  isSettled: boolean;
+  /** Why the storage refuses the request for good, and how far that can come down. */
+  refusal: { message: string; lowest: string | undefined } | undefined;
   /** It did not name its volume, as a claim does that was moved or restored. */
   beganEmpty: boolean;
   /** The label by which topolvm groups it, as `key=value`. */
@@ -41,34 +46,47 @@ export interface Claim extends PersistentVolumeClaim {
 export const Claims = view(PersistentVolumeClaim, { project: asClaim });
 
 export function asClaim(claim: PersistentVolumeClaim): Claim {
-  const { annotations = {}, labels = {} } = claim.metadata;
-  const { resources, volumeName, volumeMode, accessModes } = claim.spec ?? {};
+  const { metadata, spec = {}, status } = claim;
+  const { annotations = {}, labels = {} } = metadata;
   const groupBy = annotations[TOPOLVM.groupBy];
+  const isSettled = status?.phase === 'Bound' && !isTerminating(claim) && !isMarkedByMove(claim);
+  const isReadOnly = spec.accessModes?.every((mode) => mode === 'ReadOnlyMany');
   return {
-    metadata: { ...essentialsOf(claim), annotations: ourAnnotationsOf(claim) },
-    spec: { resources, volumeName, volumeMode, accessModes },
-    status: claim.status,
-    request: sizeOf(claim.spec),
-    capacity: claim.status?.capacity?.['storage'] ?? '',
+    metadata: withOurAnnotations(claim),
+    volumeName: isSettled ? spec.volumeName : undefined,
     className: classNameOf(claim),
+    request: sizeOf(spec),
+    capacity: status?.capacity?.['storage'] ?? '',
+    mode: spec.volumeMode === 'Block' ? 'Block' : isReadOnly ? 'ReadOnly' : 'ReadWrite',
     lastGrowth: lastGrowthIn(annotations[LAST_GROWTH]),
-    isSettled: claim.status?.phase === 'Bound' && !isTerminating(claim) && !isMarkedByMove(claim),
+    refusal: refusalOf(claim),
     beganEmpty: 'pv.kubernetes.io/bound-by-controller' in annotations,
     group: groupBy && labels[groupBy] && `${groupBy}=${labels[groupBy]}`,
   };
 }
 
-/** Others, such as kubectl's copy of the object, would fill the cache. */
-export function ourAnnotationsOf({ metadata: { annotations = {} } }: KubeObject): Record<string, string> {
-  return Object.fromEntries(Object.entries(annotations).filter(([key]) => OURS.test(key)));
+/** Other annotations, such as kubectl's copy of the object, would fill the cache. */
+export function withOurAnnotations(object: KubeObject): ObjectMeta {
+  const ours = Object.entries(object.metadata.annotations ?? {}).filter(([key]) => OURS.test(key));
+  return { ...essentialsOf(object), ...(ours.length > 0 && { annotations: Object.fromEntries(ours) }) };
 }
 
 /** A damaged record must not leave a volume to fill. The next growth replaces it. */
-function lastGrowthIn(text = '{}'): LastGrowth | undefined {
+function lastGrowthIn(text: string | undefined): LastGrowth | undefined {
+  if (text === undefined) return undefined;
   try {
     const record = JSON.parse(text) as LastGrowth;
     return problemsOf(record).length === 0 ? record : undefined;
   } catch {
     return undefined;
   }
+}
+
+function refusalOf(claim: PersistentVolumeClaim): Claim['refusal'] {
+  const message = resizeRefusalOf(claim);
+  if (message === undefined) return undefined;
+  // Kubernetes lets a request come down only to more than the capacity.
+  const size = quantity(bytesIn(claim.status?.capacity?.['storage']) + 1, Mi, Math.ceil);
+  const growth = growthOf(claim, size, { allowVolumeExpansion: true } as StorageClass);
+  return { message, lowest: growth === 'growable' && isLarger(sizeOf(claim.spec), size) ? size : undefined };
 }

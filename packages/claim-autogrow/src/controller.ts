@@ -13,21 +13,28 @@ import {
   type Controller,
 } from '@stowage/reconcile';
 import { Claims, type Claim } from './claim.ts';
-import { decide, isShared, type Decision, type Standing } from './decisions/decide.ts';
-import { leadOf, usedShareOf } from './decisions/needs.ts';
-import { policyOf } from './decisions/policy.ts';
+import {
+  decide,
+  isOnLargerFileSystem,
+  type Decision,
+  type Request,
+  type Standing,
+} from './decisions/decide.ts';
+import { isNews, leadOf } from './decisions/needs.ts';
+
 import type { Series } from './decisions/series.ts';
 import { bytesIn } from './decisions/sizes.ts';
 import { gaugesOf, type Figures } from './gauges.ts';
 import { LAST_GROWTH } from './keys.ts';
-import { observe, observed, scopesOf } from './observe.ts';
+import { observe, observed } from './observe.ts';
 
 const DENIED = 'RequestDenied';
 
 /** What is remembered of a claim that has opted in. A new leader starts without, and waits for new samples. */
 interface Tracked extends Figures {
-  /** Its UID and capacity, and the moment from which they are known to be so. */
-  seen: string;
+  uid: string;
+  capacity: string;
+  /** By `performance.now()`. Whoever grew it to that capacity, the growth had ended by then. */
   since: number;
 }
 
@@ -35,23 +42,30 @@ interface Tracked extends Figures {
 export function autogrow(readings: Readings<Series>, intervalMs: number): Controller {
   const tracked = new Map<string, Tracked>();
   const leadMs = leadOf(intervalMs);
+  /** A kubelet that hangs on a volume repeats its last sample for ever. */
+  const freshAfter = (since: number): number => Math.max(since, performance.now() - 2 * leadMs);
 
   function judge(claim: Claim, since: number, { cache, dryRun }: Context): (Decision & Figures) | undefined {
-    const policy = policyOf(scopesOf(claim, cache));
-    if (!policy) return undefined;
-    if ('problem' in policy) return { state: 'InvalidAnnotation', warning: policy.problem };
-    const surroundings = observe(claim, policy, cache, readings);
-    if (!surroundings) return { state: 'Measuring' };
-
-    // Whoever grew the claim, its last growth ended before `since`. A dry run has one sample, and takes it.
-    const freshAfter = dryRun ? -Infinity : Math.max(since, performance.now() - 2 * leadMs);
-    const facts = { ...surroundings, freshAfter, leadMs };
-    const sample = decisiveSample(facts.series.map(({ answer }) => answer));
+    const seen = observe(claim, cache, readings);
+    if (!seen) return undefined;
+    if ('problem' in seen) return { state: 'InvalidAnnotation', warning: seen.problem };
+    // A dry run has one sample, and takes it.
+    const facts = { ...seen, leadMs, freshAfter: dryRun ? -Infinity : freshAfter(since) };
     return {
       ...decide(facts),
-      usedShare: sample && !isShared(facts) ? usedShareOf(sample) : undefined,
-      headroomBytes: Math.max(bytesIn(policy.limit) - bytesIn(claim.request), 0),
+      sample: isOnLargerFileSystem(facts)
+        ? undefined
+        : decisiveSample(facts.series.map(({ answer }) => answer)),
+      headroomBytes: Math.max(bytesIn(facts.policy.limit) - bytesIn(claim.request), 0),
     };
+  }
+
+  function isWorthWaking(key: string, series: Series): boolean {
+    const last = tracked.get(key);
+    if (!last) return false;
+    return (
+      last.state !== 'Enough' || !last.sample || isNews(series, last.sample, leadMs, freshAfter(last.since))
+    );
   }
 
   return defineKeyedController({
@@ -59,30 +73,25 @@ export function autogrow(readings: Readings<Series>, intervalMs: number): Contro
     keys: [indexBy(Claims, ({ metadata }) => keyOf(metadata))],
     watches: observed,
     access: [can(PersistentVolumeClaim, ['patch'])],
-    triggers: [readings.trigger],
+    triggers: [readings.trigger(isWorthWaking)],
     gauges: gaugesOf(tracked),
     async reconcile(key, context) {
-      const [claim, before] = [context.cache.get(Claims, refOf(key)), tracked.get(key)];
-      const seen = `${String(claim?.metadata.uid)} ${String(claim?.capacity)}`;
-      const since = before?.seen === seen ? before.since : performance.now();
-      const decision = claim?.isSettled ? judge(claim, since, context) : undefined;
+      const [claim, last] = [context.cache.get(Claims, refOf(key)), tracked.get(key)];
+      const isAsBefore = last && last.uid === claim?.metadata.uid && last.capacity === claim.capacity;
+      const since = isAsBefore ? last.since : performance.now();
+      const decision = claim?.volumeName ? judge(claim, since, context) : undefined;
       if (!claim || !decision) {
         tracked.delete(key);
         return ready();
       }
 
-      const { state, warning } = await carryOut(claim, decision, context);
+      const { state, warning } = decision.request
+        ? await request(claim, decision.request, context)
+        : decision;
       if (warning)
         context.event(PersistentVolumeClaim, claim, { type: 'Warning', reason: state, message: warning });
-      const { usedShare, headroomBytes } = decision;
-      tracked.set(key, {
-        seen,
-        since,
-        state,
-        usedShare,
-        headroomBytes,
-        lastGrowthTime: claim.lastGrowth?.time,
-      });
+      const [{ metadata, capacity, lastGrowth }, { sample, headroomBytes }] = [claim, decision];
+      tracked.set(key, { uid: metadata.uid, capacity, since, state, sample, headroomBytes, lastGrowth });
       // What denied it cannot be watched.
       return ready({ afterMs: state === DENIED ? intervalMs : undefined });
     },
@@ -90,9 +99,11 @@ export function autogrow(readings: Readings<Series>, intervalMs: number): Contro
 }
 
 /** The request and its record are one write, so no crash can part them. */
-async function carryOut(claim: Claim, decision: Decision, { api, event, log }: Context): Promise<Standing> {
-  if (!decision.request) return decision;
-  const { record, cause } = decision.request;
+async function request(
+  claim: Claim,
+  { record, cause }: Request,
+  { api, event, log }: Context,
+): Promise<Standing> {
   try {
     await api.patch(PersistentVolumeClaim, claim, {
       metadata: { annotations: { [LAST_GROWTH]: JSON.stringify(record) } },
@@ -109,5 +120,5 @@ async function carryOut(claim: Claim, decision: Decision, { api, event, log }: C
     : ({ type: 'Normal', reason: 'Growing' } as const);
   event(PersistentVolumeClaim, claim, { ...notice, message });
   log.info('Changed the request', { from: claim.request, to: record.size, cause });
-  return decision;
+  return { state: 'Growing' };
 }

@@ -1,11 +1,13 @@
+import type { Sample } from '@stowage/kubelet-stats';
 import { refOf, type Gauge } from '@stowage/reconcile';
+import { usedShareOf } from './decisions/needs.ts';
 
 /** What the last reconcile found of a claim that has opted in. */
 export interface Figures {
   state: string;
-  usedShare?: number;
+  sample?: Sample;
   headroomBytes?: number;
-  lastGrowthTime?: string;
+  lastGrowth?: { time: string };
 }
 
 /** The figures are by the claims' keys. */
@@ -28,11 +30,13 @@ export function gaugesOf(claims: ReadonlyMap<string, Figures>): Gauge[] {
     gauge(
       'used_ratio',
       'The share of its bytes or inodes in use, whichever is more.',
-      (claim) => claim.usedShare,
+      ({ sample }) => sample && usedShareOf(sample),
     ),
     gauge('headroom_bytes', 'How far its request is below its limit.', (claim) => claim.headroomBytes),
-    gauge('last_growth_timestamp_seconds', 'When it last asked for more.', ({ lastGrowthTime: time }) =>
-      time === undefined ? undefined : Date.parse(time) / 1000,
+    gauge(
+      'last_growth_timestamp_seconds',
+      'When it last asked for more.',
+      ({ lastGrowth }) => lastGrowth && Date.parse(lastGrowth.time) / 1000,
     ),
   ];
 }

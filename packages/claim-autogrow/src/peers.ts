@@ -1,20 +1,12 @@
-import {
-  essentialsOf,
-  indexBy,
-  keyOf,
-  StatefulSet,
-  view,
-  type Cache,
-  type KubeObject,
-} from '@stowage/reconcile';
-import { Claims, ourAnnotationsOf, type Claim } from './claim.ts';
+import { indexBy, keyOf, StatefulSet, view, type Cache, type KubeObject } from '@stowage/reconcile';
+import { Claims, withOurAnnotations, type Claim } from './claim.ts';
 
 const NEW_FOR_MS = 24 * 3_600_000;
 
 /** A set's claims are named `<stem>-<ordinal>`. */
 export const Sets = view(StatefulSet, {
   project: (set) => ({
-    metadata: { ...essentialsOf(set), annotations: ourAnnotationsOf(set) },
+    metadata: withOurAnnotations(set),
     stems: (set.spec?.volumeClaimTemplates ?? []).map(
       (claim) => `${claim.metadata?.name ?? ''}-${set.metadata.name}`,
     ),
@@ -32,16 +24,16 @@ export function setOf(claim: Claim, cache: Cache): KubeObject | undefined {
 }
 
 /** For a new replica's claim, the other claims of its template, or of its group under topolvm's annotations. */
-export function peersOf(claim: Claim, cache: Cache, now: Date): Claim[] {
+export function peersOf(claim: Claim, set: KubeObject | undefined, cache: Cache, now: Date): Claim[] {
   const { creationTimestamp } = claim.metadata;
   const isNew =
     claim.beganEmpty && !claim.lastGrowth && now.getTime() - Date.parse(creationTimestamp) < NEW_FOR_MS;
-  const group = isNew && (claim.group ?? (setOf(claim, cache) && stemOf(claim)));
+  const group = isNew && (claim.group ?? (set && stemOf(claim)));
   if (!group) return [];
   // Replicas may fill unevenly, so a later growth is that peer's own.
   return cache
     .find(claimsByGroup, beside(claim.metadata, group))
-    .filter(({ isSettled, lastGrowth }) => isSettled && (lastGrowth?.time ?? '') <= creationTimestamp);
+    .filter(({ volumeName, lastGrowth }) => volumeName && (lastGrowth?.time ?? '') <= creationTimestamp);
 }
 
 function stemOf({ metadata }: Claim): string | undefined {

@@ -2,6 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { NOT_REPORTED, SHARED_FILE_SYSTEM } from '@stowage/kubelet-stats';
 import fc from 'fast-check';
 import { decide } from '../src/decisions/decide.ts';
+import { isNews } from '../src/decisions/needs.ts';
 import { UNASKED, withAnswer } from '../src/decisions/series.ts';
 import { bytesIn, Gi, Mi } from '../src/decisions/sizes.ts';
 import { claimOf, factsOf, MINUTE, NOW, policyFor, sampleOf, seriesOf } from './facts.ts';
@@ -180,7 +181,7 @@ describe('a claim of 10Gi', () => {
     ],
     ['on a larger share', { series: at(90, 100 * Gi) }, 'SharedFileSystem'],
     ["on the node's disk", { series: [seriesOf(SHARED_FILE_SYSTEM), ...at(9)] }, 'SharedFileSystem'],
-    ["in another claim's folder", { sharesVolume: true }, 'SharedFileSystem'],
+    ["in another claim's folder", { isShared: true }, 'SharedFileSystem'],
     ['that is raw', { claim: claimOf({ spec: { volumeMode: 'Block' } }) }, 'BlockVolume'],
     ['that is read-only', { claim: claimOf({ spec: { accessModes: ['ReadOnlyMany'] } }) }, 'ReadOnly'],
 
@@ -223,6 +224,21 @@ describe('a claim of 10Gi', () => {
   ])('%s', (_, parts, expected) => {
     expect(outcome({ series: at(9), ...parts })).toBe(expected);
   });
+});
+
+test.each([
+  ['less than a thousandth of the volume', false, using([5, 5.009])],
+  ['more', true, using([5, 5.011])],
+  [
+    'more of its inodes',
+    true,
+    [seriesOf(sampleOf(5 * Gi, 0), sampleOf(5 * Gi, MINUTE, 10 * Gi, inodes(102)))],
+  ],
+  ['the same figures, at a rate that would fill it', true, using([4, 5])],
+  ['a failure', true, [seriesOf(sampleOf(5 * Gi, 0), sampleOf(5 * Gi, MINUTE), NOT_REPORTED)]],
+  ['a sample that is not fresh', true, using([5])],
+])('for a claim that had enough, %s is news: %s', (_, expected, [series]) => {
+  expect(isNews(series, sampleOf(5 * Gi, 0, 10 * Gi, inodes(100)), 6 * MINUTE, 0)).toBe(expected);
 });
 
 describe('with a kubelet that caches, and storage that takes its time', () => {

@@ -1,5 +1,5 @@
 import { asClaim } from '../src/claim.ts';
-import type { Facts } from '../src/decisions/decide.ts';
+import type { Facts, Obstacles } from '../src/decisions/decide.ts';
 import { leadOf } from '../src/decisions/needs.ts';
 import { policyOf, type Policy } from '../src/decisions/policy.ts';
 import { UNASKED, withAnswer } from '../src/decisions/series.ts';
@@ -53,14 +53,17 @@ export const sampleOf = (usedBytes: number, atMs: number, capacityBytes = 10 * G
 export const seriesOf = (...answers: object[]) =>
   answers.reduce((series, answer, i) => withAnswer(series, answer, i * MINUTE), UNASKED);
 
-export const factsOf = (parts: Partial<Facts> = {}): Facts => ({
+export const factsOf = ({
+  bounds = [],
+  isMoving = false,
+  isShared = false,
+  ...parts
+}: Partial<Facts & Obstacles> = {}): Facts => ({
   claim: claimOf(),
   policy: policyFor({ limit: '1Ti' }) as Policy,
   storageClass: { allowVolumeExpansion: true },
-  bounds: [],
   peers: [],
-  isMoving: false,
-  sharesVolume: false,
+  obstacles: () => ({ bounds, isMoving, isShared }),
   series: [],
   freshAfter: 0,
   leadMs: leadOf(MINUTE),

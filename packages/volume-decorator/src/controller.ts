@@ -57,7 +57,7 @@ export function decorator(options: DecoratorOptions): Controller {
     ],
     watches: observed,
     access: [can(Runtime, ['create', 'patch', 'delete']), can(Runtime, ['patch'], { subresource: 'status' })],
-    triggers: options.readings ? [options.readings.trigger] : [],
+    triggers: options.readings ? [options.readings.trigger()] : [],
     gauges,
     reconcile: (key, context) => reconcile(refOf(key), context, options),
   });

@@ -1,4 +1,4 @@
-import { growthOf, isLarger, resizeRefusalOf } from '@stowage/claims';
+import { isLarger } from '@stowage/claims';
 import { isOfLargerFileSystem, NOT_REPORTED, SHARED_FILE_SYSTEM } from '@stowage/kubelet-stats';
 import { timestamp, type StorageClass } from '@stowage/reconcile';
 import type { Claim, LastGrowth } from '../claim.ts';
@@ -6,7 +6,7 @@ import { GROW, LAST_GROWTH } from '../keys.ts';
 import { needsOf } from './needs.ts';
 import type { Policy } from './policy.ts';
 import type { Series } from './series.ts';
-import { bytesIn, largest, Mi, quantity, smallest } from './sizes.ts';
+import { bytesIn, largest, quantity, smallest } from './sizes.ts';
 
 /** Where a claim stands. With a `warning`, someone may have to act. Its words must not change from sample to sample. */
 export interface Standing {
@@ -15,7 +15,12 @@ export interface Standing {
 }
 
 export interface Decision extends Standing {
-  request?: { record: LastGrowth; cause: string };
+  request?: Request;
+}
+
+export interface Request {
+  record: LastGrowth;
+  cause: string;
 }
 
 /** A size that the claim may not pass, and where it stands once it needs to. */
@@ -23,29 +28,38 @@ export interface Bound extends Required<Standing> {
   size: string;
 }
 
+export interface Obstacles {
+  /** Besides the policy's limit. */
+  bounds: readonly Bound[];
+  isMoving: boolean;
+  /** Another claim's volume is the same folder or disk. */
+  isShared: boolean;
+}
+
 /** All that the decision rests on. */
 export interface Facts {
   claim: Claim;
   policy: Policy;
   storageClass: StorageClass | undefined;
-  /** Besides the policy's limit. */
-  bounds: readonly Bound[];
+
   /** The replicas whose size a new claim is to match. */
   peers: readonly Claim[];
-  isMoving: boolean;
-  /** Another claim's volume is the same folder or disk. */
-  sharesVolume: boolean;
+
   /** One for each pod on a node. */
   series: readonly Series[];
   /** By `performance.now()`. A sample that may be older says nothing of the file system as it is. */
   freshAfter: number;
   leadMs: number;
   now: Date;
+  /** Read only for a claim that is to grow, so that the others subscribe to less. Absent while the cache lags. */
+  obstacles: () => Obstacles | undefined;
 }
 
 interface Want extends Pick<LastGrowth, 'size' | 'fileSystem'> {
   cause: string;
 }
+
+const SHARED: Standing = { state: 'SharedFileSystem', warning: SHARED_FILE_SYSTEM.message };
 
 export function decide(facts: Facts): Decision {
   const { claim, storageClass } = facts;
@@ -56,27 +70,26 @@ export function decide(facts: Facts): Decision {
       : `It has no StorageClass that could expand it${claim.className && `: ${claim.className} does not exist`}`;
     return { state: 'ClassCannotGrow', warning };
   }
-  if (isShared(facts)) return { state: 'SharedFileSystem', warning: SHARED_FILE_SYSTEM.message };
+  if (isOnLargerFileSystem(facts)) return SHARED;
   const want = sizeOfPeers(facts) ?? sizeForUsage(facts);
   return 'state' in want ? want : withinBounds(want, facts);
 }
 
-export function isShared({ claim, series, sharesVolume }: Facts): boolean {
+export function isOnLargerFileSystem({ claim, series }: Facts): boolean {
   const own = Math.max(bytesIn(claim.capacity), bytesIn(claim.request));
-  return sharesVolume || series.some(({ answer }) => isOfLargerFileSystem(answer, own));
+  return series.some(({ answer }) => isOfLargerFileSystem(answer, own));
 }
 
-function underWay({ claim, storageClass, now }: Facts): Decision {
-  const refusal = resizeRefusalOf(claim);
-  if (!refusal) return { state: 'Growing' };
-  const cause = `the storage refuses ${claim.request}: ${refusal}`;
-  // Kubernetes lets a request come down only to more than the capacity.
-  const size = quantity(bytesIn(claim.capacity) + 1, Mi, Math.ceil);
-  const canTakeBack =
-    recordOf(claim) && isLarger(claim.request, size) && growthOf(claim, size, storageClass) === 'growable';
-  if (!canTakeBack) return { state: 'ResizeRefused', warning: `It does not grow, since ${cause}` };
-  const record = { time: timestamp(now), size, refused: claim.request };
-  return { state: 'Growing', request: { record, cause } };
+function underWay({ claim, now }: Facts): Decision {
+  if (!claim.refusal) return { state: 'Growing' };
+  const { message, lowest: size } = claim.refusal;
+  const cause = `the storage refuses ${claim.request}: ${message}`;
+  if (!size || !recordOf(claim))
+    return { state: 'ResizeRefused', warning: `It does not grow, since ${cause}` };
+  return {
+    state: 'Growing',
+    request: { record: { time: timestamp(now), size, refused: claim.request }, cause },
+  };
 }
 
 function sizeOfPeers({ claim, peers, policy }: Facts): Want | undefined {
@@ -90,10 +103,10 @@ function sizeOfPeers({ claim, peers, policy }: Facts): Want | undefined {
 
 function sizeForUsage(facts: Facts): Want | Standing {
   const { claim, policy, series, freshAfter, leadMs } = facts;
-  if (claim.spec?.volumeMode === 'Block')
+  if (claim.mode === 'Block')
     return { state: 'BlockVolume', warning: 'A raw block volume has no file system to measure' };
   // Such a volume is often full by design.
-  if (claim.spec?.accessModes?.every((mode) => mode === 'ReadOnlyMany')) return { state: 'ReadOnly' };
+  if (claim.mode === 'ReadOnly') return { state: 'ReadOnly' };
   const fresh = series.filter(({ answer, takenAfter }) => !answer.reason && takenAfter >= freshAfter);
   if (fresh.length === 0) return unmeasured(series);
 
@@ -123,12 +136,16 @@ function unmeasured(series: readonly Series[]): Standing {
 
 function withinBounds({ size: wanted, cause, fileSystem }: Want, facts: Facts): Decision {
   const { claim, policy, now } = facts;
+  const obstacles = facts.obstacles();
+  if (!obstacles) return { state: 'Measuring' };
+  if (obstacles.isShared) return SHARED;
+
   const limit = {
     size: policy.limit,
     state: 'LimitReached',
     warning: `It needs to grow, but the annotation ${policy.limitFrom} is ${policy.limit}`,
   };
-  const bound = smallest([limit, ...facts.bounds]);
+  const bound = smallest([limit, ...obstacles.bounds]);
   const size = isLarger(bound.size, wanted) ? wanted : bound.size;
   if (!isLarger(size, claim.capacity)) return { state: bound.state, warning: bound.warning };
 
@@ -137,7 +154,8 @@ function withinBounds({ size: wanted, cause, fileSystem }: Want, facts: Facts): 
     const warning = `It needs to grow, but the storage has refused ${refused}. Set a lower ${GROW.limit}, or to try again, remove its annotation ${LAST_GROWTH}`;
     return { state: 'ResizeRefused', warning };
   }
-  if (facts.isMoving) return { state: 'Moving', warning: 'It needs to grow, and waits for its move to end' };
+  if (obstacles.isMoving)
+    return { state: 'Moving', warning: 'It needs to grow, and waits for its move to end' };
   const last = Date.parse(claim.lastGrowth?.time ?? '');
   // In either direction, so that a leader with a wrong clock cannot stop growth for years.
   if (Math.abs(now.getTime() - last) < policy.pauseMs) {

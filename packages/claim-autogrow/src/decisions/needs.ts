@@ -1,4 +1,4 @@
-import type { Sample } from '@stowage/kubelet-stats';
+import { isSample, type Sample } from '@stowage/kubelet-stats';
 import type { Amount, Policy } from './policy.ts';
 import type { Rate, Series } from './series.ts';
 
@@ -54,6 +54,22 @@ export function needsOf({ sample, bytes, inodes }: Series, policy: Policy, leadM
       : `its ${resource} would run out in ${Math.ceil(free / rate.recent / 1000)} s`;
     return { resource, share: lacking / whole, cause, fileSystem };
   });
+}
+
+/** Whether a claim that had enough at the judged sample may have too little now. Most samples change nothing. */
+export function isNews(
+  { answer, takenAfter, bytes, inodes }: Series,
+  judged: Sample,
+  leadMs: number,
+  freshAfter: number,
+): boolean {
+  if (!isSample(answer) || takenAfter < freshAfter) return true;
+  const stirs = (rate: Rate, free = Infinity, before = free, whole = 0): boolean =>
+    Math.abs(free - before) > whole / 1000 || free <= rate.recent * leadMs;
+  return (
+    stirs(bytes, answer.availableBytes, judged.availableBytes, judged.capacityBytes) ||
+    stirs(inodes, answer.inodesFree, judged.inodesFree, judged.inodes)
+  );
 }
 
 /** Of its bytes or of its inodes, whichever is more, as df counts. */

@@ -62,7 +62,7 @@ async function measure<T extends KubeObject>(
   subject: Subject<T>,
 ): Promise<Figures> {
   for (const kubelet of kubelets) {
-    kubelet.asked = [];
+    [kubelet.asked, kubelet.busy] = [[], []];
     for (const name of kubelet.fullFrom.keys()) kubelet.fullFrom.set(name, 0);
   }
   const flags = [`--usage-interval=${INTERVAL_S}s`, '--metrics-bind-address=127.0.0.1:0'];
@@ -105,7 +105,10 @@ async function measure<T extends KubeObject>(
   };
 }
 
-/** One claim fills on each node, the last that is looked at. From the round's first request until all are written. */
+/**
+ * From the round's first request until its last write. Every volume has changed, and on each node the last claim to be
+ * looked at has filled.
+ */
 async function timeRound<T extends KubeObject>(
   { api }: Cluster,
   kubelets: readonly SimulatedKubelet[],
@@ -113,7 +116,8 @@ async function timeRound<T extends KubeObject>(
   round: number,
 ): Promise<number> {
   const awaited = new Set<string>();
-  for (const { pods, fullFrom } of kubelets) {
+  for (const { pods, fullFrom, busy } of kubelets) {
+    busy.push(round);
     const inOrder = pods.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
     const name = inOrder.findLast(({ name }) => !fullFrom.has(name))?.name ?? '';
     fullFrom.set(name, round);

@@ -17,6 +17,8 @@ export class SimulatedKubelet {
   hangsFrom = Infinity;
   /** The claims that are nearly full, each from a request on. */
   readonly fullFrom = new Map<string, number>();
+  /** The requests at which every volume has taken 2 MiB more, and not just 4 KiB. */
+  busy: number[] = [];
   readonly pods: readonly ObjectMeta[];
   readonly #server: Server;
 
@@ -54,6 +56,7 @@ export class SimulatedKubelet {
       ...{ rssBytes: 52_428_800, pageFaults: 123_456, majorPageFaults: 12 },
     };
     const traffic = { name: 'eth0', rxBytes: 123_456_789, rxErrors: 0, txBytes: 123_456_789, txErrors: 0 };
+    const written = round * 4096 + this.busy.filter((busy) => busy <= round).length * 2 ** 21;
     const pods = this.pods.map(({ namespace, name, uid }) => {
       const isFull = round >= (this.fullFrom.get(name) ?? Infinity);
       const container = { startTime: time, cpu, memory, rootfs: disk(40_960), logs: disk(4096) };
@@ -64,7 +67,7 @@ export class SimulatedKubelet {
         volume: [
           { ...disk(12_288), name: 'kube-api-access' },
           {
-            ...disk((isFull ? 950 : 300) * 2 ** 20 + round * 4096),
+            ...disk((isFull ? 950 : 300) * 2 ** 20 + written),
             name: 'data',
             pvcRef: { name, namespace },
           },
