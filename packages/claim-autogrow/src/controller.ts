@@ -1,4 +1,4 @@
-import { decisiveSample, type Readings } from '@stowage/kubelet-stats';
+import { decisiveSample, isSample, type Readings } from '@stowage/kubelet-stats';
 import {
   can,
   defineKeyedController,
@@ -63,6 +63,8 @@ export function autogrow(readings: Readings<Series>, intervalMs: number): Contro
   function isWorthWaking(key: string, series: Series): boolean {
     const last = tracked.get(key);
     if (!last) return false;
+    if (last.state === 'Measuring')
+      return !isSample(series.answer) || series.takenAfter >= freshAfter(last.since);
     return (
       last.state !== 'Enough' || !last.sample || isNews(series, last.sample, leadMs, freshAfter(last.since))
     );

@@ -150,7 +150,8 @@ describe('a claim of 10Gi', () => {
     ['whose record is damaged', { claim: grown({ fileSystem: null }) }, '12Gi'],
 
     ['without a pod', { series: [] }, 'NotMounted'],
-    ['without figures', { series: [UNASKED] }, 'NotReported'],
+    ['whose kubelet has not been asked', { series: [UNASKED] }, 'Measuring'],
+    ['without figures', { series: [seriesOf(NOT_REPORTED)] }, 'NotReported'],
     ['with a sample of unknown age', { series: [seriesOf(full(0), full(0))] }, 'Measuring'],
     ['with a first sample that was seen to arrive', { series: [seriesOf(NOT_REPORTED, full(0))] }, '12Gi'],
     ['with one that followed a failure', { series: [seriesOf(DOWN, full(0))] }, 'Measuring'],

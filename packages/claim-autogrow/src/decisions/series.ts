@@ -1,4 +1,4 @@
-import { isSample, NOT_REPORTED, type Sample, type Usage } from '@stowage/kubelet-stats';
+import { isSample, type Sample, type Usage } from '@stowage/kubelet-stats';
 
 const SUSTAINED_OVER_MS = 30 * 60_000;
 
@@ -25,7 +25,7 @@ export interface Series {
 const STILL: Rate = { recent: 0, sustained: 0 };
 
 export const UNASKED: Series = {
-  answer: NOT_REPORTED,
+  answer: {},
   askedAt: -Infinity,
   sample: undefined,
   takenAfter: -Infinity,
