@@ -228,16 +228,16 @@ describe('a claim of 10Gi', () => {
 });
 
 test.each([
-  ['less than a thousandth of the volume', false, using([5, 5.009])],
-  ['more', true, using([5, 5.011])],
+  ['less than a thousandth of the volume', false, using([5, 5.009], 10 * Gi, inodes(100))],
+  ['more', true, using([5, 5.011], 10 * Gi, inodes(100))],
   [
     'more of its inodes',
     true,
     [seriesOf(sampleOf(5 * Gi, 0), sampleOf(5 * Gi, MINUTE, 10 * Gi, inodes(102)))],
   ],
-  ['the same figures, at a rate that would fill it', true, using([4, 5])],
+  ['the same figures, at a rate that would fill it', true, using([4, 5], 10 * Gi, inodes(100))],
   ['a failure', true, [seriesOf(sampleOf(5 * Gi, 0), sampleOf(5 * Gi, MINUTE), NOT_REPORTED)]],
-  ['a sample that is not fresh', true, using([5])],
+  ['a sample that is not fresh', true, using([5], 10 * Gi, inodes(100))],
 ])('for a claim that had enough, %s is news: %s', (_, expected, [series]) => {
   expect(isNews(series, sampleOf(5 * Gi, 0, 10 * Gi, inodes(100)), 6 * MINUTE, 0)).toBe(expected);
 });
