@@ -1,4 +1,11 @@
-import { keyOf, PersistentVolumeClaim, StorageClass, type Kind, type KubeObject } from '@stowage/reconcile';
+import {
+  keyOf,
+  PersistentVolumeClaim,
+  StorageClass,
+  type Kind,
+  type KubeObject,
+  type WatchEvent,
+} from '@stowage/reconcile';
 import { eventually, type Cluster, type Tethered } from '@stowage/testing';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { commandOf } from '../../bins.ts';
@@ -22,7 +29,7 @@ const AUTOGROW: Subject<PersistentVolumeClaim> = {
   writes: PersistentVolumeClaim,
   showsFull: ({ spec }) => spec?.resources?.requests?.['storage'] !== '1Gi',
 };
-const DECORATOR: Subject<Custom<{ use?: string; findings?: unknown[] }>> = {
+const DECORATOR: Subject<Custom<{ use?: string; findings?: unknown[]; usageBytes?: number }>> = {
   name: 'volume-decorator',
   writes: Runtime,
   showsFull: ({ status }) => Boolean(status?.findings?.length),
@@ -32,7 +39,7 @@ const DECORATOR: Subject<Custom<{ use?: string; findings?: unknown[] }>> = {
 export async function measuring({ runs, sizes }: Settings): Promise<void> {
   const size = Math.max(...sizes);
   if (size < 4 * runs * NODES) throw new Error(`Each run fills ${4 * NODES} claims, so ${size} are too few`);
-  const [rounds, reports] = [new Results(), new Results()];
+  const [firstSync, rounds, reports] = [new Results(), new Results(), new Results()];
   await onCluster(['volume-decorator'], { controllerManager: false }, async (cluster) => {
     await cluster.api.create(StorageClass, {
       metadata: { name: 'bench', annotations: { 'stowage.dev/grow-limit': '100Gi' } },
@@ -41,19 +48,33 @@ export async function measuring({ runs, sizes }: Settings): Promise<void> {
     });
     const kubelets = await startKubelets(cluster, await populate(cluster, size));
     try {
-      for (let run = 0; run < runs; run++)
-        rounds.add(AUTOGROW.name, await measure(cluster, kubelets, AUTOGROW));
+      firstSync.add(DECORATOR.name, await decorate(cluster, size));
       for (let run = 0; run < runs; run++) {
-        rounds.add(DECORATOR.name, await measure(cluster, kubelets, DECORATOR));
         const seconds = await timeReport(cluster, size, /\d+%/, '--usage-source=kubelet');
         reports.add('report -A', { 'Time (s)': seconds });
+        rounds.add(DECORATOR.name, await measure(cluster, kubelets, DECORATOR));
+        rounds.add(AUTOGROW.name, await measure(cluster, kubelets, AUTOGROW));
       }
     } finally {
       for (const kubelet of kubelets) kubelet.stop();
     }
   });
-  rounds.print();
-  reports.print();
+  for (const results of [firstSync, rounds, reports]) results.print();
+}
+
+/** Until every claim has a runtime object with figures. The rounds are measured on a later process, which starts at rest. */
+async function decorate(cluster: Cluster, size: number): Promise<Figures> {
+  const events = await watchFromNow(cluster, DECORATOR.writes);
+  const [bin, began] = [cluster.spawn(commandOf(DECORATOR.name)), performance.now()];
+  const measured = new Set<string>();
+  for await (const { object } of events) {
+    if (object.status?.usageBytes !== undefined) measured.add(object.metadata.name);
+    if (measured.size === size) break;
+  }
+  if (measured.size < size) throw new Error(`Only ${measured.size} claims got figures`);
+  const [seconds, { cpuSeconds, peakMiB }] = [(performance.now() - began) / 1000, usageOf(bin.pid)];
+  await bin.stop();
+  return { 'First sync (s)': seconds, 'CPU (s)': cpuSeconds, 'Peak (MiB)': peakMiB };
 }
 
 async function measure<T extends KubeObject>(
@@ -80,7 +101,7 @@ async function measure<T extends KubeObject>(
     return kubelets[0]?.asked.length ?? 0;
   };
 
-  const first = await atRest(2);
+  const first = await atRest(3);
   const before = cpuSeconds();
   const second = await atRest(first + 1);
   const quietCpu = (cpuSeconds() - before) / (second - first);
@@ -110,7 +131,7 @@ async function measure<T extends KubeObject>(
  * looked at has filled.
  */
 async function timeRound<T extends KubeObject>(
-  { api }: Cluster,
+  cluster: Cluster,
   kubelets: readonly SimulatedKubelet[],
   { writes, showsFull }: Subject<T>,
   round: number,
@@ -123,18 +144,27 @@ async function timeRound<T extends KubeObject>(
     fullFrom.set(name, round);
     awaited.add(name);
   }
-  // Any write gives a version from which to watch.
-  const mark = await api.create(StorageClass, {
-    metadata: { name: `mark-${Date.now()}` },
-    provisioner: 'none',
-  });
-  const watch = { resourceVersion: mark.metadata.resourceVersion, signal: AbortSignal.timeout(120_000) };
-  for await (const { object } of api.watch(writes, watch)) {
+  for await (const { object } of await watchFromNow(cluster, writes)) {
     if (showsFull(object)) awaited.delete(object.metadata.name);
     if (awaited.size === 0)
       return (performance.now() - Math.min(...kubelets.map(({ asked }) => asked[round] ?? NaN))) / 1000;
   }
   throw new Error(`${awaited.size} full claims went unseen`);
+}
+
+async function watchFromNow<T extends KubeObject>(
+  { api }: Cluster,
+  kind: Kind<T>,
+): Promise<AsyncIterable<WatchEvent<T>>> {
+  // Any write gives a version from which to watch.
+  const mark = await api.create(StorageClass, {
+    metadata: { name: `mark-${Date.now()}` },
+    provisioner: 'none',
+  });
+  return api.watch(kind, {
+    resourceVersion: mark.metadata.resourceVersion,
+    signal: AbortSignal.timeout(PATIENCE.withinMs),
+  });
 }
 
 async function scrape(bin: Tethered): Promise<void> {
