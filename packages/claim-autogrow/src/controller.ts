@@ -21,7 +21,6 @@ import {
   type Standing,
 } from './decisions/decide.ts';
 import { isNews, leadOf } from './decisions/needs.ts';
-
 import type { Series } from './decisions/series.ts';
 import { bytesIn } from './decisions/sizes.ts';
 import { gaugesOf, type Figures } from './gauges.ts';

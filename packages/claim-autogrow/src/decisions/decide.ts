@@ -41,10 +41,8 @@ export interface Facts {
   claim: Claim;
   policy: Policy;
   storageClass: StorageClass | undefined;
-
   /** The replicas whose size a new claim is to match. */
   peers: readonly Claim[];
-
   /** One for each pod on a node. */
   series: readonly Series[];
   /** By `performance.now()`. A sample that may be older says nothing of the file system as it is. */
