@@ -33,6 +33,7 @@ export function poller<Kept>({
   );
   /** When each node may be asked again. Not while it is being asked. */
   const due = new Map<string, number>();
+  let firstRound: number | undefined;
 
   return defineKeyedController({
     name: 'usage',
@@ -55,14 +56,17 @@ export function poller<Kept>({
         return ready();
       }
 
+      // Rounds keep to the first one's beat, so that slow answers do not stretch the interval.
+      firstRound ??= now;
+      const next = now + intervalMs - ((now - firstRound) % intervalMs);
       due.set(node, Infinity);
       const asking = askNode(api, route, question).then((answers) => {
-        due.set(node, now + intervalMs);
+        due.set(node, next);
         readings.record(question, answers, now);
       });
       // A dry run looks at each claim once, and would miss a late answer.
       await (dryRun ? asking : unlessSlow(asking));
-      return ready({ afterMs: intervalMs });
+      return ready({ afterMs: Math.max(next - performance.now(), 0) });
     },
   });
 }
