@@ -41,6 +41,7 @@ export {
   PodDisruptionBudget,
   whyNotEvict,
 } from './migrate/checks/eviction.ts';
+export { ResourceQuota } from './migrate/checks/quota.ts';
 export type { Refusal } from './migrate/checks/refusal.ts';
 export { STAGE, type Stage } from './migrate/companions.ts';
 export type { CopierValues } from './migrate/copier-flags.ts';
