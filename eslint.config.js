@@ -6,7 +6,7 @@ import tseslint from 'typescript-eslint';
 /** A library's folders, each of which may import only from those before it. */
 const LAYERS = {
   reconcile: ['kinds', 'client', 'cache', 'queue', 'writes', 'controller', 'manager', 'cli'],
-  claims: ['copier', 'core', 'workloads', 'migrate', 'owned'],
+  claims: ['copier', 'core', 'workloads', 'migrate', 'released', 'owned'],
   testing: ['programs', 'control-plane', 'provisioner', 'faults', 'explorer'],
 };
 

@@ -87,7 +87,7 @@ spec:
                     - Idle
                     - Leftover
                     - Unreferenced
-                  description: "InUse: a pod or a move uses the claim. Idle: only a template names it, or an operator owns it. Leftover: its StatefulSet was scaled down. Unreferenced: none of these."
+                  description: "InUse: a pod or a move uses the claim. Idle: no pod does, but a template, an owner, a user or a clone needs it. Leftover: its StatefulSet was scaled down. Unreferenced: none of these."
                 idleSince:
                   type: string
                   format: date-time
@@ -220,19 +220,51 @@ spec:
                       type: string
                       description: The node that the reason is about.
                   description: How full the file system is. The last sample outlives the mount.
+                usageHistory:
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - time
+                      - usedBytes
+                    properties:
+                      time:
+                        type: string
+                        format: date-time
+                        description: By the controller's clock.
+                      usedBytes:
+                        type: integer
+                        format: int64
+                  description: Up to three samples, for fullAt.
+                fullAt:
+                  type: string
+                  format: date-time
+                  description: When the volume will be full, if it goes on filling as it has.
                 findings:
                   type: array
                   items:
                     type: object
                     required:
                       - reason
+                      - severity
                       - message
                     properties:
                       reason:
                         type: string
+                      severity:
+                        type: string
+                        enum:
+                          - critical
+                          - warning
+                          - info
+                        default: warning
                       message:
                         type: string
-                  description: What is wrong, with at most one entry for each reason.
+                        description: What is wrong, and the next step.
+                      command:
+                        type: string
+                        description: That step, where a command takes it.
+                  description: The worst first, with at most one entry for each reason.
                 summary:
                   type: object
                   required:

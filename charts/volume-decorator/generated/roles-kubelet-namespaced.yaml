@@ -8,6 +8,14 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - namespaces
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
       - nodes
     verbs:
       - get
@@ -94,6 +102,14 @@ metadata:
   name: stowage-volume-decorator
   namespace: watched-namespace
 rules:
+  - apiGroups:
+      - ""
+    resources:
+      - events
+    verbs:
+      - get
+      - list
+      - watch
   - apiGroups:
       - ""
     resources:

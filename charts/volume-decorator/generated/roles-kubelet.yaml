@@ -8,6 +8,22 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - events
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
       - nodes
     verbs:
       - get

@@ -3,6 +3,7 @@ export * from './index.ts';
 
 export { eraseVolume, harmedByErasing, isToBeReclaimed } from './core/erase.ts';
 export { groupBy } from './core/group-by.ts';
+export { growLimitOf, withGrowLimit } from './core/grow-limit.ts';
 export { namesOf } from './core/in-use.ts';
 export {
   COPYING,
@@ -12,7 +13,9 @@ export {
   MIGRATING,
   MOVE_FINALIZER,
   REMINDER,
+  RESTORED_FROM,
   RETAINED_BY,
+  UNWANTED,
 } from './core/keys.ts';
 export type { Reader } from './core/listing.ts';
 export {
@@ -22,12 +25,29 @@ export {
   restoredManagers,
   type Managers,
 } from './core/managers.ts';
-export { CLASS_ANNOTATION, isOutdated, originMarks, presentSize, sizeOf, specOf } from './core/spec.ts';
-export { isProvisioned, storageKeyOf } from './core/storage.ts';
-export { isUnprovisioned, missingFor, unboundAccess, VolumeAttributesClass } from './core/unbound.ts';
+export {
+  CLASS_ANNOTATION,
+  differences,
+  isOutdated,
+  originMarks,
+  presentSize,
+  sizeOf,
+  specOf,
+} from './core/spec.ts';
+export { diskOf, isProvisioned, storageKeyOf } from './core/storage.ts';
+export {
+  isUnprovisioned,
+  missingFor,
+  SELECTED_NODE,
+  unboundAccess,
+  VolumeAttributesClass,
+} from './core/unbound.ts';
+export { PROTECTION } from './core/users.ts';
 export { isUnbindable } from './core/volumes.ts';
 
 export { templateFor, type ClaimTemplate, type Consumer } from './workloads/consumers.ts';
+export { missingClaims, type MissingClaim } from './workloads/missing.ts';
+export { otherWorkloads } from './workloads/other-kinds.ts';
 export { ownersOf, topLevelOf, topLevelOfPod, type Owners, type TopLevel } from './workloads/owners.ts';
 export { cachedWorkloadsNaming, templateUses, workloadsNaming } from './workloads/uses.ts';
 export { Workloads, type Workload } from './workloads/workload.ts';
@@ -41,7 +61,7 @@ export {
   PodDisruptionBudget,
   whyNotEvict,
 } from './migrate/checks/eviction.ts';
-export { ResourceQuota } from './migrate/checks/quota.ts';
+export { quotaProblem, ResourceQuota } from './migrate/checks/quota.ts';
 export type { Refusal } from './migrate/checks/refusal.ts';
 export { STAGE, type Stage } from './migrate/companions.ts';
 export type { CopierValues } from './migrate/copier-flags.ts';
@@ -68,5 +88,7 @@ export type { Step } from './migrate/steps.ts';
 export { isMarkedByMove, moveSummaryOf, type MoveSummary } from './migrate/summary.ts';
 export { movedUidOf, refTo, volumeSpecOf } from './migrate/temporary.ts';
 export { planUndo } from './migrate/undo/plan.ts';
+
+export { formerClaimOf, isLeftByMove, Judge } from './released/judge.ts';
 
 export { DEFAULT_MAX_RETAINED_VOLUMES } from './owned/retained.ts';

@@ -2,13 +2,14 @@
 export * from './index.ts';
 
 export type { Column } from './kinds/kind.ts';
-export { isLabelKey, isLabelValue, isObjectName } from './kinds/names.ts';
+export { isLabelKey, isLabelValue, isNamespaceName, isObjectName } from './kinds/names.ts';
 export type { ManagedFields, OwnerReference } from './kinds/object.ts';
 export { meets } from './kinds/selector.ts';
 export { validator } from './kinds/validator.ts';
 export { describeTarget, type Target } from './client/call.ts';
 export type { WatchEvent } from './client/client.ts';
 export type { Peer, ReadOptions } from './client/read.ts';
+export { documentsIn } from './client/yaml-file.ts';
 export type { ListOptions, StatusOf } from './writes/api.ts';
 export type { Notice } from './writes/events.ts';
 export { claimantOf, OWNER_ANNOTATION, ownerKeyOf } from './writes/ownership.ts';

@@ -6,6 +6,7 @@ import { cleanup } from './cleanup/command.ts';
 import { grow } from './grow/command.ts';
 import { migrate as migrateHomes } from './homes/migrate.ts';
 import { migrate } from './migrate/command.ts';
+import { restore } from './restore/command.ts';
 import { undo } from './undo/command.ts';
 
 await main({
@@ -18,6 +19,7 @@ await main({
     migrate,
     undo,
     cleanup,
+    restore,
     homes: {
       description: "look after users' homes, which userdata-volumes serves",
       commands: { list, adopt, purge, migrate: migrateHomes },

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { groupsOf, workloadsOf } from '../src/batch/groups.ts';
 import { whyReplicaWaits } from '../src/moves/replicas.ts';
 import { schedule } from '../src/batch/schedule.ts';
-import { Judge } from '../src/cleanup/decisions.ts';
+import { Judge } from '@stowage/claims';
 import { endOf, verdictOn } from '../src/grow/decisions.ts';
 import { subjectOf } from '../src/selection/subject.ts';
 import { changedTemplates } from '../src/templates/changes.ts';
@@ -289,9 +289,9 @@ describe('the retained volume "a"', () => {
       'shares its storage with volume c',
     ],
   ])('%s', (_, volumes, claims, why) => {
-    const { text, yieldsToForce } =
-      new Judge(volumes as never, claims as never).objectionTo(volumes[0] as never) ?? {};
-    const verdict = text?.replace(', so this may be the only copy', yieldsToForce ? ' (--force)' : '');
+    const { text, kind } =
+      new Judge(volumes as never, claims as never, []).objectionTo(volumes[0] as never) ?? {};
+    const verdict = text?.replace(', so this may be the only copy', kind === 'doubt' ? ' (--force)' : '');
     expect(verdict).toEqual(why && expect.stringContaining(why));
   });
 });

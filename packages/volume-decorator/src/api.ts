@@ -27,7 +27,17 @@ export type WorkloadEntry = Type.Static<typeof WorkloadEntry>;
 const IdleAttachment = Type.Object({ node: Type.String(), since: time('When it was first seen idle.') });
 export type IdleAttachment = Type.Static<typeof IdleAttachment>;
 
-const Finding = Type.Object({ reason: Type.String(), message: Type.String() });
+/** The worst first. */
+export const SEVERITIES = ['critical', 'warning', 'info'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+const Finding = Type.Object({
+  reason: Type.String(),
+  // The first release stored none.
+  severity: Type.Enum(SEVERITIES, { default: 'warning' }),
+  message: Type.String({ description: 'What is wrong, and the next step.' }),
+  command: Type.Optional(Type.String({ description: 'That step, where a command takes it.' })),
+});
 export type Finding = Type.Static<typeof Finding>;
 
 const count = Type.Optional(Type.Integer({ format: 'int64' }));
@@ -50,11 +60,17 @@ const Usage = Type.Object(
 );
 export type Usage = Type.Static<typeof Usage>;
 
+const Point = Type.Object({
+  time: time("By the controller's clock."),
+  usedBytes: Type.Integer({ format: 'int64' }),
+});
+export type Point = Type.Static<typeof Point>;
+
 const Status = Type.Object({
   statuses: Type.Array(Type.Enum(['Creating', 'Available', 'InUse', 'Expanding', 'Lost', 'Deleting'])),
   use: Type.Enum(['InUse', 'Idle', 'Leftover', 'Unreferenced'], {
     description:
-      'InUse: a pod or a move uses the claim. Idle: only a template names it, or an operator owns it. ' +
+      'InUse: a pod or a move uses the claim. Idle: no pod does, but a template, an owner, a user or a clone needs it. ' +
       'Leftover: its StatefulSet was scaled down. Unreferenced: none of these.',
   }),
   idleSince: Type.Optional(time('No pod is known to have used the claim since.')),
@@ -75,7 +91,9 @@ const Status = Type.Object({
     Type.Integer({ format: 'int64', description: 'The same as usage.usedBytes. Absent when unknown.' }),
   ),
   usage: Usage,
-  findings: Type.Array(Finding, { description: 'What is wrong, with at most one entry for each reason.' }),
+  usageHistory: Type.Optional(Type.Array(Point, { description: 'Up to three samples, for fullAt.' })),
+  fullAt: Type.Optional(time('When the volume will be full, if it goes on filling as it has.')),
+  findings: Type.Array(Finding, { description: 'The worst first, with at most one entry for each reason.' }),
   summary: Type.Object(
     {
       state: Type.String(),

@@ -21,13 +21,13 @@ import {
   type OwnerReference,
   type Ref,
 } from '@stowage/reconcile';
-import { PersistentVolumeClaimRuntime as Runtime, type Usage } from './api.ts';
-import { msUntilNextFinding } from './decisions/findings.ts';
+import { PersistentVolumeClaimRuntime as Runtime, type Finding, type Usage } from './api.ts';
 import { statusToStore } from './decisions/status-to-store.ts';
 import { statusOf } from './decisions/status.ts';
 import { DISABLED, usageOf } from './decisions/usage.ts';
 import { Claims, type Claim } from './facts/claim.ts';
 import { belongsTo, Runtimes } from './facts/runtime.ts';
+import { sentenceOf } from './findings/finding.ts';
 import { gauges } from './gauges.ts';
 import { confirmVolume, observe, observed, withoutStalePods } from './observe.ts';
 
@@ -94,15 +94,21 @@ async function publish(
   const current = readings ? usageOf(facts, readings.of, previous?.usage) : DISABLED;
   const usage = statusToStore(previous?.usage, current, nearlyFullPercent);
   const now = timestamp();
-  const status = statusOf(facts, { previous, now, usage, nearlyFullPercent });
+  const { status, changesInMs } = statusOf(facts, { previous, now, usage, nearlyFullPercent });
   // By reason, since a message changes with each pod that comes or goes.
-  const known = new Set(previous?.findings.map(({ reason }) => reason));
-  for (const finding of status.findings) {
-    if (!known.has(finding.reason)) event(PersistentVolumeClaim, claim, { type: 'Warning', ...finding });
+  const known = new Set(previous?.findings.filter(isTrouble).map(({ reason }) => reason));
+  for (const finding of status.findings.filter(isTrouble)) {
+    const { reason } = finding;
+    if (!known.has(reason))
+      event(PersistentVolumeClaim, claim, { type: 'Warning', reason, message: sentenceOf(finding) });
   }
   const stored = await api.setStatus(Runtime, runtime, status);
   if (!stored.status?.use) event(Runtime, runtime, STATUS_DROPPED);
-  return ready({ afterMs: msUntilNextFinding(facts, status.idleAttachments, now) });
+  return ready({ afterMs: changesInMs });
+}
+
+function isTrouble({ severity }: Finding): boolean {
+  return severity !== 'info';
 }
 
 /** Resolves to nothing where Kubernetes is clearing such objects away. */

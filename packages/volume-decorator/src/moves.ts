@@ -1,5 +1,5 @@
 import { movedUidOf, type MoveSummary } from '@stowage/claims';
-import { indexBy, keyOf, refOf, type Cache, type View } from '@stowage/reconcile';
+import { indexBy, keyOf, refOf, type Cache, type Ref } from '@stowage/reconcile';
 import type { Claim } from './facts/claim.ts';
 import type { Unclaimed } from './facts/unclaimed.ts';
 import { Volumes, type Volume } from './facts/volume.ts';
@@ -11,9 +11,13 @@ export function moveOf({ metadata }: Claim, cache: Cache): MoveSummary | undefin
   return cache.find(movesByClaim, movedUidOf(metadata.name) ?? keyOf(metadata))[0]?.move;
 }
 
+export function isBeingMoved(claim: Ref, cache: Cache): boolean {
+  return cache.find(movesByClaim, keyOf(claim)).length > 0;
+}
+
 /** The volumes without a claim, but for those that a move has between two claims. */
-export function unclaimedIn(volumes: View<Volume>, cache: Cache): (Volume & { unclaimed: Unclaimed })[] {
-  return cache.list(volumes).flatMap((volume) => {
+export function unclaimedIn(cache: Cache): (Volume & { unclaimed: Unclaimed })[] {
+  return cache.list(Volumes).flatMap((volume) => {
     const { move, unclaimed } = volume;
     const uid = unclaimed?.formerClaim && movedUidOf(refOf(unclaimed.formerClaim).name);
     const isMoving = move !== undefined || (uid && cache.find(movesByClaim, uid).length > 0);

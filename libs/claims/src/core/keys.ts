@@ -24,6 +24,19 @@ export const COPIED = { labels: 'stowage.dev/copied-labels', annotations: 'stowa
 /** Finalizer on a new claim whose name has retained volumes, until its own volume is known not to endanger them. */
 export const CHECK_VOLUME = 'stowage.dev/check-volume';
 
+// On a claim, a StatefulSet, a namespace or a class
+
+/** Annotation: the size up to which claim-autogrow grows a claim. */
+export const GROW_LIMIT = 'stowage.dev/grow-limit';
+/** Annotations of topolvm's pvc-autoresizer: the same on a claim, which counts only if its class is enabled. */
+export const TOPOLVM_LIMIT = 'resize.topolvm.io/storage_limit';
+export const TOPOLVM_ENABLED = 'resize.topolvm.io/enabled';
+
+// On a restored claim
+
+/** Annotation: the `namespace/name` of its volume's former claim, or nothing if it had none. */
+export const RESTORED_FROM = 'stowage.dev/restored-from';
+
 // On a volume
 
 /** Label: why its reclaim policy was set to `Retain`. */

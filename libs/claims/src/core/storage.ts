@@ -32,6 +32,41 @@ export function storageKeyOf(volume: PersistentVolume): string {
   return locationOf(volume).key;
 }
 
+/** The {@link storageKeyOf} its own folder, and of each folder around it. */
+export function enclosingKeysOf(volume: PersistentVolume): string[] {
+  const { system, path } = locationOf(volume);
+  return [...path.matchAll(/^|\//g)].map(
+    ({ index, 0: slash }) => `${system} ${path.slice(0, index + slash.length)}`,
+  );
+}
+
+/** What the storage calls the disk or the folder. */
+export function diskOf({ spec = {} }: PersistentVolume): string | undefined {
+  const {
+    csi,
+    nfs,
+    local,
+    hostPath,
+    awsElasticBlockStore,
+    gcePersistentDisk,
+    azureDisk,
+    cinder,
+    rbd,
+    iscsi,
+  } = spec;
+  return [
+    csi?.volumeHandle,
+    nfs && `${nfs.server}:${nfs.path}`,
+    (local ?? hostPath)?.path,
+    (awsElasticBlockStore ?? cinder)?.volumeID,
+    gcePersistentDisk?.pdName,
+    azureDisk?.diskURI,
+    spec.vsphereVolume?.volumePath,
+    rbd?.image,
+    iscsi && `${iscsi.iqn} lun ${iscsi.lun}`,
+  ].find(Boolean);
+}
+
 /** The volume's folder on its server or node, or `''` if its source names none. */
 export function folderOf(volume: PersistentVolume): string {
   return locationOf(volume).path;

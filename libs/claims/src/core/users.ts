@@ -15,6 +15,8 @@ export interface ClaimUser extends KubeObject {
   nodeName: string | undefined;
   /** Its phase is `Succeeded` or `Failed`. */
   finished: boolean;
+  /** Its phase is `Pending`, as it is until its volumes are mounted. */
+  pending: boolean;
 }
 
 /** Reduces a pod, from a live read say, to a {@link ClaimUser}. */
@@ -32,6 +34,7 @@ export function asClaimUser(pod: Pod): ClaimUser {
     }),
     nodeName: spec?.nodeName,
     finished: status?.phase === 'Succeeded' || status?.phase === 'Failed',
+    pending: status?.phase === 'Pending',
   };
 }
 

@@ -4,6 +4,7 @@ const MESSAGE_BYTES = 300;
 
 interface CoreEvent extends KubeObject {
   message?: string;
+  involvedObject: { uid?: string };
 }
 
 /** In the core group, which every viewer of a namespace may read. */

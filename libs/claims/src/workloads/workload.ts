@@ -11,6 +11,7 @@ import {
   type KubeObject,
   type Pod,
 } from '@stowage/reconcile';
+import { withGrowLimit } from '../core/grow-limit.ts';
 
 /** What matters of a built-in workload to the claims that it names. */
 export interface Workload extends KubeObject {
@@ -20,8 +21,10 @@ export interface Workload extends KubeObject {
   mounts: { claimName: string; readOnly: boolean }[];
   /** A StatefulSet's own claims are named `<stem>-<ordinal>`. */
   claimTemplates?: { stems: string[]; firstOrdinal: number };
-  /** Present if an update stops no old pod until a new one is ready. */
-  overlappingRollout?: { onOneNode: boolean };
+  /** An update stops no old pod until a new one is ready. */
+  overlapsInRollout?: boolean;
+  /** Its pods are held to one node, or to the node of other pods. */
+  onOneNode?: boolean;
 }
 
 /** Each built-in kind of workload, cached as {@link Workload}s. */
@@ -40,7 +43,7 @@ function fromDeployment(deployment: Deployment): Workload {
   const { spec } = deployment;
   return {
     ...workload('apps/v1', 'Deployment', deployment, spec?.replicas, spec?.template.spec),
-    overlappingRollout: overlaps(deployment) ? { onOneNode: staysOnOneNode(spec?.template.spec) } : undefined,
+    overlapsInRollout: overlaps(deployment),
   };
 }
 
@@ -57,7 +60,8 @@ function fromStatefulSet(set: StatefulSet): Workload {
   // A claim template replaces the pod's volume of the same name.
   const volumes = spec?.template.spec?.volumes?.filter(({ name }) => !names.includes(name));
   return {
-    ...workload('apps/v1', 'StatefulSet', set, spec?.replicas, { volumes }),
+    ...workload('apps/v1', 'StatefulSet', set, spec?.replicas, { ...spec?.template.spec, volumes }),
+    metadata: withGrowLimit(set),
     claimTemplates: {
       stems: stemsOf(set),
       firstOrdinal: spec?.ordinals?.start ?? 0,
@@ -96,12 +100,18 @@ function workload(
   kind: string,
   object: KubeObject,
   replicas: number | undefined,
-  template: Pick<NonNullable<Pod['spec']>, 'volumes'> | undefined,
+  template: Partial<Pod['spec']>,
 ): Workload {
   const mounts = (template?.volumes ?? []).flatMap(({ persistentVolumeClaim: claim }) =>
     claim ? { claimName: claim.claimName, readOnly: claim.readOnly ?? false } : [],
   );
-  return { metadata: essentialsOf(object), type: { apiVersion, kind }, replicas, mounts };
+  return {
+    metadata: essentialsOf(object),
+    type: { apiVersion, kind },
+    replicas,
+    mounts,
+    onOneNode: staysOnOneNode(template),
+  };
 }
 
 /** Kubernetes rounds `maxUnavailable` down, and raises it to 1 if there is no surge either. */
@@ -113,7 +123,7 @@ function overlaps({ spec }: Deployment): boolean {
   return pods(strategy.rollingUpdate.maxUnavailable) < 1 && pods(strategy.rollingUpdate.maxSurge) > 0;
 }
 
-function staysOnOneNode(pod: Pod['spec']): boolean {
+function staysOnOneNode(pod: Partial<Pod['spec']>): boolean {
   const { nodeAffinity, podAffinity } = pod?.affinity ?? {};
   const [term, ...otherTerms] =
     nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];

@@ -101,18 +101,23 @@ export class Informer extends EventEmitter<InformerEvents> {
   }
 
   /** Fills the store without a watch, in place of {@link run}. */
-  async listOnce(signal: AbortSignal, onObject: () => void): Promise<void> {
+  async listOnce(signal: AbortSignal, onObject: (object: KubeObject) => void): Promise<void> {
     for (const namespace of this.#replicas.keys()) {
       try {
         await this.#options.client.list({ ...this.#queryFor(namespace), signal }, (object) => {
-          this.store.set(keyIn(this.view.of, object.metadata), this.#keep(object));
-          onObject();
+          this.put(object);
+          onObject(object);
         });
       } catch (error) {
         if (!(error instanceof NotServedError && this.view.optional)) throw error;
         this.#served.set(namespace, false);
       }
     }
+  }
+
+  /** Only for a store that no watch fills. */
+  put(object: KubeObject): void {
+    this.store.set(keyIn(this.view.of, object.metadata), this.#keep(object));
   }
 
   /** As {@link Replica.beginWrite}, with the object as the server returned it. */

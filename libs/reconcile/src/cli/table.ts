@@ -1,9 +1,11 @@
 import widthOf from 'fast-string-width';
 import { styleText } from 'node:util';
-import { printable } from '../writes/text.ts';
+import { clipped, printable } from '../writes/text.ts';
 
 const ELLIPSIS = '…';
 const MIN_WIDTH = 8;
+/** Twice the longest name. Each row is padded to a column's widest cell, and some fields have no limit. */
+const MAX_CELL_BYTES = 512;
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow';
 export type Cell = string | { text: string; style: Style | undefined };
@@ -47,7 +49,7 @@ export function table(rows: readonly (readonly Cell[])[], options: TableOptions 
 
 function measured(cell: Cell): { text: string; style: Style | undefined; width: number } {
   const { text, style } = typeof cell === 'string' ? { text: cell, style: undefined } : cell;
-  const safe = printable(text);
+  const safe = printable(clipped(text, MAX_CELL_BYTES));
   return { text: safe, style, width: widthOf(safe) };
 }
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { parseAllDocuments } from 'yaml';
 import { field, isJsonObject, type JsonObject } from '../kinds/json.ts';
 import { messageOf } from './errors.ts';
+import { documentsIn } from './yaml-file.ts';
 
 type Texts<Name extends string> = Partial<Record<Name, string>>;
 
@@ -59,7 +59,7 @@ const PATH_FIELDS = ['certificate-authority', 'client-certificate', 'client-key'
 
 export function readKubeconfig(path: string): KubeconfigFile {
   try {
-    const config = parse(decode(readFileSync(path)));
+    const [config] = documentsIn(readFileSync(path));
     const current = field(config, 'current-context') as string | number | null | undefined;
     const sections = (name: string): Map<string, JsonObject> => sectionsOf(config, name, dirname(path));
     return {
@@ -72,24 +72,6 @@ export function readKubeconfig(path: string): KubeconfigFile {
   } catch (cause) {
     throw new Error(`Cannot read the kubeconfig ${path}: ${messageOf(cause)}`, { cause });
   }
-}
-
-/** PowerShell's `>` writes UTF-16, which kubectl accepts. */
-function decode(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString('hex');
-  return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8').decode(bytes);
-}
-
-function parse(text: string): unknown {
-  const [document] = parseAllDocuments(text.replace(/\r\n?/g, '\n'), {
-    merge: true,
-    prettyErrors: false,
-    uniqueKeys: false,
-  });
-  const error = document?.errors[0];
-  // The line's number only: its text may hold a credential.
-  if (error) throw new Error(`${error.message} (line ${text.slice(0, error.pos[0]).split('\n').length})`);
-  return document?.toJS();
 }
 
 function sectionsOf(config: unknown, name: string, folder: string): Map<string, JsonObject> {

@@ -4,6 +4,8 @@ import type { Client } from '../client/client.ts';
 import { hasCode } from '../client/errors.ts';
 import type { Cache } from '../controller/context.ts';
 import { TrackedCache } from '../controller/tracked-cache.ts';
+import type { Kind } from '../kinds/kind.ts';
+import type { KubeObject } from '../kinds/object.ts';
 
 /** What a snapshot holds. */
 export interface SnapshotOptions {
@@ -12,6 +14,8 @@ export interface SnapshotOptions {
   namespaces?: readonly string[];
   /** Hears how many objects have arrived so far. */
   onProgress?: (objects: number) => void;
+  /** Hears each object as it arrives, before a view has narrowed it. */
+  onObject?: (object: KubeObject) => void;
 }
 
 /** The cluster as it was listed. */
@@ -19,11 +23,13 @@ export interface Snapshot {
   cache: Cache;
   /** The sources that the caller may not list, and that are therefore empty. */
   forbidden: Source[];
+  /** Puts an object into the cache, in each view of its kind, to see what would follow from it. */
+  assume: (kind: Kind, object: KubeObject) => void;
 }
 
 export async function snapshot(
   client: Client,
-  { sources, namespaces = [], onProgress }: SnapshotOptions,
+  { sources, namespaces = [], onProgress, onObject }: SnapshotOptions,
   signal: AbortSignal,
 ): Promise<Snapshot> {
   const onError = (error: unknown): never => {
@@ -35,7 +41,10 @@ export async function snapshot(
   const refused = await Promise.all(
     [...informers.values()].map(async (informer) => {
       try {
-        await informer.listOnce(signal, () => onProgress?.(++objects));
+        await informer.listOnce(signal, (object) => {
+          onObject?.(object);
+          onProgress?.(++objects);
+        });
         return undefined;
       } catch (error) {
         if (!hasCode(error, 403)) throw error;
@@ -46,5 +55,8 @@ export async function snapshot(
   return {
     cache: new TrackedCache(informers),
     forbidden: sources.filter((source) => refused.includes(viewOf(source))),
+    assume: (kind, object) => {
+      for (const informer of informers.values()) if (informer.view.of === kind) informer.put(object);
+    },
   };
 }

@@ -1,33 +1,25 @@
-import { eraseVolume, isRefusal, isToBeReclaimed, retainedSince } from '@stowage/claims';
+import { eraseVolume, isRefusal, isToBeReclaimed } from '@stowage/claims';
 import {
   ConflictError,
   defineCommand,
   durationFlag,
   PersistentVolume,
-  PersistentVolumeClaim,
   poll,
   UsageError,
   type Api,
+  type Connection,
   type Flags,
 } from '@stowage/reconcile';
 import { commonFlags, namespaceFlag, scopeOf, timeoutFlag, type CommonFlags } from '../flags.ts';
 import { runWith, type Conclusion, type Run } from '../run.ts';
+import { volumeNameOf } from '../selection/subject.ts';
 import { counted } from '../wording.ts';
-import { formerClaimOf, isLeftByMove, Judge } from './decisions.ts';
 import { amountOf, jsonOf, planLines, type Row } from './rows.ts';
+import { survey, type Choice } from './survey.ts';
 
-interface CleanupFlags extends CommonFlags {
-  namespace: string | undefined;
+interface CleanupFlags extends CommonFlags, Omit<Choice, 'name'> {
   allNamespaces: boolean;
-  olderThan: number;
-  force: boolean;
   timeout: number;
-}
-
-/** A volume by its name, or those from a namespace, or else all. */
-interface Scope {
-  name: string | undefined;
-  namespace: string | undefined;
 }
 
 const flags: Flags<CleanupFlags> = {
@@ -43,36 +35,39 @@ const flags: Flags<CleanupFlags> = {
     least: '0s',
     most: '3650d',
   }),
-  force: { description: 'delete the named volume, though its successor is gone or unbound', default: false },
+  released: { description: 'also delete Released volumes that no move has copied', default: false },
+  force: { description: 'delete the named volume, though its data may still be wanted', default: false },
   timeout: timeoutFlag('how long to wait for the storage to delete the volumes', '1m'),
   ...commonFlags,
 };
 
 export const cleanup = defineCommand({
-  description: 'list the volumes that moves have retained, and delete them with their data',
+  description: 'list the volumes that have outlived their claims, and delete them with their data',
   optionalArgs: { volume: 'only this PersistentVolume' },
   completes: { volume: PersistentVolume },
   examples: {
     'Delete what moves retained over a week ago': '-A --older-than 7d',
+    'Also delete other volumes that were released over a month ago': '-A --released --older-than 30d',
     'Only list the retained volumes of a namespace': '-n shop --dry-run',
   },
   flags,
   run({ volume, ...values }, context) {
-    const name = volume?.trim().replace(/^(pv|persistentvolumes?)\//i, '');
+    const name = volume === undefined ? undefined : volumeNameOf(volume);
     if (values.force && name === undefined)
       throw new UsageError('--force goes only with the name of a volume');
-    return runWith(context, values, (run, { namespace }) =>
-      cleanUp(run, { name, namespace: name === undefined ? scopeOf(values, namespace) : values.namespace }),
-    );
+    return runWith(context, values, (run, connection) => {
+      const namespace = name === undefined ? scopeOf(values, connection.namespace) : values.namespace;
+      return cleanUp(run, connection, { ...values, name, namespace });
+    });
   },
 });
 
-async function cleanUp(run: Run<CleanupFlags>, scope: Scope): Promise<Conclusion> {
+async function cleanUp(run: Run<CleanupFlags>, connection: Connection, choice: Choice): Promise<Conclusion> {
   const { api, print } = run;
-  const rows = await survey(run, scope);
-  if (scope.name !== undefined && rows.length === 0)
-    throw new Error(`No move has retained a volume ${scope.name}`);
-  planLines(rows, scope.namespace).forEach(print);
+  const rows = await survey(connection, choice);
+  if (choice.name !== undefined && rows.length === 0)
+    throw new Error(`There is no Released volume ${choice.name}`);
+  planLines(rows, choice.namespace).forEach(print);
 
   const due = rows.filter(({ outcome }) => outcome === 'Planned');
   if (due[0] && !(await run.allows({ verb: 'patch', kind: PersistentVolume })))
@@ -80,7 +75,7 @@ async function cleanUp(run: Run<CleanupFlags>, scope: Scope): Promise<Conclusion
   if (due[0] && !run.flags.dryRun) {
     await run.confirm(`Delete ${amountOf(due)}, with all their data?`);
     // The question may have stood for long.
-    const now = new Map((await survey(run, scope)).map((row) => [row.volume.metadata.uid, row]));
+    const now = new Map((await survey(connection, choice)).map((row) => [row.volume.metadata.uid, row]));
     for (const row of due)
       Object.assign(
         row,
@@ -101,33 +96,6 @@ async function cleanUp(run: Run<CleanupFlags>, scope: Scope): Promise<Conclusion
     json: { volumes: rows.map(jsonOf) },
     failure: kept > 0 ? `${counted(kept, 'volume')} cannot be deleted` : undefined,
   };
-}
-
-async function survey({ api, flags }: Run<CleanupFlags>, { name, namespace }: Scope): Promise<Row[]> {
-  const volumes = await api.list(PersistentVolume);
-  const chosen = volumes.filter(
-    (volume) =>
-      isLeftByMove(volume) &&
-      volume.metadata.name === (name ?? volume.metadata.name) &&
-      (namespace === undefined || formerClaimOf(volume)?.namespace === namespace),
-  );
-  const place = name === undefined ? namespace : chosen.map(formerClaimOf)[0]?.namespace;
-  const judge = new Judge(
-    volumes,
-    chosen.length > 0 ? await api.list(PersistentVolumeClaim, { namespace: place }) : [],
-  );
-  const before = Date.now() - flags.olderThan * 1000;
-  return chosen.map((volume): Row => {
-    if (flags.olderThan > 0 && !(Date.parse(retainedSince(volume) ?? '') <= before))
-      return { volume, outcome: 'Recent' };
-    const { text, yieldsToForce } = judge.objectionTo(volume) ?? {};
-    if (!text || (yieldsToForce && flags.force)) return { volume, outcome: 'Planned' };
-    return {
-      volume,
-      outcome: 'Refused',
-      reason: yieldsToForce ? `${text}. To delete it anyway, name it, with --force` : text,
-    };
-  });
 }
 
 async function erase(api: Api, volume: PersistentVolume): Promise<Partial<Row>> {

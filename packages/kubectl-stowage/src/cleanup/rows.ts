@@ -1,14 +1,18 @@
-import { bytesOf, endedMoveOn, HOME_USER, retainedSince } from '@stowage/claims';
+import { bytesOf, diskOf, endedMoveOn, formerClaimOf, HOME_USER, retainedSince } from '@stowage/claims';
 import { sizeText } from '@stowage/kubelet-stats';
 import { keyOf, table, type PersistentVolume } from '@stowage/reconcile';
 import { ageOf, counted } from '../wording.ts';
-import { formerClaimOf } from './decisions.ts';
 
 export interface Row {
   volume: PersistentVolume;
-  outcome: 'Planned' | 'Recent' | 'Refused' | 'Deleted' | 'Failed';
+  outcome: 'Planned' | 'Recent' | 'Kept' | 'Refused' | 'Deleted' | 'Failed';
   reason?: string;
 }
+
+const VERDICTS: Partial<Record<Row['outcome'], string>> = {
+  Recent: 'Too recent',
+  Kept: 'Kept: no move has copied it. To delete it, name it or pass --released',
+};
 
 function sizeIn({ spec }: PersistentVolume): string | undefined {
   return spec?.capacity?.['storage'];
@@ -33,21 +37,17 @@ export function jsonOf({
     size: sizeIn(volume),
     retainedSince: retainedSince(volume),
     successor: newVolume,
+    disk: diskOf(volume),
     outcome,
     reason,
   };
 }
 
 export function planLines(rows: readonly Row[], namespace: string | undefined): string[] {
-  if (rows.length === 0)
-    return [`No move has retained a volume${namespace ? ` from namespace ${namespace}` : ''}.`];
+  if (rows.length === 0) return [`No volume is retained${namespace ? ` from namespace ${namespace}` : ''}.`];
   const cells = rows.map((row) => {
     const { volume, formerClaim = '-', user } = jsonOf(row);
-    const verdict = row.reason
-      ? `Refused: ${row.reason}`
-      : row.outcome === 'Recent'
-        ? 'Too recent'
-        : 'Delete';
+    const verdict = row.reason ? `Refused: ${row.reason}` : (VERDICTS[row.outcome] ?? 'Delete');
     return [
       volume,
       user === undefined ? formerClaim : `home of ${user}`,

@@ -45,3 +45,8 @@ export function subjectOf(text: string, template?: string): Subject {
     throw new UsageError('--template goes only with a StatefulSet, as in sts/NAME');
   return { kind, name, text: kind === PersistentVolumeClaim ? name : `${short}/${name}` };
 }
+
+/** Takes kubectl's spellings of a PersistentVolume. */
+export function volumeNameOf(text: string): string {
+  return text.trim().replace(/^(pv|persistentvolumes?)\//i, '');
+}

@@ -1,7 +1,7 @@
 import { mountOf, topLevelOfPod, type ClaimUser } from '@stowage/claims';
 import type { IdleAttachment, Status } from '../api.ts';
 import type { ClaimFacts } from '../facts/claim-facts.ts';
-import type { User } from './users.ts';
+import { bounded, type User } from './users.ts';
 
 // Times are compared as text, since Kubernetes writes them all in UTC and in whole seconds.
 
@@ -34,7 +34,7 @@ export function historyOf(
       claim.unusedSince,
       ...(missed ? [now, finished.metadata.creationTimestamp] : []),
     ),
-    lastUsedBy: finished && (missed || !known) ? topLevelOfPod(finished, owners).reference : known,
+    lastUsedBy: finished && (missed || !known) ? bounded(topLevelOfPod(finished, owners).reference) : known,
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Usage } from '../api.ts';
-import { percentOfBytes, percentOfInodes } from './fullness.ts';
+import { percentOfBytes, percentOfInodes } from './percent.ts';
 
 const HOUR_MS = 3_600_000;
 /** Less than this is noise, unless the volume is tiny. */

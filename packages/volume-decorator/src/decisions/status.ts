@@ -2,9 +2,10 @@ import { sizeText } from '@stowage/kubelet-stats';
 import { isTerminating } from '@stowage/reconcile';
 import { LIST_LIMIT, type Status, type Usage, type WorkloadEntry } from '../api.ts';
 import type { ClaimFacts } from '../facts/claim-facts.ts';
-import { findingsOf } from './findings.ts';
-import { fullnessFindings, percentOfBytes } from './fullness.ts';
+import { judge } from '../findings/rules.ts';
+import { forecastOf } from './forecast.ts';
 import { historyOf, idleAttachmentsOf } from './history.ts';
+import { percentOfBytes } from './percent.ts';
 import { cell } from './text.ts';
 import { activePods, nodesOf, usersOf, type User } from './users.ts';
 
@@ -17,19 +18,23 @@ export interface Basis {
   nearlyFullPercent: number;
 }
 
-/** All that is said about a claim. Only times and `lastUsedBy` are carried over from the previous status. */
-export function statusOf(facts: ClaimFacts, { previous, now, usage, nearlyFullPercent }: Basis): Status {
+/** All that is said about a claim, and when to look again. Only history is carried over from the previous status. */
+export function statusOf(
+  facts: ClaimFacts,
+  { previous, now, usage, nearlyFullPercent }: Basis,
+): { status: Status; changesInMs: number | undefined } {
   const users = usersOf(facts);
   const { isMoving, move } = facts;
   const use = isMoving ? 'InUse' : (users[0]?.use ?? 'Unreferenced');
   const statuses = statusesOf(facts, users);
   const nodes = nodesOf(activePods(facts));
   const idleAttachments = idleAttachmentsOf(facts, nodes, previous, now);
-  const findings = [
-    ...findingsOf(facts, idleAttachments, now),
-    ...fullnessFindings(facts.claim, usage, nearlyFullPercent),
-  ];
-  return {
+  const { usageHistory, fullAt } = forecastOf(usage, previous, now);
+  const { findings, changesInMs } = judge(
+    { ...facts, usage, fullAt, idleAttachments, nearlyFullPercent },
+    now,
+  );
+  const status: Status = {
     statuses,
     use,
     ...historyOf(facts, users, previous, now),
@@ -41,6 +46,8 @@ export function statusOf(facts: ClaimFacts, { previous, now, usage, nearlyFullPe
     totals: { workloads: users.length, mountedNodes: nodes.length, idleAttachments: idleAttachments.length },
     usageBytes: usage.usedBytes,
     usage,
+    usageHistory,
+    fullAt,
     findings,
     summary: {
       state: isMoving ? 'Moving' : stateCell(statuses, use),
@@ -50,6 +57,7 @@ export function statusOf(facts: ClaimFacts, { previous, now, usage, nearlyFullPe
       findings: cell(findings.map(({ reason }) => reason)),
     },
   };
+  return { status, changesInMs };
 }
 
 /** A claim that any workload names is never `Available`, since that reads as "safe to delete". */
@@ -60,10 +68,10 @@ function statusesOf(
   // A move locks the claim by deleting it, and then takes its volume away.
   if (isMoving) return ['InUse'];
   if (isTerminating(claim)) return ['Deleting'];
+  if (claim.phase !== 'Bound' && claim.phase !== 'Lost') return ['Creating'];
   if (claim.phase === 'Lost' || volumeIsGone) return ['Lost'];
-  if (claim.phase !== 'Bound') return ['Creating'];
   const base = users.length > 0 ? 'InUse' : 'Available';
-  return claim.expanding ? [base, 'Expanding'] : [base];
+  return claim.resize?.party ? [base, 'Expanding'] : [base];
 }
 
 /** `use` tells `InUse` and `Available` apart more finely. */
@@ -82,6 +90,8 @@ function entryOf(
   previous: Status | undefined,
   now: string,
 ): WorkloadEntry {
-  const timestamp = previous?.workloads.find(({ uid }) => uid === reference.uid)?.timestamp ?? now;
+  const timestamp =
+    previous?.workloads.find(({ uid, name }) => uid === reference.uid && name === reference.name)
+      ?.timestamp ?? now;
   return { ...reference, readOnly, replicas, timestamp };
 }

@@ -6,10 +6,10 @@ import {
   type ClaimUser,
   type TopLevel,
 } from '@stowage/claims';
-import { controllerOf } from '@stowage/reconcile';
-import type { Status } from '../api.ts';
+import type { Reference, Status } from '../api.ts';
 import type { ClaimFacts } from '../facts/claim-facts.ts';
-import type { Claim } from '../facts/claim.ts';
+import { dependantsOf, operatorOf } from './dependants.ts';
+import { short } from './text.ts';
 
 const STRONGEST_FIRST = ['InUse', 'Idle', 'Leftover'] as const;
 
@@ -28,10 +28,18 @@ export function nodesOf(pods: readonly ClaimUser[]): string[] {
   return [...new Set(pods.flatMap(({ nodeName }) => nodeName ?? []))].sort();
 }
 
-/** Each top-level workload once, with the strongest use first. */
+/** Each top-level workload once, with the strongest use first. Where none needs the claim, whoever else does. */
 export function usersOf(facts: ClaimFacts): User[] {
   const { claim, templates, owners } = facts;
-  const all = [
+  const idle = (references: Reference[]): User[] =>
+    references.map((reference) => ({
+      reference,
+      replicas: undefined,
+      cutOff: false,
+      use: 'Idle',
+      readOnly: claim.readOnly,
+    }));
+  const workloads = [
     ...activePods(facts).map((pod): User => {
       const readOnly = mountOf(pod, claim)?.readOnly ?? false;
       return { ...topLevelOfPod(pod, owners), use: 'InUse', readOnly };
@@ -39,24 +47,23 @@ export function usersOf(facts: ClaimFacts): User[] {
     ...templates.flatMap((workload) =>
       templateUses(workload, claim).map((how) => ({ ...topLevelOf(workload, owners), ...how })),
     ),
-    ...operatorOf(claim),
+    ...idle(operatorOf(claim)),
   ];
-  const byUid = new Map<string, User>();
+  const all = workloads.some(({ use }) => use !== 'Leftover')
+    ? workloads
+    : [...workloads, ...idle(dependantsOf(facts))];
+  const merged = new Map<string, User>();
   for (const user of all.sort(inOrder)) {
-    const first = byUid.get(user.reference.uid) ?? user;
-    byUid.set(user.reference.uid, { ...first, readOnly: first.readOnly && user.readOnly });
+    const key = user.reference.uid || user.reference.kind;
+    const first = merged.get(key) ?? { ...user, reference: bounded(user.reference) };
+    merged.set(key, { ...first, readOnly: first.readOnly && user.readOnly });
   }
-  return [...byUid.values()];
+  return [...merged.values()];
 }
 
-/** A custom resource that controls the claim still wants it, though its pods may be stopped. */
-function operatorOf(claim: Claim): User[] {
-  const owner = controllerOf(claim);
-  // The groups of the built-in workloads have no dot.
-  if (!owner?.apiVersion.includes('.')) return [];
-  const { apiVersion, kind, name, uid } = owner;
-  const reference = { apiVersion, kind, namespace: claim.metadata.namespace, name, uid };
-  return [{ reference, replicas: undefined, cutOff: false, use: 'Idle', readOnly: claim.readOnly }];
+/** An owner reference may hold text of any length. */
+export function bounded({ apiVersion, kind, namespace, name, uid }: Reference): Reference {
+  return { apiVersion: short(apiVersion), kind: short(kind), namespace, name: short(name), uid: short(uid) };
 }
 
 function inOrder(a: User, b: User): number {

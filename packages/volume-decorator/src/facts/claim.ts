@@ -1,5 +1,21 @@
-import { bytesOf, classNameOf, isMarkedByMove } from '@stowage/claims';
-import { essentialsOf, PersistentVolumeClaim, view, type KubeObject } from '@stowage/reconcile';
+import {
+  bytesOf,
+  classNameOf,
+  isMarkedByMove,
+  SELECTED_NODE,
+  UNWANTED,
+  withGrowLimit,
+} from '@stowage/claims';
+import {
+  indexBy,
+  keyOf,
+  OWNER_ANNOTATION,
+  PersistentVolumeClaim,
+  view,
+  type KubeObject,
+} from '@stowage/reconcile';
+import { homeOf, type Home } from './home.ts';
+import { modifyErrorOf, resizeOf, type Resize } from './resize.ts';
 
 /** What the decisions read of a PersistentVolumeClaim. */
 export interface Claim extends KubeObject {
@@ -14,26 +30,33 @@ export interface Claim extends KubeObject {
   readOnly: boolean;
   /** What the access modes allow only one of at a time. */
   exclusiveTo: 'pod' | 'node' | undefined;
-  expanding: boolean;
-  /** The driver's words, or else the name of the failed state. */
-  resizeError: string | undefined;
+  resize: Resize | undefined;
+  /** Why its VolumeAttributesClass could not be applied. */
+  modifyError: string | undefined;
   /** From the `Unused` condition of newer Kubernetes versions. */
   unusedSince: string | undefined;
   /** The finalizers that a deletion is waiting for. */
   awaitedFinalizers: string[] | undefined;
   markedByMove: boolean;
+  /** `Kind.group/namespace/name`, of an owner that marks its claims by label and still asks for this one. */
+  markedOwner: string | undefined;
+  home: Home | undefined;
+  /** The scheduler has chosen a node for its volume. */
+  hasSelectedNode: boolean;
+  /** The key of the claim that it has yet to be cloned from. */
+  awaitedSource: string | undefined;
 }
 
 export const Claims = view(PersistentVolumeClaim, { project: asClaim });
 
+export const clonesBySource = indexBy(Claims, ({ awaitedSource }) => awaitedSource);
+
 export function asClaim(claim: PersistentVolumeClaim): Claim {
   const { metadata, spec, status } = claim;
-  const holding = (...types: string[]): { message?: string; lastTransitionTime?: string } | undefined =>
-    status?.conditions?.find((condition) => types.includes(condition.type) && condition.status === 'True');
-  const resize = status?.allocatedResourceStatuses?.['storage'] ?? '';
-  const error = holding('ControllerResizeError', 'NodeResizeError');
+  const { labels = {}, annotations = {} } = metadata;
+  const unused = status?.conditions?.find(({ type, status }) => type === 'Unused' && status === 'True');
   return {
-    metadata: essentialsOf(claim),
+    metadata: withGrowLimit(claim),
     phase: status?.phase,
     volumeName: spec?.volumeName,
     className: classNameOf(claim) || undefined,
@@ -42,11 +65,15 @@ export function asClaim(claim: PersistentVolumeClaim): Claim {
     rawBlock: spec?.volumeMode === 'Block',
     readOnly: spec?.accessModes?.every((mode) => mode === 'ReadOnlyMany') ?? false,
     exclusiveTo: exclusivityOf(claim),
-    expanding: holding('Resizing', 'FileSystemResizePending') !== undefined,
-    resizeError: error?.message ?? (error || /(Infeasible|Failed)$/.test(resize) ? resize : undefined),
-    unusedSince: holding('Unused')?.lastTransitionTime,
+    resize: resizeOf(claim),
+    modifyError: modifyErrorOf(claim),
+    unusedSince: unused?.lastTransitionTime,
     awaitedFinalizers: metadata.deletionTimestamp ? metadata.finalizers : undefined,
     markedByMove: isMarkedByMove(claim),
+    markedOwner: UNWANTED in labels ? undefined : annotations[OWNER_ANNOTATION],
+    home: homeOf(claim),
+    hasSelectedNode: SELECTED_NODE in annotations,
+    awaitedSource: status?.phase === 'Pending' ? sourceOf(claim) : undefined,
   };
 }
 
@@ -60,4 +87,10 @@ function exclusivityOf({ spec, status }: PersistentVolumeClaim): Claim['exclusiv
   // Attaching goes by the volume's modes, which the status repeats and which may be wider than those asked for.
   const modes = status?.accessModes ?? spec?.accessModes ?? [];
   return modes.some((mode) => mode.endsWith('Many')) ? undefined : 'node';
+}
+
+function sourceOf({ metadata, spec }: PersistentVolumeClaim): string | undefined {
+  const source = spec?.dataSourceRef ?? spec?.dataSource;
+  if (source?.kind !== PersistentVolumeClaim.kind || source.apiGroup) return undefined;
+  return keyOf({ namespace: spec?.dataSourceRef?.namespace ?? metadata.namespace, name: source.name });
 }

@@ -1,5 +1,5 @@
 import { asKubelet } from '@stowage/kubelet-stats';
-import { Node, view, type PersistentVolume } from '@stowage/reconcile';
+import { Node, view, type KubeObject, type PersistentVolume } from '@stowage/reconcile';
 
 /** The keys by which Kubernetes and drivers name one node. A zone is not among them, since it may be scaled to zero. */
 const NODE_KEY = /\/(hostname|node|nodename)$/;
@@ -7,9 +7,22 @@ const NODE_KEY = /\/(hostname|node|nodename)$/;
 /** `key=value`: a label that names one node. */
 export type NodeLabel = string;
 
-/** Where each Node's kubelet listens, and the labels that name it. */
+/** What the decisions read of a Node. */
+export interface NodeState extends KubeObject {
+  labels: NodeLabel[];
+  isDown: boolean;
+  isCordoned: boolean;
+}
+
+/** The same, with where its kubelet listens. */
 export const Kubelets = view(Node, {
-  project: (node) => ({ ...asKubelet(node), labels: nameLabelsOf(node) }),
+  project: (node) => ({
+    ...asKubelet(node),
+    labels: nameLabelsOf(node),
+    isDown:
+      node.status?.conditions?.some(({ type, status }) => type === 'Ready' && status !== 'True') ?? false,
+    isCordoned: node.spec?.unschedulable ?? false,
+  }),
 });
 
 function nameLabelsOf({ metadata }: Node): NodeLabel[] {

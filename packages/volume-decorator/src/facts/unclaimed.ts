@@ -1,14 +1,15 @@
 import {
   classNameOf,
   endedMoveOn,
-  HOME_POOL,
   HOME_USER,
   lastClaimOf,
   MIGRATED_FROM,
   RETAINED_BY,
 } from '@stowage/claims';
-import { isTerminating, keyOf, type PersistentVolume } from '@stowage/reconcile';
+import { clipped, isTerminating, keyOf, type PersistentVolume } from '@stowage/reconcile';
+import { short } from '../decisions/text.ts';
 import { storageIn } from './claim.ts';
+import { homeOf } from './home.ts';
 
 /** Why a volume that has no claim is still there. */
 export const WHY_KEPT = {
@@ -18,7 +19,7 @@ export const WHY_KEPT = {
   MigratedFrom: 'data as it was before a move, for "undo". Once you trust the copy, "cleanup" deletes it.',
   ParkedHome: "a user's home, which userdata-volumes keeps until they return.",
   Recreated: 'the data of a claim that the policy Recreate replaced.',
-  Retained: 'its claim is gone, and its reclaim policy is Retain.',
+  Retained: 'its claim is gone, and its reclaim policy is Retain. "restore" binds it to a claim again.',
   Reserved: 'it waits for a certain claim.',
   Available: 'any claim that fits may bind it.',
 };
@@ -43,24 +44,24 @@ export function asUnclaimed(volume: PersistentVolume): Unclaimed | undefined {
   const [reason, detail] = whyKept(volume);
   return {
     reason,
-    detail,
+    detail: detail && clipped(detail, 1024),
     capacityBytes: storageIn(spec?.capacity),
-    storageClass: classNameOf(volume) || undefined,
-    formerClaim: former && keyOf(former),
+    storageClass: short(classNameOf(volume)) || undefined,
+    formerClaim: former && clipped(keyOf(former), 512),
     unclaimedSince: status?.lastPhaseTransitionTime,
   };
 }
 
 function whyKept(volume: PersistentVolume): [reason: Unclaimed['reason'], detail?: string] {
   const { metadata, spec, status } = volume;
-  const { labels = {}, annotations: { [HOME_POOL]: pool, [HOME_USER]: user } = {} } = metadata;
+  const [labels = {}, home] = [metadata.labels, homeOf(volume)];
   const released = status?.phase === 'Released';
   if (isTerminating(volume)) return ['Deleting', metadata.finalizers?.join(', ')];
   if (status?.phase === 'Failed') return ['ReclaimFailed', status.message];
   // No mark saves a volume from its reclaim policy.
   if (released && spec?.persistentVolumeReclaimPolicy !== 'Retain') return ['Reclaiming'];
   if (MIGRATED_FROM in labels) return ['MigratedFrom', successorText(volume)];
-  if (pool !== undefined && user !== undefined) return ['ParkedHome', `user ${user}, pool ${pool}`];
+  if (home) return ['ParkedHome', `user ${home.user}, pool ${home.pool}`];
   if (labels[RETAINED_BY] === 'Recreate') return ['Recreated'];
   if (released) return ['Retained', labels[RETAINED_BY] && `by ${labels[RETAINED_BY]}`];
   const { namespace, name } = spec?.claimRef ?? {};

@@ -1,12 +1,14 @@
-import { moveSummaryOf, type MoveSummary } from '@stowage/claims';
+import { diskOf, moveSummaryOf, type MoveSummary } from '@stowage/claims';
 import {
   essentialsOf,
+  isTerminating,
   type CSIDriver,
   type KubeObject,
   PersistentVolume,
   view,
   type VolumeAttachment,
 } from '@stowage/reconcile';
+import { homeOf, type Home } from './home.ts';
 import { soleNodeOf, type NodeLabel } from './node.ts';
 import { asUnclaimed, type Unclaimed } from './unclaimed.ts';
 
@@ -20,6 +22,9 @@ export interface Volume extends KubeObject {
   /** The move that is copying from it. */
   move: MoveSummary | undefined;
   unclaimed: Unclaimed | undefined;
+  home: Home | undefined;
+  /** What is at stake, once it has been deleted. */
+  deletion: { erasesDisk: boolean; disk: string | undefined } | undefined;
 }
 
 export const Volumes = view(PersistentVolume, { project: asVolume });
@@ -33,6 +38,10 @@ export function asVolume(volume: PersistentVolume): Volume {
     node: soleNodeOf(volume),
     move: moveSummaryOf(volume),
     unclaimed: asUnclaimed(volume),
+    home: homeOf(volume),
+    deletion: isTerminating(volume)
+      ? { erasesDisk: volume.spec?.persistentVolumeReclaimPolicy !== 'Retain', disk: diskOf(volume) }
+      : undefined,
   };
 }
 
@@ -49,6 +58,7 @@ export function asDriver(driver: CSIDriver): Driver {
 export interface Attachment extends KubeObject {
   volumeName: string | undefined;
   node: string;
+  attachError: string | undefined;
   detachError: string | undefined;
 }
 
@@ -58,6 +68,7 @@ export function asAttachment(attachment: VolumeAttachment): Attachment {
     metadata: essentialsOf(attachment),
     volumeName: spec.source.persistentVolumeName,
     node: spec.nodeName,
+    attachError: status?.attachError?.message,
     detachError: status?.detachError?.message,
   };
 }

@@ -1,68 +1,116 @@
-import type { Question, Route } from '@stowage/kubelet-stats';
-import { timestamp, type Connection } from '@stowage/reconcile';
-import type { Usage } from '../api.ts';
+import { groupBy } from '@stowage/claims';
+import {
+  keyOf,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  refOf,
+  timestamp,
+  type Api,
+  type Connection,
+} from '@stowage/reconcile';
 import { statusOf } from '../decisions/status.ts';
-import { DISABLED, usageOf, wasUnasked, type ReadingOf } from '../decisions/usage.ts';
-import { activePods } from '../decisions/users.ts';
+import { short } from '../decisions/text.ts';
 import type { ClaimFacts } from '../facts/claim-facts.ts';
-import { Kubelets } from '../facts/node.ts';
+import { Claims } from '../facts/claim.ts';
+import { belongsTo } from '../facts/runtime.ts';
 import { Volumes } from '../facts/volume.ts';
+import { claimsMissing, notReclaimed } from '../findings/without-claim.ts';
+import { unclaimedIn } from '../moves.ts';
 import { confirmVolume, observe } from '../observe.ts';
-import { allowedSource, measure, type SOURCES } from './measure.ts';
-import type { ClaimEntry, Report } from './report.ts';
-import { survey, type Scope } from './survey.ts';
+import { headroomsOf } from './headroom.ts';
+import type { ClaimEntry, Report, VolumeEntry } from './report.ts';
+import { Reviewer } from './reviewer.ts';
+import { hasClaim, hasVolume, type Scope } from './scope.ts';
+import { Quotas, StoredRuntimes, type Survey } from './survey.ts';
+import { usagesOf, type UsageRequest } from './usage.ts';
 
-const NOT_ALLOWED: Usage = {
-  reason: 'Forbidden',
-  message: 'Measuring needs get on nodes/proxy, or else get on nodes/stats and list on nodes.',
-};
-
-export interface Request extends Scope {
-  usageSource: (typeof SOURCES)[number];
-  trust: Omit<Route, 'source'>;
+export interface Request extends Scope, UsageRequest {
   nearlyFullPercent: number;
+  isPreview: boolean;
 }
 
-/** Reads the cluster once, and judges each claim as the controller does. */
+/** Judges each claim as the controller does. */
 export async function gather(
   connection: Connection,
+  survey: Survey,
   request: Request,
   show: (progress: string) => void,
 ): Promise<Report> {
-  const { api } = connection;
-  const { usageSource: wanted, trust, nearlyFullPercent } = request;
-  const chosen = wanted === 'auto' ? await allowedSource(connection, trust) : wanted;
-  const { namespace, cache, sees, claims, volumes, moves, storedFor, notes } = await survey(
-    connection,
-    request,
-    show,
-  );
-
-  const situations: ClaimFacts[] = [];
-  for (const claim of claims) {
-    const facts = observe(claim, cache, sees);
-    situations.push(sees(Volumes) ? await confirmVolume(facts, api) : facts);
-  }
-
-  const source = chosen === 'apiserver' || (chosen === 'kubelet' && sees(Kubelets)) ? chosen : undefined;
-  const pods = [...new Set(situations.flatMap(activePods))];
-  // The API server finds a node by its name.
-  const kubeletOf = (name: string): Question['kubelet'] =>
-    source === 'kubelet' ? cache.get(Kubelets, { name }) : { origin: undefined };
-  const measured = source && (await measure(api, { source, ...trust }, { pods, kubeletOf }, show));
-  const excuse = chosen === 'none' ? DISABLED : NOT_ALLOWED;
-
+  const { cache, whole, namespaces, seesAllUsers, notes } = survey;
+  const allFacts = await factsOf(survey, request, connection.api);
+  const usages = await usagesOf(allFacts, request, connection, survey, show);
+  const reviewer = new Reviewer(survey);
   const now = timestamp();
-  const entries = situations.map((facts): ClaimEntry => {
-    const previous = storedFor(facts.claim);
-    // What the controller met at the kubelet says more than that this command could not ask.
-    const explained = previous?.usage.reason !== undefined && !wasUnasked(previous.usage);
-    const readingOf: ReadingOf = measured ?? (() => (explained ? undefined : excuse));
-    const usage = usageOf(facts, readingOf, previous?.usage);
-    const status = statusOf(facts, { previous, now, usage, nearlyFullPercent });
+
+  const claims = allFacts.map((facts): ClaimEntry => {
+    const { claim } = facts;
+    const runtime = cache.get(StoredRuntimes, claim.metadata);
+    const previous = runtime && belongsTo(runtime, claim) ? runtime.status : undefined;
+    const usage = usages.of(facts, previous?.usage);
+    const { status } = statusOf(facts, {
+      previous,
+      now,
+      usage,
+      nearlyFullPercent: request.nearlyFullPercent,
+    });
     // To a controller, idleness begins when it first looks. A report that said so would show 0 s for all.
-    const known = status.idleSince !== now || previous?.idleSince === now;
-    return { claim: facts.claim, status: known ? status : { ...status, idleSince: undefined } };
+    const isKnown = status.idleSince !== now || previous?.idleSince === now;
+    return {
+      claim: {
+        ...claim,
+        className: claim.className && short(claim.className),
+        volumeName: claim.volumeName && short(claim.volumeName),
+      },
+      status: isKnown ? status : { ...status, idleSince: undefined },
+      accessModes: whole(PersistentVolumeClaim).get(keyOf(claim.metadata))?.spec?.accessModes ?? [],
+      growLimitBytes: facts.growLimitBytes(),
+      ...reviewer.ofClaim(facts, status),
+    };
   });
-  return { time: now, namespace, usageSource: source ?? 'none', claims: entries, volumes, moves, notes };
+
+  return {
+    ...{ time: now, usageSource: usages.source, claims, seesAllUsers, notes },
+    namespace: namespaces.length === 1 ? namespaces[0] : undefined,
+    volumes: volumesOf(survey, request, reviewer, now),
+    otherFindings: claimsMissing(cache)
+      .filter((claim) => hasClaim(request, survey, claim))
+      .map(({ namespace, name, finding }) => ({
+        kind: PersistentVolumeClaim.kind,
+        namespace,
+        name,
+        ...finding,
+      })),
+    // From the journals, since a move leaves its claim's name free for a moment.
+    moves: cache
+      .list(Volumes)
+      .flatMap(({ move }) => (move && hasClaim(request, survey, move.claim) ? move : [])),
+    headrooms: cache.list(Quotas).flatMap(headroomsOf),
+  };
+}
+
+async function factsOf(survey: Survey, request: Request, api: Api): Promise<ClaimFacts[]> {
+  const { cache, sees, others } = survey;
+  const othersByClaim = groupBy(
+    others.flatMap((view) => cache.list(view)),
+    ({ metadata: { namespace }, mounts }) => mounts.map(({ claimName: name }) => keyOf({ namespace, name })),
+  );
+  const all: ClaimFacts[] = [];
+  for (const claim of cache.list(Claims).filter(({ metadata }) => hasClaim(request, survey, metadata))) {
+    const seen = observe(claim, cache, sees);
+    const templates = [...seen.templates, ...(othersByClaim.get(keyOf(claim.metadata)) ?? [])];
+    const facts = { ...seen, templates, isPreview: request.isPreview };
+    all.push(sees(Volumes) ? await confirmVolume(facts, api) : facts);
+  }
+  return all;
+}
+
+function volumesOf(survey: Survey, scope: Scope, reviewer: Reviewer, now: string): VolumeEntry[] {
+  return unclaimedIn(survey.cache).flatMap((volume) => {
+    const { metadata, unclaimed } = volume;
+    const whole = survey.whole(PersistentVolume).get(metadata.name);
+    if (!whole || !hasVolume(scope, survey, whole, refOf(unclaimed.formerClaim ?? '').namespace)) return [];
+    const { name, creationTimestamp } = metadata;
+    const findings = [notReclaimed(volume, unclaimed, now) ?? []].flat();
+    return { name, creationTimestamp, ...unclaimed, ...reviewer.ofVolume(whole), findings };
+  });
 }

@@ -1,65 +1,71 @@
-import { ClaimUsers, type MoveSummary } from '@stowage/claims';
+import { ClaimUsers, otherWorkloads, ResourceQuota, Workloads, type Workload } from '@stowage/claims';
 import {
+  keyOf,
   PersistentVolume,
   PersistentVolumeClaim,
-  refOf,
+  StatefulSet,
+  StorageClass,
   view,
-  type Cache,
   type Connection,
-  type LabelSelector,
+  type Kind,
+  type KubeObject,
+  type Snapshot,
   type View,
 } from '@stowage/reconcile';
-import type { Status } from '../api.ts';
-import { asClaim, type Claim } from '../facts/claim.ts';
-import { belongsTo, Runtimes } from '../facts/runtime.ts';
-import { asVolume, Volumes } from '../facts/volume.ts';
-import { unclaimedIn } from '../moves.ts';
+import { Claims } from '../facts/claim.ts';
+import { Runtimes } from '../facts/runtime.ts';
 import { observed } from '../observe.ts';
-import type { VolumeEntry } from './report.ts';
+import { Snapshots } from './snapshots.ts';
 
-const StoredRuntimes = { ...Runtimes, optional: true };
+export const StoredRuntimes = { ...Runtimes, optional: true };
+export const Quotas = view(ResourceQuota, {});
+
+/** The kinds of which the report reads more than the controller's views keep. */
+const WHOLE: readonly Kind[] = [PersistentVolumeClaim, PersistentVolume, StatefulSet, StorageClass];
 
 /** What the report lacks when the caller may not list a kind. Any other is a workload. */
 const WITHOUT: Record<string, string | undefined> = {
-  PersistentVolume: 'volumes without a claim, how far a move is, or rollouts that will hang',
-  VolumeAttachment: 'stale attachments',
+  PersistentVolume:
+    'volumes without a claim, reclaim policies, how far a move is, or rollouts that will hang',
+  VolumeAttachment: 'failed or stale attachments',
   CSIDriver: 'which drivers never attach, so a RolloutDeadlock may be false',
   PersistentVolumeClaimRuntime: "the controller's history",
-  StorageClass: 'classes that are missing',
+  StorageClass: 'why a claim is pending, or which can grow',
   Node: 'where the kubelets are, or nodes that are gone',
+  Namespace: 'a grow-limit that is set on a namespace',
+  Event: 'failures to provision or to mount',
+  ResourceQuota: 'quota headroom',
+  VolumeSnapshot: 'snapshots',
 };
 
-export interface Scope {
-  /** Absent for all namespaces. */
-  namespace: string | undefined;
-  selector: LabelSelector | undefined;
-}
-
 /** The cluster, as far as the caller may see it. */
-export interface Survey {
-  namespace: string | undefined;
-  cache: Cache;
+export interface Survey extends Pick<Snapshot, 'cache' | 'assume'> {
+  /** Empty for all. */
+  namespaces: readonly string[];
   sees: (view: View) => boolean;
-  claims: Claim[];
-  volumes: VolumeEntry[];
-  moves: MoveSummary[];
-  /** What the controller has stored for this very claim. */
-  storedFor: (claim: Claim) => Status | undefined;
+  /** The objects of a kind in {@link WHOLE}, by their keys. */
+  whole: <T extends KubeObject>(kind: Kind<T>) => ReadonlyMap<string, T>;
+  /** The kinds of workload that the controller does not watch. */
+  others: View<Workload>[];
+  seesAllUsers: boolean;
   notes: string[];
 }
 
 export async function survey(
   connection: Connection,
-  scope: Scope,
+  namespaces: readonly string[],
   show: (progress: string) => void,
 ): Promise<Survey> {
-  const { namespace, selector: labels } = scope;
-  const Claims = view(PersistentVolumeClaim, { labels, project: asClaim });
-  const ChosenVolumes = labels ? view(PersistentVolume, { labels, project: asVolume }) : Volumes;
-  const sources = [...new Set<View>([Claims, ChosenVolumes, StoredRuntimes, ...observed])];
-  const { cache, forbidden } = await connection.snapshot({
+  const others = await otherWorkloads(connection.api);
+  const sources: View[] = [Claims, StoredRuntimes, Quotas, Snapshots, ...observed, ...others];
+  const whole = new Map(WHOLE.map(({ kind }) => [kind, new Map<string, KubeObject>()]));
+  const { cache, forbidden, assume } = await connection.snapshot({
     sources,
-    namespaces: namespace ? [namespace] : [],
+    namespaces,
+    onObject: (object) => {
+      const { managedFields, ...metadata } = object.metadata;
+      whole.get(object.kind ?? '')?.set(keyOf(metadata), { ...object, metadata });
+    },
     onProgress: (objects) => show(`Read ${objects} objects`),
   });
   const sees = (source: View): boolean => !forbidden.includes(source);
@@ -69,32 +75,20 @@ export async function survey(
     .filter((source) => !sees(source))
     .map(({ of }) => of.plural)
     .join(' or ');
-  if (vital && namespace)
-    throw new Error(`You may not list ${vital} in namespace ${namespace}. Choose another with -n`);
+  if (vital && namespaces.length > 0)
+    throw new Error(
+      `You may not list ${vital} in namespace ${namespaces.join(' or ')}. Choose another with -n`,
+    );
   if (vital) {
-    const own = await survey(connection, { ...scope, namespace: connection.namespace }, show);
+    const own = await survey(connection, [connection.namespace], show);
     const note = `You may not list ${vital} in all namespaces, so this is only ${connection.namespace}.`;
     return { ...own, notes: [note, ...own.notes] };
   }
 
   return {
-    ...{ namespace, cache, sees },
-    claims: cache.list(Claims),
-    volumes: unclaimedIn(ChosenVolumes, cache).flatMap(
-      ({ metadata: { name, creationTimestamp }, unclaimed }) => {
-        const wanted = !namespace || refOf(unclaimed.formerClaim ?? '').namespace === namespace;
-        return wanted ? { name, creationTimestamp, ...unclaimed } : [];
-      },
-    ),
-    // From the journals, since a move leaves its claim's name free for a moment.
-    moves: cache.list(Volumes).flatMap(({ move }) => {
-      const wanted = move && (!namespace || move.claim.namespace === namespace);
-      return wanted && (!labels || cache.get(Claims, move.claim)) ? move : [];
-    }),
-    storedFor: (claim) => {
-      const runtime = cache.get(StoredRuntimes, claim.metadata);
-      return runtime && belongsTo(runtime, claim) ? runtime.status : undefined;
-    },
+    ...{ namespaces, cache, assume, sees, others },
+    whole: <T>({ kind }: Kind) => whole.get(kind) as Map<string, T>,
+    seesAllUsers: [...Object.values(Workloads), ...others].every(sees),
     notes: notesOn(sources.filter((source) => !sees(source))),
   };
 }
@@ -109,7 +103,9 @@ function notesOn(forbidden: readonly View[]): string[] {
       WITHOUT[kind] ? `You may not list ${plural}, so this cannot show ${WITHOUT[kind]}.` : [],
     ),
     ...(workloads.length > 0
-      ? [`You may not list ${workloads.join(', ')}, so a claim that only these name shows as Unreferenced.`]
+      ? [
+          `You may not list ${workloads.join(', ')}, so a claim that only these name shows as Unreferenced, and nothing as freeable.`,
+        ]
       : []),
   ];
 }

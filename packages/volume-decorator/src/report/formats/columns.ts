@@ -1,27 +1,23 @@
 import { sizeText } from '@stowage/kubelet-stats';
 import type { Cell, Style } from '@stowage/reconcile';
-import type { Reference, Status } from '../../api.ts';
-import { percentOfBytes, percentOfInodes } from '../../decisions/fullness.ts';
-import { isNearlyFull, type ClaimEntry, type Report, type VolumeEntry } from '../report.ts';
+import type { Status } from '../../api.ts';
+import { percentOfBytes, percentOfInodes } from '../../decisions/percent.ts';
+import type { ClaimEntry, Report, VolumeEntry } from '../report.ts';
+import { isNearlyFull } from '../select.ts';
+import type { Grouping, Total } from '../totals.ts';
+import { ageText, effectOf, helmOf, nameOf, secondsBetween, type Freeable } from './words.ts';
 
 const BAR = 8;
 const NONE: Cell = { text: '-', style: 'dim' };
 const UNKNOWN: Cell = { text: '?', style: 'dim' };
-const SECONDS = [
-  ['y', 31_536_000],
-  ['d', 86_400],
-  ['h', 3600],
-  ['m', 60],
-] as const;
-const SHORT_KINDS = new Map(
-  Object.entries({ Deployment: 'deploy', StatefulSet: 'sts', DaemonSet: 'ds', ReplicaSet: 'rs' }),
-);
 
 export interface Column<Row> {
   title: string;
   cell: (row: Row) => Cell;
   right?: boolean;
   weight?: number;
+  /** What a page sorts by, where the text will not do. */
+  measure?: (row: Row) => number | undefined;
 }
 
 export function claimColumns({ namespace, time }: Report, wide: boolean): Column<ClaimEntry>[] {
@@ -38,30 +34,34 @@ export function claimColumns({ namespace, time }: Report, wide: boolean): Column
       weight: 3,
       cell: ({ status }) => firstOf(status.workloads.map(nameOf), status.totals.workloads),
     },
-    { title: 'SIZE', right: true, cell: ({ claim }) => sizeOf(claim.capacityBytes) },
-    { title: 'USAGE', cell: ({ status }) => usageBar(status) },
+    bytesColumn('SIZE', ({ claim }) => claim.capacityBytes ?? claim.requestedBytes),
     {
-      title: 'IDLE',
-      right: true,
-      cell: ({ status }) => (status.use === 'InUse' ? NONE : age(status.idleSince, time)),
+      title: 'USAGE',
+      cell: ({ status }) => usageBar(status),
+      measure: ({ status }) => percentOfBytes(status.usage),
     },
+    ageColumn('IDLE', time, ({ status }) => status.use !== 'InUse' && status.idleSince),
   ];
   const more: Column<ClaimEntry>[] = [
     {
       title: 'INODES',
       right: true,
       cell: ({ status }) => percentOfInodes(status.usage)?.toString().concat('%') ?? NONE,
+      measure: ({ status }) => percentOfInodes(status.usage),
     },
-    {
-      title: 'SAMPLED',
-      right: true,
-      cell: ({ status }) => (status.usage.time ? age(status.usage.time, time) : NONE),
-    },
+    ageColumn('SAMPLED', time, ({ status }) => status.usage.time ?? false),
     { title: 'NODES', cell: ({ status }) => firstOf(status.mountedNodes, status.totals.mountedNodes) },
     { title: 'LAST USED BY', cell: ({ status }) => (status.lastUsedBy ? nameOf(status.lastUsedBy) : NONE) },
     { title: 'CLASS', cell: ({ claim }) => claim.className || NONE },
     { title: 'VOLUME', cell: ({ claim }) => claim.volumeName || NONE },
-    { title: 'AGE', right: true, cell: ({ claim }) => age(claim.metadata.creationTimestamp, time) },
+    ageColumn('AGE', time, ({ claim }) => claim.metadata.creationTimestamp),
+    {
+      title: 'FULL IN',
+      right: true,
+      cell: ({ status }) => (status.fullAt ? ageText(time, status.fullAt) : NONE),
+      measure: ({ status }) => (status.fullAt ? secondsBetween(time, status.fullAt) : undefined),
+    },
+    bytesColumn('GROWS TO', ({ growLimitBytes }) => growLimitBytes),
   ];
   return [...(namespace ? [] : [place]), ...usual, ...(wide ? more : [])];
 }
@@ -69,17 +69,52 @@ export function claimColumns({ namespace, time }: Report, wide: boolean): Column
 export function volumeColumns({ time }: Report, wide: boolean): Column<VolumeEntry>[] {
   const usual: Column<VolumeEntry>[] = [
     { title: 'VOLUME WITHOUT A CLAIM', weight: 4, cell: ({ name }) => name },
-    { title: 'SIZE', right: true, cell: ({ capacityBytes }) => sizeOf(capacityBytes) },
+    bytesColumn('SIZE', ({ capacityBytes }) => capacityBytes),
     { title: 'CLASS', weight: 1, cell: ({ storageClass }) => storageClass || NONE },
     { title: 'FORMER CLAIM', weight: 3, cell: ({ formerClaim }) => formerClaim ?? NONE },
-    { title: 'AGE', right: true, cell: ({ creationTimestamp }) => age(creationTimestamp, time) },
+    ageColumn('AGE', time, ({ creationTimestamp }) => creationTimestamp),
     { title: 'WHY KEPT', cell: ({ reason }) => reason },
   ];
   const more: Column<VolumeEntry>[] = [
-    { title: 'IDLE', right: true, cell: ({ unclaimedSince }) => age(unclaimedSince, time) },
+    ageColumn('IDLE', time, ({ unclaimedSince }) => unclaimedSince),
     { title: 'DETAIL', cell: ({ detail }) => detail ?? NONE },
+    { title: 'WHY NEEDED', cell: ({ whyNeeded }) => whyNeeded ?? NONE },
   ];
   return wide ? [...usual, ...more] : usual;
+}
+
+export function freeableColumns({ time }: Report): Column<Freeable>[] {
+  return [
+    { title: 'CAN GO', weight: 1, cell: ({ name }) => name },
+    bytesColumn('SIZE', ({ capacityBytes }) => capacityBytes),
+    ageColumn('IDLE', time, ({ idleSince }) => idleSince),
+    { title: 'DELETING IT', cell: effectOf },
+    {
+      title: 'SNAPSHOTS',
+      right: true,
+      cell: ({ snapshots }) => (snapshots ? String(snapshots.length) : UNKNOWN),
+      measure: ({ snapshots }) => snapshots?.length,
+    },
+    { title: 'HELM', weight: 1, cell: (row) => helmOf(row) ?? NONE },
+    { title: 'DISK', weight: 1, cell: ({ disk }) => disk ?? UNKNOWN },
+  ];
+}
+
+export function totalColumns(by: Grouping): Column<Total>[] {
+  const countColumn = (title: string, measure: (total: Total) => number): Column<Total> => ({
+    ...{ title, measure, right: true },
+    cell: (total) => String(measure(total)),
+  });
+  return [
+    { title: by.replace('label=', '').toUpperCase(), weight: 1, cell: ({ group }) => group || '<none>' },
+    countColumn('CLAIMS', ({ claims }) => claims),
+    countColumn('UNCLAIMED', ({ unclaimedVolumes }) => unclaimedVolumes),
+    bytesColumn('REQUESTED', ({ requestedBytes }) => requestedBytes),
+    bytesColumn('USED', ({ usedBytes }) => usedBytes, UNKNOWN),
+    countColumn('MEASURED', ({ measuredClaims }) => measuredClaims),
+    bytesColumn('FREEABLE', ({ freeableBytes }) => freeableBytes, UNKNOWN),
+    bytesColumn('QUOTA LEFT', ({ quotaHeadroomBytes }) => quotaHeadroomBytes),
+  ];
 }
 
 function usageBar(status: Status): Cell {
@@ -93,28 +128,40 @@ function usageBar(status: Status): Cell {
   };
 }
 
-function styleOf({ findings, statuses, use }: Status): Style | undefined {
-  if (findings.length > 0 || statuses.includes('Lost')) return 'red';
+function styleOf({ findings, use }: Status): Style | undefined {
+  if (findings.some(({ severity }) => severity !== 'info')) return 'red';
   return use === 'Leftover' || use === 'Unreferenced' ? 'yellow' : undefined;
-}
-
-/** As kubectl takes it. */
-function nameOf({ kind, name }: Reference): string {
-  return `${SHORT_KINDS.get(kind) ?? kind.toLowerCase()}/${name}`;
 }
 
 function firstOf([first]: readonly string[], total: number): Cell {
   return total > 1 ? `${first ?? ''} +${total - 1}` : (first ?? NONE);
 }
 
-function sizeOf(bytes: number | undefined): Cell {
-  return bytes === undefined ? NONE : sizeText(bytes);
+function bytesColumn<Row>(
+  title: string,
+  measure: (row: Row) => number | undefined,
+  absent = NONE,
+): Column<Row> {
+  const cell = (row: Row): Cell => {
+    const bytes = measure(row);
+    return bytes === undefined ? absent : sizeText(bytes);
+  };
+  return { title, cell, measure, right: true };
 }
 
-/** In the largest unit of which there are two. */
-function age(since: string | undefined, now: string): Cell {
-  if (since === undefined) return UNKNOWN;
-  const seconds = Math.max(0, Date.parse(now) - Date.parse(since)) / 1000;
-  const [unit, length] = SECONDS.find(([, length]) => seconds >= 2 * length) ?? ['s', 1];
-  return `${Math.floor(seconds / length)}${unit}`;
+/** The time is `false` where there is none, and absent where it is unknown. */
+function ageColumn<Row>(
+  title: string,
+  now: string,
+  timeOf: (row: Row) => string | false | undefined,
+): Column<Row> {
+  const cell = (row: Row): Cell => {
+    const time = timeOf(row);
+    return time ? ageText(time, now) : time === false ? NONE : UNKNOWN;
+  };
+  const measure = (row: Row): number | undefined => {
+    const time = timeOf(row);
+    return time ? secondsBetween(time, now) : undefined;
+  };
+  return { title, cell, measure, right: true };
 }

@@ -1,8 +1,10 @@
 import { printable } from '@stowage/reconcile';
 import { stringify } from 'csv-stringify/sync';
-import type { Reference } from '../../api.ts';
-import { percentOfBytes, percentOfInodes } from '../../decisions/fullness.ts';
-import type { ClaimEntry, Report, VolumeEntry } from '../report.ts';
+import type { Finding, Reference } from '../../api.ts';
+import { percentOfBytes, percentOfInodes } from '../../decisions/percent.ts';
+import { sentenceOf } from '../../findings/finding.ts';
+import type { ClaimEntry, Located, Report, Review, VolumeEntry } from '../report.ts';
+import { totalsOf, type Grouping } from '../totals.ts';
 
 const COLUMNS = [
   ...[
@@ -17,19 +19,34 @@ const COLUMNS = [
   ],
   ...['usedBytes', 'usedPercent', 'inodesPercent', 'usageTime', 'usageReason'],
   ...['workloads', 'nodes', 'lastUsedBy', 'findings', 'volume', 'formerClaim', 'detail'],
+  ...['labels', 'requestedBytes', 'severity', 'fullAt', 'growLimitBytes', 'freeable', 'whyNeeded'],
+  ...['reclaimPolicy', 'disk', 'snapshots', 'helmRelease', 'helmKeeps'],
 ] as const;
+const TOTAL_COLUMNS = [
+  ...['group', 'claims', 'unclaimedVolumes', 'requestedBytes', 'usedBytes', 'measuredClaims'],
+  ...['freeableBytes', 'quotaHeadroomBytes'],
+];
 
-type Row = Partial<Record<(typeof COLUMNS)[number], string | number>>;
+type Row = Partial<Record<(typeof COLUMNS)[number], string | number | boolean>>;
 
-/** One table of claims and unclaimed volumes. No cell can run as a formula, or hold a control character. */
-export function asCsv({ claims, volumes }: Report): string {
-  return stringify([...claims.map(claimRow), ...volumes.map(volumeRow)], {
-    columns: COLUMNS,
+/** One table of claims and unclaimed volumes, or of their totals. */
+export function asCsv(report: Report, by?: Grouping): string {
+  const { claims, volumes, otherFindings } = report;
+  return by
+    ? csvOf(TOTAL_COLUMNS, totalsOf(report, by))
+    : csvOf(COLUMNS, [...claims.map(claimRow), ...volumes.map(volumeRow), ...otherFindings.map(findingRow)]);
+}
+
+/** No cell can run as a formula, or hold a control character. */
+function csvOf(columns: readonly string[], rows: object[]): string {
+  return stringify(rows, {
+    columns,
     header: true,
     eof: false,
     escape_formulas: true,
     // A spreadsheet may trim a cell, and in many countries splits at semicolons.
     cast: {
+      boolean: String,
       string: (text) =>
         printable(text)
           .trim()
@@ -38,7 +55,8 @@ export function asCsv({ claims, volumes }: Report): string {
   }).trimEnd();
 }
 
-function claimRow({ claim, status }: ClaimEntry): Row {
+function claimRow(entry: ClaimEntry): Row {
+  const { claim, status, growLimitBytes } = entry;
   const { namespace, name, creationTimestamp } = claim.metadata;
   const { usage, totals } = status;
   return {
@@ -55,17 +73,54 @@ function claimRow({ claim, status }: ClaimEntry): Row {
     workloads: listOf(status.workloads.map(nameOf), totals.workloads),
     nodes: listOf(status.mountedNodes, totals.mountedNodes),
     lastUsedBy: status.lastUsedBy && nameOf(status.lastUsedBy),
-    findings: status.findings.map(({ reason }) => reason).join(' '),
     volume: claim.volumeName,
-    detail: [
-      ...(status.move ? [`${status.move}.`] : []),
-      ...status.findings.map(({ message }) => message),
-    ].join(' '),
+    requestedBytes: claim.requestedBytes,
+    fullAt: status.fullAt,
+    growLimitBytes,
+    ...findingCells(status.findings, status.move && `${status.move}.`),
+    ...reviewCells(entry),
   };
 }
 
-function volumeRow({ reason, unclaimedSince, ...fields }: VolumeEntry): Row {
-  return { kind: 'PersistentVolume', state: reason, idleSince: unclaimedSince, ...fields };
+function volumeRow(entry: VolumeEntry): Row {
+  const { name, reason, storageClass, capacityBytes, creationTimestamp, formerClaim } = entry;
+  return {
+    ...{ kind: 'PersistentVolume', name, storageClass, capacityBytes, creationTimestamp, formerClaim },
+    ...{ state: reason, idleSince: entry.unclaimedSince },
+    ...findingCells(entry.findings, entry.detail),
+    ...reviewCells(entry),
+  };
+}
+
+function findingRow(finding: Located): Row {
+  return { kind: finding.kind, namespace: finding.namespace, name: finding.name, ...findingCells([finding]) };
+}
+
+function findingCells(findings: readonly Finding[], detail?: string): Row {
+  return {
+    findings: findings.map(({ reason }) => reason).join(' '),
+    severity: findings[0]?.severity,
+    detail: [detail ?? [], findings.map(sentenceOf)].flat().join(' '),
+  };
+}
+
+function reviewCells({
+  labels,
+  snapshots,
+  freeable,
+  whyNeeded,
+  reclaimPolicy,
+  disk,
+  helmRelease,
+  helmKeeps,
+}: Review): Row {
+  return {
+    ...{ freeable, whyNeeded, reclaimPolicy, disk, helmRelease, helmKeeps },
+    labels: Object.entries(labels)
+      .map((pair) => pair.join('='))
+      .join(','),
+    snapshots: snapshots?.length,
+  };
 }
 
 function nameOf({ kind, name }: Reference): string {

@@ -1,26 +1,41 @@
-import { sizeText } from '@stowage/kubelet-stats';
-import { keyOf, paint, printable, table, type Style } from '@stowage/reconcile';
-import { wrapAnsi } from 'fast-wrap-ansi';
+import { keyOf, paint, printable, type Style } from '@stowage/reconcile';
+import type { Severity } from '../../api.ts';
 import { NOT_MOUNTED } from '../../decisions/usage.ts';
 import { WHY_KEPT } from '../../facts/unclaimed.ts';
-import { unusedBytes, type Report } from '../report.ts';
-import { claimColumns, volumeColumns, type Column } from './columns.ts';
+import { findingsIn, type Report } from '../report.ts';
+import { totalsOf, type Grouping } from '../totals.ts';
+import { claimColumns, freeableColumns, totalColumns, volumeColumns } from './columns.ts';
+import { legend, paragraphs, prose, tableOf, type TextOptions } from './terminal.ts';
+import { freeableIn, freeableText, subjectOf } from './words.ts';
 
-/** Longer lines of prose are hard to read, however wide the terminal. */
-const PROSE = { widest: 100, narrowest: 20 };
+const STYLES: Record<Severity, Style> = { critical: 'red', warning: 'yellow', info: 'bold' };
 
-export interface TextOptions {
-  columns: number;
-  colour: boolean;
-  /** More columns, and none of them cut. */
-  wide: boolean;
+export function asText(report: Report, page: TextOptions): string {
+  return paragraphs(
+    ...[claims, moves, findings, volumes, freeable, total, notes].map((section) => section(report, page)),
+  );
 }
 
-export function asText(report: Report, options: TextOptions): string {
-  return [claims, moves, findings, volumes, total, notes]
-    .map((section) => section(report, options).join('\n'))
-    .filter(Boolean)
-    .join('\n\n');
+export function totalsAsText(report: Report, by: Grouping, page: TextOptions): string {
+  const totals = totalsOf(report, by);
+  if (totals.length === 0) return asText(report, page);
+  const isPartial = totals.some(({ claims, measuredClaims }) => measuredClaims < claims);
+  const hints = legend(page, [
+    totals.some(({ unclaimedVolumes }) => unclaimedVolumes > 0) &&
+      'REQUESTED includes the UNCLAIMED volumes.',
+    isPartial && 'USED is that of the MEASURED claims alone.',
+  ]);
+  return paragraphs(
+    [...tableOf(totalColumns(by), totals, page), ...hints],
+    total(report, page),
+    notes(report, page),
+  );
+}
+
+export function previewAsText(report: Report, page: TextOptions): string {
+  const lines = findings(report, page);
+  const none = prose('Nothing about storage stands in the way of these manifests.', page);
+  return paragraphs(lines.length > 0 ? lines : none, notes(report, page));
 }
 
 function claims(report: Report, page: TextOptions): string[] {
@@ -49,13 +64,17 @@ function moves(report: Report, page: TextOptions): string[] {
   return lines.length > 0 ? [paint('MOVES', 'bold', page), ...lines] : [];
 }
 
-function findings({ claims }: Report, page: TextOptions): string[] {
-  const lines = claims.flatMap(({ claim, status }) =>
-    status.findings.flatMap(({ reason, message }) => [
-      ...prose(`${keyOf(claim.metadata)}: ${reason}`, page, 'red'),
-      ...prose(message, page, undefined, '  '),
-    ]),
-  );
+export function findings(report: Report, page: TextOptions): string[] {
+  const lines = findingsIn(report).flatMap((finding) => [
+    ...prose(
+      `${subjectOf(finding)}: ${finding.reason} (${finding.severity})`,
+      page,
+      STYLES[finding.severity],
+    ),
+    ...prose(finding.message, page, undefined, '  '),
+    // In one piece, to be copied.
+    ...(finding.command ? [`    ${printable(finding.command)}`] : []),
+  ]);
   return lines.length > 0 ? [paint('FINDINGS', 'bold', page), ...lines] : [];
 }
 
@@ -71,46 +90,25 @@ function volumes(report: Report, page: TextOptions): string[] {
   ];
 }
 
+function freeable(report: Report, page: TextOptions): string[] {
+  const rows = freeableIn(report);
+  if (rows.length === 0) return [];
+  const scope = report.namespace ? `-n ${report.namespace}` : '-A';
+  return [
+    ...tableOf(freeableColumns(report), rows, page),
+    ...legend(page, [
+      rows.some(({ isClaim }) => !isClaim) &&
+        `To erase a pv with its disk: kubectl stowage cleanup ${scope} --released`,
+      rows.some(({ helmRelease }) => helmRelease) &&
+        'A Helm release that still lists a claim makes it again, empty, at its next upgrade.',
+    ]),
+  ];
+}
+
 function total(report: Report, page: TextOptions): string[] {
-  if (report.claims.length + report.volumes.length === 0) return [];
-  const { total, idle, leftover, unreferenced, unclaimed } = unusedBytes(report);
-  const parts = Object.entries({
-    Idle: idle,
-    Leftover: leftover,
-    Unreferenced: unreferenced,
-    'without a claim': unclaimed,
-  })
-    .filter(([, bytes]) => bytes > 0)
-    .map(([what, bytes]) => `${sizeText(bytes)} ${what}`);
-  return prose(
-    `Unused capacity: ${total > 0 ? `${sizeText(total)} (${parts.join(', ')})` : 'none'}`,
-    page,
-    'bold',
-  );
+  return report.claims.length + report.volumes.length > 0 ? prose(freeableText(report), page, 'bold') : [];
 }
 
-function notes(report: Report, page: TextOptions): string[] {
+export function notes(report: Report, page: TextOptions): string[] {
   return report.notes.flatMap((note) => prose(note, page, 'yellow'));
-}
-
-function legend(page: TextOptions, entries: (string | false)[]): string[] {
-  return entries.flatMap((entry) => (entry ? prose(entry, page, 'dim', '  ', '    ') : []));
-}
-
-function prose(text: string, page: TextOptions, style?: Style, indent = '', hanging = indent): string[] {
-  const columns = Math.max(Math.min(page.columns, PROSE.widest), PROSE.narrowest) - hanging.length;
-  return wrapAnsi(printable(text), columns, { hard: true })
-    .split('\n')
-    .map((line, i) => (i === 0 ? indent : hanging) + paint(line, style, page));
-}
-
-function tableOf<Row>(columns: readonly Column<Row>[], rows: readonly Row[], page: TextOptions): string[] {
-  const titles = columns.map(({ title }) => ({ text: title, style: 'bold' as const }));
-  const cells = rows.map((row) => columns.map(({ cell }) => cell(row)));
-  return table([titles, ...cells], {
-    columns,
-    gap: 2,
-    colour: page.colour,
-    width: page.wide ? Infinity : page.columns,
-  });
 }

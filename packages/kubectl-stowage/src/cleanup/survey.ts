@@ -1,0 +1,88 @@
+import {
+  ClaimUsers,
+  formerClaimOf,
+  HOME_USER,
+  isLeftByMove,
+  isToBeReclaimed,
+  Judge,
+  missingClaims,
+  otherWorkloads,
+  retainedSince,
+  Workloads,
+  type MissingClaim,
+} from '@stowage/claims';
+import {
+  keyOf,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  type Connection,
+  type View,
+} from '@stowage/reconcile';
+import type { Row } from './rows.ts';
+
+export interface Choice {
+  /** A volume by its name, or those from a namespace, or else all. */
+  name: string | undefined;
+  namespace: string | undefined;
+  olderThan: number;
+  released: boolean;
+  force: boolean;
+}
+
+/** Reads the cluster, and says what is to become of each chosen volume. */
+export async function survey(connection: Connection, choice: Choice): Promise<Row[]> {
+  const { name, namespace } = choice;
+  const volumes = await connection.api.list(PersistentVolume);
+  const chosen = volumes.filter(
+    (volume) =>
+      (isLeftByMove(volume) || isReleased(volume)) &&
+      volume.metadata.name === (name ?? volume.metadata.name) &&
+      (namespace === undefined || formerClaimOf(volume)?.namespace === namespace),
+  );
+  if (chosen.length === 0) return [];
+  // A claim of any namespace may name a volume.
+  const claims = await connection.api.list(PersistentVolumeClaim);
+  const unmoved = chosen.filter((volume) => !isLeftByMove(volume) && isAskedFor(choice));
+  const judge = new Judge(volumes, claims, await stillNamed(connection, unmoved, claims));
+  return chosen.map((volume) => ({ volume, ...verdictOn(volume, judge, choice) }));
+}
+
+/** A parked home is Released too, and has a command of its own. */
+function isReleased(volume: PersistentVolume): boolean {
+  const { metadata, status } = volume;
+  return status?.phase === 'Released' && !isToBeReclaimed(volume) && !metadata.annotations?.[HOME_USER];
+}
+
+/** Somebody chose `Retain` for such a volume, and nothing else has its data. */
+function isAskedFor({ name, released }: Choice): boolean {
+  return released || name !== undefined;
+}
+
+function verdictOn(volume: PersistentVolume, judge: Judge, choice: Choice): Omit<Row, 'volume'> {
+  const before = Date.now() - choice.olderThan * 1000;
+  if (choice.olderThan > 0 && !(Date.parse(retainedSince(volume) ?? '') <= before))
+    return { outcome: 'Recent' };
+  if (!isLeftByMove(volume) && !isAskedFor(choice)) return { outcome: 'Kept' };
+  const { kind, text } = judge.objectionTo(volume) ?? {};
+  if (!text || (kind === 'doubt' && choice.force)) return { outcome: 'Planned' };
+  const reason = kind === 'doubt' ? `${text}. To delete it anyway, name it, with --force` : text;
+  return { outcome: 'Refused', reason };
+}
+
+/** The claims that workloads name in vain, in the namespaces that the volumes came from. */
+async function stillNamed(
+  { api, snapshot }: Connection,
+  volumes: readonly PersistentVolume[],
+  claims: readonly PersistentVolumeClaim[],
+): Promise<MissingClaim[]> {
+  const namespaces = volumes.flatMap((volume) => formerClaimOf(volume)?.namespace ?? []);
+  if (namespaces.length === 0) return [];
+  const workloads = [...Object.values(Workloads), ...(await otherWorkloads(api))];
+  const sources: View[] = [ClaimUsers, ...workloads];
+  const { cache, forbidden } = await snapshot({ sources, namespaces });
+  const unseen = sources.filter((source) => forbidden.includes(source)).map(({ of }) => of.plural);
+  if (unseen.length > 0)
+    throw new Error(`You may not list ${unseen.join(', ')}, which may still need a Released volume`);
+  const existing = new Set(claims.map(({ metadata }) => keyOf(metadata)));
+  return missingClaims(cache, workloads, (claim) => existing.has(keyOf(claim)));
+}

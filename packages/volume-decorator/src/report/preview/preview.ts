@@ -1,0 +1,169 @@
+import {
+  asClaimUser,
+  classNameOf,
+  isLarger,
+  quotaProblem,
+  ResourceQuota,
+  sizeOf,
+  Workloads,
+  type ClaimSpec,
+} from '@stowage/claims';
+import {
+  Deployment,
+  keyOf,
+  PersistentVolumeClaim,
+  Pod,
+  StatefulSet,
+  StorageClass,
+  timestamp,
+  type Kind,
+  type KubeObject,
+} from '@stowage/reconcile';
+import type { Finding } from '../../api.ts';
+import { short } from '../../decisions/text.ts';
+import { Classes } from '../../facts/storage-class.ts';
+import { finding, kubectl } from '../../findings/finding.ts';
+import { findingsIn, type Located, type Report } from '../report.ts';
+import { Quotas, type Survey } from '../survey.ts';
+import { applied, claimsOf, pending, withReplicas, withStrategy, withTextSize } from './applied.ts';
+import type { Manifest } from './manifests.ts';
+import { claimChangeRefused, templateChangeRefused } from './refusals.ts';
+
+/** Every new claim waits for a while. */
+const ORDINARY = ['WaitingForPod', 'WaitingForScheduler', 'WaitingForProvisioner'];
+
+/** Puts manifests into a survey as if they were applied, so that the usual rules judge the result. */
+export class Preview {
+  /** The claims that the manifests make or name. */
+  readonly keys = new Set<string>();
+  readonly #survey: Survey;
+  readonly #now = timestamp();
+  readonly #classes: Map<string, StorageClass>;
+  readonly #refusals: Located[] = [];
+  /** By namespace, what would count against its quotas. */
+  readonly #demands = new Map<string, { added: ClaimSpec[]; freed: ClaimSpec[] }>();
+
+  constructor(survey: Survey, manifests: readonly Manifest[]) {
+    this.#survey = survey;
+    this.#classes = new Map(survey.whole(StorageClass));
+    const all = <T extends KubeObject>(kind: Kind<T>): T[] =>
+      manifests.flatMap((manifest) => (manifest.kind === kind ? (manifest.object as T) : []));
+
+    for (const manifest of all(StorageClass))
+      this.#classes.set(
+        manifest.metadata.name,
+        this.#assume(StorageClass, manifest, this.#classes.get(manifest.metadata.name)),
+      );
+    for (const manifest of all(ResourceQuota))
+      survey.assume(ResourceQuota, { ...survey.cache.get(Quotas, manifest.metadata), ...manifest });
+    all(PersistentVolumeClaim).forEach((claim) => this.#addClaim(claim));
+    for (const pod of all(Pod)) this.#name(pod, asClaimUser(this.#assume(Pod, pod)).mounts);
+    for (const view of Object.values(Workloads)) {
+      for (const manifest of all(view.of)) {
+        const existing = survey.cache.get(view, manifest.metadata);
+        const counted = withReplicas(manifest, existing?.replicas);
+        const object = this.#assume(
+          view.of,
+          view.of === Deployment ? withStrategy(counted as Deployment) : counted,
+          existing,
+        );
+        this.#name(object, view.project?.(object).mounts ?? []);
+        if (view.of === StatefulSet) this.#addSet(object as StatefulSet);
+      }
+    }
+    this.#checkQuotas();
+  }
+
+  /** The findings alone, since the rest of the report would pass a forecast off as fact. */
+  conclude(report: Report): Report {
+    const findings = findingsIn(report).filter(
+      ({ reason, severity }) => severity !== 'info' || !ORDINARY.includes(reason),
+    );
+    return { ...report, claims: [], moves: [], otherFindings: [...this.#refusals, ...findings] };
+  }
+
+  #assume<T extends KubeObject>(kind: Kind<T>, manifest: T, existing?: KubeObject): T {
+    const object = applied(manifest, existing, this.#now);
+    this.#survey.assume(kind, object);
+    return object;
+  }
+
+  #name({ metadata: { namespace } }: KubeObject, mounts: readonly { claimName: string }[]): void {
+    for (const { claimName: name } of mounts) this.keys.add(keyOf({ namespace, name }));
+  }
+
+  #addClaim(manifest: PersistentVolumeClaim): void {
+    const existing = this.#survey.whole(PersistentVolumeClaim).get(keyOf(manifest.metadata));
+    this.keys.add(keyOf(manifest.metadata));
+    if (!existing) return this.#create([applied(manifest, undefined, this.#now)]);
+    const spec = {
+      ...withTextSize(manifest).spec,
+      storageClassName: classNameOf(manifest) || manifest.spec?.storageClassName,
+    };
+    const refusal = claimChangeRefused(spec, existing, this.#classOf);
+    if (refusal) return this.#refuse(PersistentVolumeClaim, manifest, refusal);
+    const { added, freed } = this.#demandOf(manifest);
+    if (!isLarger(sizeOf(spec), sizeOf(existing.spec))) return;
+    added.push({ ...existing.spec, resources: spec.resources });
+    freed.push({ ...existing.spec });
+  }
+
+  #addSet(set: StatefulSet): void {
+    const { whole } = this.#survey;
+    const existing = whole(StatefulSet).get(keyOf(set.metadata));
+    const templates = set.spec?.volumeClaimTemplates?.map(withTextSize);
+    const wanted = { ...set, spec: set.spec && { ...set.spec, volumeClaimTemplates: templates } };
+    const refusal = existing && templateChangeRefused(wanted, existing, this.#classOf);
+    if (refusal) return this.#refuse(StatefulSet, set, refusal);
+    for (const claims of claimsOf(set)) {
+      const exists = ({ metadata }: KubeObject): boolean =>
+        whole(PersistentVolumeClaim).has(keyOf(metadata)) || this.keys.has(keyOf(metadata));
+      this.#create(claims.filter((claim) => !exists(claim)));
+      for (const { metadata } of claims.filter(exists)) this.keys.add(keyOf(metadata));
+    }
+  }
+
+  /** The claims are alike, so the first speaks for all. */
+  #create(manifests: readonly PersistentVolumeClaim[]): void {
+    const [first] = manifests;
+    if (!first) return;
+    const claim = pending({ ...first, metadata: { ...first.metadata, creationTimestamp: this.#now } }, [
+      ...this.#classes.values(),
+    ]);
+    this.#survey.assume(PersistentVolumeClaim, claim);
+    this.keys.add(keyOf(claim.metadata));
+    this.#demandOf(claim).added.push(...manifests.map(() => ({ ...claim.spec })));
+  }
+
+  #checkQuotas(): void {
+    const quotas = this.#survey.cache.list(Quotas);
+    for (const [namespace, demand] of this.#demands) {
+      for (const quota of quotas.filter(({ metadata }) => metadata.namespace === namespace)) {
+        const problem = quotaProblem([quota], demand);
+        const step = {
+          text: 'Raise it, or ask for less.',
+          command: kubectl('describe quota', quota.metadata),
+        };
+        if (problem)
+          this.#refuse(
+            ResourceQuota,
+            quota,
+            finding('critical', 'QuotaExceeded', `The ${problem} for these claims.`, step),
+          );
+      }
+    }
+  }
+
+  #demandOf({ metadata: { namespace = '' } }: KubeObject): { added: ClaimSpec[]; freed: ClaimSpec[] } {
+    const demand = this.#demands.get(namespace) ?? { added: [], freed: [] };
+    this.#demands.set(namespace, demand);
+    return demand;
+  }
+
+  #refuse({ kind }: Kind, { metadata: { namespace, name } }: KubeObject, refusal: Finding): void {
+    this.#refusals.push({ kind, namespace, name: short(name), ...refusal });
+  }
+
+  readonly #classOf = (name: string): StorageClass | 'unknown' | undefined =>
+    this.#survey.sees(Classes) ? this.#classes.get(name) : 'unknown';
+}
