@@ -24,7 +24,7 @@ test('npm start runs each demo, stays up for kubectl until Ctrl-C, and ignores t
 
   try {
     await eventually(() => output.includes('Ctrl-C') || demo.exitCode !== null, { withinMs: 500_000 });
-    expect(output).toContain('All demos passed.');
+    expect(output).toMatch(/All demos passed[^]*report -A[^]*binaries-pvc +Idle +nuxeo\/[^]*Could be freed/);
     const command = /^ {2}(\S.* --kubeconfig (\S+) get pvc.*)$/m.exec(output)!;
     expect(
       await execute('sh', ['-c', command[1]!], { env: { HOME: folder.path, PATH: process.env['PATH'] } }),

@@ -16,6 +16,18 @@ spec:
     - name: {{ print $name "-claims" | quote }}
       rules:
         {{- /* Each drops the pod's labels, so that a change of leader does not start an alert anew. */}}
+        - alert: ClaimDataAtRisk
+          expr: max by (namespace, persistentvolumeclaim, reason) (stowage_claim_finding{ {{- $job }}, reason=~"VolumeDeleting|VolumeLost", severity="critical"})
+          for: 5m
+          labels: { severity: critical }
+          annotations:
+            summary: Claim {{ $claim }} has the finding {{ $reason }}. See {{ $see }}
+        - alert: ClaimFillingUp
+          expr: max by (namespace, persistentvolumeclaim) (stowage_claim_finding{ {{- $job }}, reason="FillingUp", severity!="info"})
+          for: 30m
+          labels: { severity: warning }
+          annotations:
+            summary: Claim {{ $claim }} will be full within a week. See {{ $see }}
         - alert: ClaimNearlyFull
           expr: max by (namespace, persistentvolumeclaim, reason) (stowage_claim_finding{ {{- $job }}, reason=~"NearlyFull|NearlyOutOfInodes"})
           for: 5m
@@ -23,11 +35,12 @@ spec:
           annotations:
             summary: Claim {{ $claim }} is {{ $reason }}. See {{ $see }}
         - alert: ClaimIsStuck
-          expr: max by (namespace, persistentvolumeclaim, reason) (stowage_claim_finding{ {{- $job }}, reason=~"DeletionBlocked|MoveBlocked|ClassMissing|NodeGone|MultiAttach|SinglePodConflict|StaleAttachment|ResizeFailed"})
+          expr: max by (namespace, persistentvolumeclaim, reason) (stowage_claim_finding{ {{- $job }}, severity!="info", reason!~"VolumeDeleting|VolumeLost|FillingUp|Nearly.*|RolloutDeadlock|AccessModeConflict|NodeCordoned"})
           for: 15m
           labels: { severity: warning }
           annotations:
-            summary: Claim {{ $claim }} has the finding {{ $reason }}. See {{ $see }}
+            {{- /* A claim that is missing has no runtime object. */}}
+            summary: Claim {{ $claim }} has the finding {{ $reason }}. See kubectl stowage report {{ $claim }}
         - alert: ClaimRolloutWillHang
           expr: max by (namespace, persistentvolumeclaim) (stowage_claim_finding{ {{- $job }}, reason="RolloutDeadlock"})
           for: 30m

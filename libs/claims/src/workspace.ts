@@ -9,6 +9,7 @@ export {
   COPYING,
   HOME_POOL,
   HOME_USER,
+  JOURNAL,
   MIGRATED_FROM,
   MIGRATING,
   MOVE_FINALIZER,
@@ -43,10 +44,10 @@ export {
   VolumeAttributesClass,
 } from './core/unbound.ts';
 export { PROTECTION } from './core/users.ts';
-export { isUnbindable } from './core/volumes.ts';
+export { isUnbindable, satisfies } from './core/volumes.ts';
 
 export { templateFor, type ClaimTemplate, type Consumer } from './workloads/consumers.ts';
-export { missingClaims, type MissingClaim } from './workloads/missing.ts';
+export { missingClaims, waitersIn, type MissingClaim, type WaitersFor } from './workloads/missing.ts';
 export { otherWorkloads } from './workloads/other-kinds.ts';
 export { ownersOf, topLevelOf, topLevelOfPod, type Owners, type TopLevel } from './workloads/owners.ts';
 export { cachedWorkloadsNaming, templateUses, workloadsNaming } from './workloads/uses.ts';
@@ -89,6 +90,6 @@ export { isMarkedByMove, moveSummaryOf, type MoveSummary } from './migrate/summa
 export { movedUidOf, refTo, volumeSpecOf } from './migrate/temporary.ts';
 export { planUndo } from './migrate/undo/plan.ts';
 
-export { formerClaimOf, isLeftByMove, Judge } from './released/judge.ts';
+export { formerClaimOf, isGoing, isLeftByMove, Judge } from './released/judge.ts';
 
 export { DEFAULT_MAX_RETAINED_VOLUMES } from './owned/retained.ts';

@@ -288,9 +288,36 @@ describe('the retained volume "a"', () => {
       [claim()],
       'shares its storage with volume c',
     ],
+    [
+      'stays if a CSI volume has the same cloud disk',
+      [
+        {
+          ...a,
+          spec: {
+            ...a.spec,
+            hostPath: undefined,
+            awsElasticBlockStore: { volumeID: 'aws://eu-west-1a/vol-1' },
+          },
+        },
+        inService,
+        { metadata: { name: 'c' }, spec: { csi: { driver: 'ebs.csi.aws.com', volumeHandle: 'vol-1' } } },
+      ],
+      [claim()],
+      'shares its storage with volume c',
+    ],
+    [
+      'stays if it failed to be reclaimed, and another lies in its folder',
+      [
+        { ...a, spec: { ...a.spec, persistentVolumeReclaimPolicy: 'Delete' }, status: { phase: 'Failed' } },
+        inService,
+        volume('c', { path: 'a/c' }),
+      ],
+      [claim()],
+      'shares its storage with volume c',
+    ],
   ])('%s', (_, volumes, claims, why) => {
     const { text, kind } =
-      new Judge(volumes as never, claims as never, []).objectionTo(volumes[0] as never) ?? {};
+      new Judge(volumes as never, claims as never).objectionTo(volumes[0] as never) ?? {};
     const verdict = text?.replace(', so this may be the only copy', kind === 'doubt' ? ' (--force)' : '');
     expect(verdict).toEqual(why && expect.stringContaining(why));
   });

@@ -108,7 +108,7 @@ async function shopIn(cluster: Cluster) {
   return {
     ...{ namespace, ended, claim, volumeOf, write, fill },
     start: (...args: string[]) => start(...args, '-n', namespace),
-    run: (...args: string[]) => ended(start(...args, '-n', namespace)),
+    run: (...args: string[]) => ended(start(...args, ...(args[0] === 'restore' ? [] : ['-n', namespace]))),
     /** The object that `-o json` prints, with the exit status. */
     async json(...args: string[]) {
       const words = [BIN, `--kubeconfig=${cluster.kubeconfig}`, ...args, '-n', namespace, '-ojson'];

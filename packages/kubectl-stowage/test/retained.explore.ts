@@ -89,6 +89,28 @@ test('a cleanup erases only the retained volume, and never frees it, through a f
   expect(writes).toEqual(['patch persistentvolumes former']);
 });
 
+test('a restore never frees the volume, and ends with it bound, through a fault at every write', async () => {
+  const ref = { namespace: await cluster.namespace(), name: 'data' };
+  const { writes } = await explore(cluster, {
+    ...{ operator: idle, observe: OBSERVED, faults: ['crash', 'lost-reply', 'lost-request'] },
+    invariants: {
+      'each volume is reserved': (world) =>
+        world.list(PersistentVolume).every(({ spec }) => spec!.claimRef?.uid),
+      'no volume goes': (world, before) =>
+        before.list(PersistentVolume).every(({ metadata }) => world.get(PersistentVolume, metadata)),
+    },
+    async steps({ api, command }) {
+      await afterMove({ api }, ref);
+      await command(plugin('restore', 'former', `--as=${ref.namespace}/earlier`));
+      expect(await api.get(PersistentVolumeClaim, { ...ref, name: 'earlier' })).toMatchObject({
+        spec: { volumeName: 'former' },
+        status: { phase: 'Bound' },
+      });
+    },
+  });
+  expect(writes).toContain('patch persistentvolumes former');
+});
+
 test('a home is one volume with its files, and reaches its returning user, after a crash at any write', async () => {
   await cluster.install(...crds);
   const namespace = await cluster.namespace();

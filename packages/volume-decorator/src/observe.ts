@@ -81,7 +81,7 @@ export function observe(claim: Claim, cache: Cache, sees: (view: View) => boolea
       phase === 'Pending' ? cache.find(provisioningFailures, metadata.uid).at(-1)?.message : undefined,
     mountErrors: volume ? mountErrorsOf(volume, pods, cache) : [],
     growLimitBytes: () => {
-      const set = templates.find((one) => templateUses({ ...one, mounts: [] }, claim).length > 0);
+      const set = templates.find((one) => templateUses({ ...one, mounts: [], clones: [] }, claim).length > 0);
       const namespace = cache.get(Namespaces, { name: metadata.namespace ?? '' });
       return Number(bytesOf(growLimitOf([claim, set, namespace, storageClass])?.value)) || undefined;
     },
@@ -90,7 +90,7 @@ export function observe(claim: Claim, cache: Cache, sees: (view: View) => boolea
 
 function mountErrorsOf(volume: Volume, pods: readonly ClaimUser[], cache: Cache): ClaimFacts['mountErrors'] {
   return pods.flatMap((pod) => {
-    const failures = pod.pending ? cache.find(mountFailures, pod.metadata.uid) : [];
+    const failures = pod.awaitsVolumes ? cache.find(mountFailures, pod.metadata.uid) : [];
     const failure = failures.findLast(({ message }) => message.includes(`volume "${volume.metadata.name}"`));
     return failure ? { pod, message: failure.message } : [];
   });

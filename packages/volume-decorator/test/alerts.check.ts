@@ -83,6 +83,8 @@ describe('volume-decorator', () => {
   const data = 'namespace="shop", persistentvolumeclaim="data"';
   const finding = (reason, values = '1x60', pod = 'a') =>
     series('claim_finding', `${data}, reason="${reason}"`, values, pod);
+  const rated = (reason, severity) =>
+    series('claim_finding', `${data}, reason="${reason}", severity="${severity}"`, '1x60');
   // The tests' clock starts at 0.
   const idle = (use, days) => [
     series('claim_use', `${data}, use="${use}"`, '1x60'),
@@ -108,6 +110,10 @@ describe('volume-decorator', () => {
       ['ClaimIsStuck'],
       [finding('MultiAttach', '1x54 stale'), finding('MultiAttach', '_x55 1x5', 'b')],
     ],
+    ['a deleted volume', ['ClaimDataAtRisk'], [rated('VolumeDeleting', 'critical')]],
+    ['a missing claim', ['ClaimIsStuck'], [rated('ClaimMissing', 'critical')]],
+    ['a volume that fills', ['ClaimFillingUp'], [rated('FillingUp', 'warning')]],
+    ['mere remarks', [], [rated('FillingUp', 'info'), rated('WaitingForPod', 'info')]],
     ['a short conflict', [], [finding('MultiAttach', '_x55 1x5')]],
     ['a rollout that will hang', ['ClaimRolloutWillHang'], [finding('RolloutDeadlock')]],
     ['a claim left over for 31 days', ['ClaimLongUnused'], idle('Leftover', 31)],

@@ -5,6 +5,7 @@ import { statusOf } from '../src/decisions/status.ts';
 import { NOT_MOUNTED } from '../src/decisions/usage.ts';
 import type { ClaimFacts } from '../src/facts/claim-facts.ts';
 import { asClaim } from '../src/facts/claim.ts';
+import { asClass } from '../src/facts/storage-class.ts';
 import { asVolume } from '../src/facts/volume.ts';
 import { claimSpec, podSpec } from './manifests.ts';
 
@@ -33,6 +34,9 @@ export const pod = (name: string, nodeName?: string, more: Partial<Pod> = {}) =>
 export const volume = (source: object = { csi: { driver: 'disk', volumeHandle: 'a' } }) =>
   asVolume({ metadata: meta('pv'), spec: source });
 
+export const storageClass = (fields = {}) =>
+  asClass({ metadata: meta('fast'), provisioner: 'disk', ...fields });
+
 /** By default, a bound ReadWriteOnce claim named `data` that nothing uses. */
 export const facts = ({
   workloads = [],
@@ -42,7 +46,14 @@ export const facts = ({
   volume: volume(),
   volumeIsGone: false,
   classIsMissing: false,
-  nodeIsGone: false,
+  namedVolume: undefined,
+  storageClass: undefined,
+  node: undefined,
+  clones: [],
+  provisioningError: undefined,
+  mountErrors: [],
+  isSingleNodeCluster: () => false,
+  growLimitBytes: () => undefined,
   isMoving: false,
   move: undefined,
   driver: undefined,
@@ -56,6 +67,6 @@ export const facts = ({
 export type Parts = Parameters<typeof facts>[0];
 
 export const judge = (parts: Parts, previous?: Status, now = NOW, usage: Usage = NOT_MOUNTED) =>
-  statusOf(facts(parts), { previous, now, usage, nearlyFullPercent: 90 });
+  statusOf(facts(parts), { previous, now, usage, nearlyFullPercent: 90 }).status;
 
 export const workload = (kind: keyof typeof Workloads, object) => Workloads[kind].project!(object);

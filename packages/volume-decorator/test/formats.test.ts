@@ -1,78 +1,19 @@
 import { describe, expect, jest, test } from '@jest/globals';
-import { Gi } from '@stowage/kubelet-stats/test/summaries.ts';
-import type { PersistentVolume } from '@stowage/reconcile';
+import { clipped } from '@stowage/reconcile';
 import fc from 'fast-check';
 import widthOf from 'fast-string-width';
-import type { Usage } from '../src/api.ts';
 import { NOT_MOUNTED } from '../src/decisions/usage.ts';
-import { asUnclaimed } from '../src/facts/unclaimed.ts';
 import { asCsv } from '../src/report/formats/csv.ts';
 import { asJson } from '../src/report/formats/json.ts';
 import { asText } from '../src/report/formats/text.ts';
 import { startProgress } from '../src/report/progress.ts';
-import { select, type Choice, type Report } from '../src/report/report.ts';
-import { claim, controlledBy, day, judge, meta, NOW, pod } from './claim-facts.ts';
-import { podSpec } from './manifests.ts';
+import { select, type Choice } from '../src/report/select.ts';
+import { groupingOf, totalsOf } from '../src/report/totals.ts';
+import { NOW } from './claim-facts.ts';
+import { entry, filled, home, reportOf, shop, unclaimed, volume } from './reports.ts';
 
 const ESCAPE = '\u001b';
 const PAGE = { wide: false, columns: 100, colour: false };
-const home = (user: string) => ({ annotations: { 'stowage.dev/pool': 'homes', 'stowage.dev/user': user } });
-
-const unclaimed = (phase: string, metadata = {}, spec: PersistentVolume['spec'] = {}) =>
-  asUnclaimed({
-    metadata: meta('pv', metadata),
-    spec: {
-      capacity: { storage: '5Gi' },
-      storageClassName: 'fast',
-      persistentVolumeReclaimPolicy: 'Retain',
-      claimRef: { namespace: 'shop', name: 'old', uid: 'uid-old' },
-      ...spec,
-    },
-    status: { phase, message: 'refused', lastPhaseTransitionTime: day(15) },
-  });
-
-const volume = (name: string, metadata = {}) => ({
-  name,
-  creationTimestamp: day(1),
-  ...unclaimed('Released', metadata)!,
-});
-
-const filled = (gibibytes: number, percent: number): Usage => ({
-  time: NOW,
-  usedBytes: (gibibytes * Gi * percent) / 100,
-  availableBytes: (gibibytes * Gi * (100 - percent)) / 100,
-});
-
-/** A claim of this size, with a pod of `user` or else idle since a day. */
-function entry(name: string, gibibytes: number, usage: Usage, user: string | number, namespace = 'shop') {
-  const conditions =
-    typeof user === 'number' ? [{ type: 'Unused', status: 'True', lastTransitionTime: day(user) }] : [];
-  const subject = claim({
-    metadata: meta(name, { namespace }),
-    status: { capacity: { storage: `${gibibytes}Gi` }, conditions },
-  });
-  const metadata = meta('p', { namespace, ...controlledBy('apps/v1', 'Deployment', String(user)) });
-  const pods =
-    typeof user === 'string' ? [pod('p', 'a', { metadata, spec: podSpec(name, { nodeName: 'a' }) })] : [];
-  return { claim: subject, status: judge({ claim: subject, pods }, undefined, NOW, usage) };
-}
-
-const reportOf = (parts: Partial<Report>): Report => ({
-  ...{ time: NOW, namespace: undefined, usageSource: 'kubelet', claims: [], volumes: [], notes: [] },
-  moves: [],
-  ...parts,
-});
-
-const shop = reportOf({
-  claims: [
-    entry('cache', 1, { reason: 'Unreachable', message: 'Node a is down.' }, 'web'),
-    entry('exports', 100, { ...filled(100, 25), ...NOT_MOUNTED }, 10),
-    entry('orders', 10, filled(10, 95), 'db'),
-    entry('trial', 2, NOT_MOUNTED, 2),
-  ],
-  volumes: [volume('home-1', home('student'))],
-  notes: ['You may not list cronjobs.'],
-});
 
 test.each<[string, string | undefined, ReturnType<typeof unclaimed>]>([
   ['Retained', undefined, unclaimed('Released')],
@@ -118,6 +59,7 @@ test.each<[Partial<Choice>, string]>([
   [{ sortBy: 'percent' }, 'orders exports cache trial home-1'],
   [{ sortBy: 'idle' }, 'trial exports cache orders home-1'],
   [{ unused: true }, 'exports trial home-1'],
+  [{ freeable: true }, 'exports trial'],
   [{ nearlyFull: true }, 'orders'],
   [{ nearlyFull: true, unused: true }, ''],
 ])('%j shows "%s"', (choice, names) => {
@@ -144,14 +86,20 @@ shop       trial    Unreferenced  -             2Gi  NotMounted             18d
   Unreachable: Node a is down.
 
 FINDINGS
-shop/orders: NearlyFull
-  The volume is 95% full, with 512Mi left. Delete data, or raise spec.resources.requests.storage.
+shop/orders: NearlyFull (warning)
+  The volume is 95% full, with 512Mi left. It does not grow by itself. Delete data, or grow the
+  claim.
+    kubectl stowage grow orders -n shop --size 15Gi
 
 VOLUME WITHOUT A CLAIM  SIZE  CLASS  FORMER CLAIM  AGE  WHY KEPT
 home-1                   5Gi  fast   shop/old      19d  ParkedHome
   ParkedHome: a user's home, which userdata-volumes keeps until they return.
 
-Unused capacity: 107Gi (102Gi Unreferenced, 5Gi without a claim)
+CAN GO         SIZE  IDLE  DELETING IT      SNAPSHOTS  HELM  DISK
+shop/exports  100Gi   10d  erases the disk          0  -     vol-exports
+shop/trial      2Gi   18d  erases the disk          0  -     vol-trial
+
+Could be freed: 102Gi. Another 5Gi has no pod, but is needed or spare.
 
 You may not list cronjobs.`);
   });
@@ -194,12 +142,51 @@ You may not list cronjobs.`);
         volumes: [{ ...volume(name, home(user)), storageClass: namespace, formerClaim: name }],
       });
       const table = asText(report, PAGE);
-      expect(table.split('\n').filter((line) => widthOf(line) > 100)).toEqual([]);
+      expect(
+        table.split('\n').filter((line) => widthOf(line) > 100 && !line.startsWith('    kubectl')),
+      ).toEqual([]);
       const all = [table, asText(report, { ...PAGE, wide: true }), asJson(report), asCsv(report)].join('');
       expect(all.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
-      expect(JSON.parse(asJson(report)).claims[0].workloads[0].name).toBe(user);
+      expect(JSON.parse(asJson(report)).claims[0].workloads[0].name).toBe(clipped(user, 253));
     });
     fc.assert(property, { seed: 1, numRuns: 40 });
+  });
+});
+
+describe('totals', () => {
+  const Gi = 2 ** 30;
+  const report = {
+    ...shop,
+    claims: [...shop.claims, entry('notes', 3, NOT_MOUNTED, 'web', 'lab')],
+    headrooms: [
+      { namespace: 'shop', className: undefined, bytes: 50 * Gi },
+      { namespace: 'shop', className: 'fast', bytes: 7 * Gi },
+    ],
+  };
+  const rows = (by: string, parts = {}) =>
+    totalsOf({ ...report, ...parts }, groupingOf(by)).map((total) =>
+      [total.group, total.requestedBytes, total.usedBytes, total.freeableBytes, total.quotaHeadroomBytes]
+        .map((value) => (typeof value === 'number' ? value / Gi : (value ?? '?')))
+        .join(' '),
+    );
+
+  test('count a released volume for its namespace, and never pass the unknown off as zero', () => {
+    expect(rows('Namespaces')).toEqual(['shop 118 34.5 102 50', 'lab 3 ? 0 ?']);
+    expect(rows('ns', { seesAllUsers: false })).toEqual(['shop 118 34.5 ? 50', 'lab 3 ? ? ?']);
+  });
+
+  test("give a class's headroom only where a quota bounds all its namespaces", () => {
+    expect([rows('class'), rows('class', { claims: shop.claims })]).toEqual([
+      ['fast 121 34.5 102 ?'],
+      ['fast 118 34.5 102 7'],
+    ]);
+  });
+
+  test('go by any label', () => {
+    expect([rows('label=team').slice(1, 4), rows('label=constructor')]).toEqual([
+      ['db 10 9.5 0 50', ' 5 ? 0 50', 'web 4 ? 0 ?'],
+      [' 121 34.5 102 ?'],
+    ]);
   });
 });
 
@@ -233,7 +220,7 @@ describe('CSV', () => {
     ['a,"b"\n=1', '"a,""b""\\u000a=1"'],
   ])('writes %j as %s', (detail, cell) => {
     const csv = asCsv(reportOf({ volumes: [{ ...volume('pv'), detail }] }));
-    expect(csv.slice(-cell.length - 1)).toBe(`,${cell}`);
+    expect(csv).toContain(`,shop/old,${cell},`);
   });
 });
 

@@ -1,5 +1,6 @@
 // The tests share one cluster, in which only one of them runs the controller.
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { CoreEvent } from '@stowage/claims';
 import { startKubelet } from '@stowage/kubelet-stats/test/kubelet.ts';
 import { Gi, Mi, volumeStats } from '@stowage/kubelet-stats/test/summaries.ts';
 import {
@@ -16,7 +17,10 @@ import { execFile } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { connectAs } from '../../../libs/reconcile/src/cli/command.ts';
 import { PersistentVolumeClaimRuntime as Runtime } from '../src/api.ts';
+import { Claims } from '../src/facts/claim.ts';
+import { observe, observed } from '../src/observe.ts';
 import { helpersFor, operatorWith } from './harness.ts';
 import { claimSpec, podSpec } from './manifests.ts';
 
@@ -133,7 +137,7 @@ test('with nothing installed, it prints plain text into a pipe', async () => {
     'shop       orders   InUse         pod/db            1Gi  ████████  95% 950Mi     -',
   ]);
   expect(stdout).toMatch(
-    /^shop\/orders: NearlyFull[^]*^pv-old +1Gi +- +lab\/old +\w+ +Retained[^]*^Unused capacity: 3Gi/m,
+    /^shop\/orders: NearlyFull[^]*^pv-old +1Gi +- +lab\/old +\w+ +Retained[^]*^Could be freed: 1Gi. Another 2Gi/m,
   );
 });
 
@@ -186,7 +190,8 @@ test('an empty namespace in the context means default, as it does to kubectl', a
 
 test('with rights in one namespace, it shows what it can and says what it cannot', async () => {
   const before = kubelet.requests.length;
-  const { claims, notes } = await json(tenant, '-A');
+  const { claims, notes, freeableBytes } = await json(tenant, '-A');
+  expect([claims[0].freeable, freeableBytes]).toEqual([false, undefined]);
   expect(claims).toMatchObject([
     { name: 'exports', statuses: ['Available'] },
     { name: 'orders', statuses: ['InUse'], usage: { reason: 'Forbidden' } },
@@ -207,6 +212,9 @@ test.each([
   [['-n', 'lab'], 1, 'You may not list persistentvolumeclaims or pods in namespace lab'],
   [['-n', 'shop', '-A'], 2, 'exclude each other'],
   [['-o', 'yaml'], 2, 'Expected one of table, wide, json, csv'],
+  [['orders', '-A'], 2, 'exclude each other'],
+  [['--by', 'team'], 2, 'label=KEY'],
+  [['pvc/odrers'], 1, 'There is no claim shop/odrers'],
   [['--nearly-full-percent=0.9'], 2, 'from 1 to 100'],
   [['--usage-source=none', '--kubelet-insecure-tls'], 2, 'has no effect'],
   [['--kubelet-certificate-authority', BIN], 2, 'Expected a file of PEM certificates'],
@@ -217,7 +225,7 @@ test.each([
 test("it agrees with the controller, and uses its history, but never a namesake's", async () => {
   await cluster.install(Runtime);
   const manager = await cluster.run(operatorWith({ usageSource: 'kubelet' }));
-  const { summary, idleAttachments, totals, workloads, ...stored } = (
+  const { summary, usageHistory, idleAttachments, totals, workloads, ...stored } = (
     await shows(orders, { usageBytes: 950 * Mi })
   ).status!;
   for (const claim of [exports, trial]) await shows(claim, { idleSince: expect.any(String) });
@@ -298,7 +306,7 @@ describe('during a move', () => {
     expect(stdout).toMatch(
       /^data +Moving [^]*^MOVES\nmoving\/data: Copying, from volume pv-data\n {2}Claim data/m,
     );
-    expect(stdout).toMatch(/^Unused capacity: none/m);
+    expect(stdout).toMatch(/^Could be freed: nothing.$/m);
     expect(stdout).not.toMatch(/FINDINGS|WITHOUT A CLAIM/);
     expect(await json(admin, '-n', namespace, '--unused')).toMatchObject({
       claims: [],
@@ -314,15 +322,19 @@ describe('during a move', () => {
 
   test.each([
     ['held up', { note: { text: 'the quota is full', blocked: true } }, 'the quota is full'],
-    [
-      'overdue',
-      { copier: { namespace, image: 'copier', deadlineSeconds: 0 } },
-      'kubectl stowage migrate data -n moving',
-    ],
+    ['overdue', { copier: { namespace, image: 'copier', deadlineSeconds: 0 } }, 'past its deadline'],
   ])('a move that is %s is a finding', async (_, fields, cause) => {
     await record(fields);
     expect((await json(admin, '-n', namespace)).claims).toMatchObject([
-      { findings: [{ reason: 'MoveBlocked', message: expect.stringContaining(cause) }] },
+      {
+        findings: [
+          {
+            reason: 'MoveBlocked',
+            message: expect.stringContaining(cause),
+            command: 'kubectl stowage migrate data -n moving',
+          },
+        ],
+      },
       { findings: [] },
     ]);
   });
@@ -354,5 +366,73 @@ test('it names a class that is missing, also in the beta annotation, and a node 
   expect((await json(blind, '-n', namespace)).claims).toMatchObject(none);
   await api.create(StorageClass, { metadata: { name: 'dsik' }, provisioner: 'example.org/none' });
   await api.create(Node, { metadata: { name: 'b', labels: { 'kubernetes.io/hostname': 'node-b' } } });
-  expect((await json(admin, '-n', namespace)).claims).toMatchObject(none);
+  expect((await json(admin, '-n', namespace)).findings).toMatchObject([{ reason: 'WaitingForProvisioner' }]);
+});
+
+test('one claim is described in full, and --fail-on goes by its worst finding', async () => {
+  const failing = (severity: string) =>
+    run(admin, 'shop/orders', '--usage-source=kubelet', `--fail-on=${severity}`);
+  const [lenient, strict] = [await failing('critical'), await failing('Warning')];
+  expect([lenient.status, strict.status, strict.stderr]).toEqual([
+    0,
+    1,
+    'Findings of severity warning or worse: 1\n',
+  ]);
+  expect(strict.stdout).toMatch(
+    /^Labels: +app=db$[^]*^Disk: +\/none$[^]*^Used by: +pod\/db$[^]*^Usage: +95%[^]*NearlyFull/m,
+  );
+  expect(strict.stdout).not.toContain('exports');
+});
+
+test('it knows of a grow-limit on the namespace, and of a mount that the kubelet failed at', async () => {
+  await cluster.kubectl('annotate', 'namespace', 'shop', 'stowage.dev/grow-limit=5Gi');
+  const involvedObject = { kind: 'Pod', namespace: 'shop', name: 'db', uid: database.metadata.uid };
+  for (const name of ['pv-orders', 'settings']) {
+    const message = `MountVolume.SetUp failed for volume "${name}" : no`;
+    await api.create(CoreEvent, {
+      metadata: { namespace: 'shop', name },
+      involvedObject,
+      reason: 'FailedMount',
+      message,
+    });
+  }
+  const { cache } = await (
+    await connectAs('test', { kubeconfig: admin }, new AbortController().signal)
+  ).snapshot({ sources: [Claims, ...observed] });
+  const facts = observe(cache.get(Claims, orders)!, cache);
+  expect([facts.growLimitBytes(), facts.mountErrors]).toMatchObject([
+    5 * Gi,
+    [{ message: expect.stringContaining('pv-orders') }],
+  ]);
+});
+
+test('a name of 200,000 bytes makes neither a large runtime object nor a large table', async () => {
+  const [namespace, long] = ['long', 'x'.repeat(200_000)];
+  await api.create(Namespace, { metadata: { name: namespace } });
+  const ownerReferences = [
+    { apiVersion: `${long}.org/v1`, kind: long, name: long, uid: long, controller: true },
+  ];
+  const claims = {
+    owned: { metadata: { ownerReferences } },
+    classy: { metadata: { annotations: { 'volume.beta.kubernetes.io/storage-class': long } } },
+    homely: { metadata: { annotations: { 'stowage.dev/pool': 'homes', 'stowage.dev/user': long } } },
+    named: { spec: { volumeName: long } },
+  };
+  for (const [name, { metadata, spec }] of Object.entries<{ metadata?: object; spec?: object }>(claims))
+    await api.create(PersistentVolumeClaim, {
+      metadata: { namespace, name, ...metadata },
+      spec: claimSpec(spec),
+    });
+  await api.create(Pod, { metadata: { namespace, name: 'p' }, spec: podSpec(long) });
+
+  const manager = await cluster.run(operatorWith());
+  for (const name of Object.keys(claims))
+    expect(
+      JSON.stringify((await shows({ namespace, name }, { statuses: ['Creating'] })).status).length,
+    ).toBeLessThan(3000);
+  await manager.stop();
+  for (const format of ['table', 'wide', 'csv', 'json', 'html']) {
+    const { stdout } = await run(admin, '-n', namespace, '-o', format);
+    expect([format, stdout.includes('ClaimMissing'), stdout.length < 20_000]).toEqual([format, true, true]);
+  }
 });

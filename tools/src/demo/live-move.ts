@@ -1,6 +1,6 @@
-import { eventually, execute } from '@stowage/testing';
-import { PLUGIN } from '../workspace.ts';
+import { eventually } from '@stowage/testing';
 import { Demo, type Setting } from './demo.ts';
+import { showPlugin } from './plugin.ts';
 
 /** Moves the volume of a running workload, with the real plugin. */
 export async function showLiveMove(setting: Setting, kubeconfig: string): Promise<void> {
@@ -12,14 +12,7 @@ export async function showLiveMove(setting: Setting, kubeconfig: string): Promis
   await demo.apply('1-ledger.yaml');
   await demo.read('-n ledger deploy/counter', '{.status.readyReplicas}', '1');
 
-  const command = 'migrate deploy/counter -n ledger --size 400Mi --evict --yes';
-  setting.print(`  $ kubectl stowage ${command}`);
-  const output = await execute(process.execPath, [
-    PLUGIN,
-    ...command.split(' '),
-    `--kubeconfig=${kubeconfig}`,
-  ]);
-  for (const line of output.trimEnd().split('\n')) demo.say(line);
+  await showPlugin(setting, kubeconfig, 'migrate deploy/counter -n ledger --size 400Mi --evict --yes');
   await eventually(async () => {
     demo.confirm(
       (await writers()).length === 2,

@@ -4,6 +4,7 @@ import { accountOf, commandOf } from '../bins.ts';
 import { say } from '../process.ts';
 import { CONTROLLER_NAMES, type ControllerName } from '../workspace.ts';
 import { quoted, stayUp } from './ending.ts';
+import { showReport } from './plugin.ts';
 import { runAllDemos } from './run.ts';
 
 /** The demo on a local control plane, with the bins as plain processes. Resolves to the exit status. */
@@ -32,11 +33,9 @@ async function play(cluster: Cluster, onlyOnce: boolean, signal: AbortSignal): P
     const print = (line: string): void => {
       if (!signal.aborted) say(line);
     };
-    const failed = await runAllDemos({
-      kubectl: (...args) => cluster.kubectl(...args),
-      hasNode: false,
-      print,
-    });
+    const setting = { kubectl: (...args: string[]) => cluster.kubectl(...args), hasNode: false, print };
+    const failed = await runAllDemos(setting);
+    await showReport(setting, cluster.kubeconfig);
     for (const name of failed)
       say(
         `\nThe end of the log of ${name}:\n${String(bins[CONTROLLER_NAMES.indexOf(name)]?.output().slice(-2000))}`,

@@ -4,6 +4,7 @@ import { exitAfter, say } from '../process.ts';
 import { HELM_4 } from '../toolsets.ts';
 import { quoted, stayUp } from './ending.ts';
 import { showLiveMove } from './live-move.ts';
+import { showReport } from './plugin.ts';
 import { runAllDemos } from './run.ts';
 
 await exitAfter(async () => {
@@ -26,6 +27,7 @@ await exitAfter(async () => {
   say('\nkubectl stowage');
   await showLiveMove(setting, cluster.kubeconfig);
   const failed = await runAllDemos(setting);
+  await showReport(setting, cluster.kubeconfig);
   if (process.argv.includes('--once')) return failed.length === 0 ? 0 : 1;
   const kubectl = `${quoted(cluster.kubectlPath)} --kubeconfig ${quoted(cluster.kubeconfig)}`;
   return stayUp([process.env['STOWAGE_ENTER'], kubectl].filter(Boolean).join(' '));

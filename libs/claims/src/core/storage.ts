@@ -89,6 +89,8 @@ function locate({ metadata, spec = {} }: PersistentVolume): Location {
   const onNode = hostPath ?? local;
   if (onNode) return folder(NODE, onNode.path);
   if (nfs) return folder(`nfs:${nfs.server}`, nfs.path);
+  const disk = cloudDiskOf(spec);
+  if (disk) return { system: `disk:${disk}`, path: '' };
   if (!csi) return { system: `volume:${metadata.name}`, path: '' };
 
   // The NFS and SMB drivers make each handle unique, even for one folder. They read attributes in any letter case.
@@ -99,6 +101,20 @@ function locate({ metadata, spec = {} }: PersistentVolume): Location {
   if (server && share) return folder(`nfs:${server}`, `${share}/${subdir}`);
   if (source?.startsWith('//')) return folder('smb', `${source}/${subdir}`);
   return { system: `csi:${csi.driver}:${csi.volumeHandle}`, path: '' };
+}
+
+/** A cloud's disk has two spellings, and a move to CSI by hand leaves a volume of each. */
+function cloudDiskOf(spec: NonNullable<PersistentVolume['spec']>): string | undefined {
+  const handleOf = (driver: string): string | undefined =>
+    spec.csi?.driver === driver ? spec.csi.volumeHandle : undefined;
+  const lastPart = (id: string | undefined): string | undefined => id?.split('/').at(-1);
+  return (
+    lastPart(spec.awsElasticBlockStore?.volumeID ?? handleOf('ebs.csi.aws.com')) ??
+    lastPart(spec.gcePersistentDisk?.pdName ?? handleOf('pd.csi.storage.gke.io')) ??
+    (spec.azureDisk?.diskURI ?? handleOf('disk.csi.azure.com'))?.toLowerCase() ??
+    spec.cinder?.volumeID ??
+    handleOf('cinder.csi.openstack.org')
+  );
 }
 
 function folder(system: string, path: string): Location {

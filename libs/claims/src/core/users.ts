@@ -1,4 +1,13 @@
-import { controllerOf, essentialsOf, indexBy, keyOf, Pod, view, type KubeObject } from '@stowage/reconcile';
+import {
+  conditionOf,
+  controllerOf,
+  essentialsOf,
+  indexBy,
+  keyOf,
+  Pod,
+  view,
+  type KubeObject,
+} from '@stowage/reconcile';
 
 /** A pod's volume that is backed by a claim. */
 interface ClaimMount {
@@ -15,8 +24,8 @@ export interface ClaimUser extends KubeObject {
   nodeName: string | undefined;
   /** Its phase is `Succeeded` or `Failed`. */
   finished: boolean;
-  /** Its phase is `Pending`, as it is until its volumes are mounted. */
-  pending: boolean;
+  /** It is pending, and its kubelet has yet to say that it has mounted all volumes and made the sandbox. */
+  awaitsVolumes: boolean;
 }
 
 /** Reduces a pod, from a live read say, to a {@link ClaimUser}. */
@@ -34,7 +43,8 @@ export function asClaimUser(pod: Pod): ClaimUser {
     }),
     nodeName: spec?.nodeName,
     finished: status?.phase === 'Succeeded' || status?.phase === 'Failed',
-    pending: status?.phase === 'Pending',
+    awaitsVolumes:
+      status?.phase === 'Pending' && conditionOf(pod, 'PodReadyToStartContainers')?.status !== 'True',
   };
 }
 

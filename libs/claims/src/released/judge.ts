@@ -15,7 +15,7 @@ import type { Journal } from '../migrate/journal-schema.ts';
 import { journalOn } from '../migrate/journal.ts';
 import { endedMoveOn } from '../migrate/retained.ts';
 import { movedUidOf } from '../migrate/temporary.ts';
-import type { MissingClaim } from '../workloads/missing.ts';
+import type { WaitersFor } from '../workloads/missing.ts';
 
 /** Why a volume is not deleted. A `doubt` can be overruled, and a `manual` one is for a person to erase. */
 export interface Objection {
@@ -40,21 +40,21 @@ export class Judge {
   readonly #homes: Map<string, PersistentVolume[]>;
   readonly #claims: Map<string, PersistentVolumeClaim>;
   readonly #claimsByVolume: Map<string, PersistentVolumeClaim[]>;
-  readonly #missing: Map<string, MissingClaim>;
+  readonly #waitersFor: WaitersFor;
   /** The names and UIDs of the claims that are being moved. */
   readonly #moving: Set<string>;
 
   constructor(
     volumes: readonly PersistentVolume[],
     claims: readonly PersistentVolumeClaim[],
-    missing: readonly MissingClaim[],
+    waitersFor: WaitersFor = () => [],
   ) {
     this.#byName = new Map(volumes.map((volume) => [volume.metadata.name, volume]));
     this.#byFolder = groupBy(volumes, enclosingKeysOf);
     this.#homes = groupBy(volumes.filter(isHome), (volume) => [storageKeyOf(volume)]);
     this.#claims = new Map(claims.map((claim) => [keyOf(claim.metadata), claim]));
     this.#claimsByVolume = groupBy(claims, ({ spec }) => [spec?.volumeName ?? '']);
-    this.#missing = new Map(missing.map((claim) => [keyOf(claim), claim]));
+    this.#waitersFor = waitersFor;
     const open = volumes
       .filter(({ metadata }) => metadata.labels?.[MIGRATING])
       .flatMap((volume) => journalOn(volume) ?? []);
@@ -64,7 +64,7 @@ export class Judge {
   objectionTo(volume: PersistentVolume): Objection | undefined {
     const need = this.#needOf(volume);
     if (need) return { kind: 'needed', text: need };
-    if (isToBeReclaimed(volume)) return undefined;
+    if (isGoing(volume)) return undefined;
     const doubt = this.#doubtAbout(volume);
     if (isProvisioned(volume)) return doubt === undefined ? undefined : { kind: 'doubt', text: doubt };
     if (doubt) return { kind: 'needed', text: doubt };
@@ -88,10 +88,10 @@ export class Judge {
   #needOf(volume: PersistentVolume): string | undefined {
     if (isHome(volume)) return "it is a user's home";
     if (this.isPartOfMove(volume)) return 'its claim is being moved';
-    if (isToBeReclaimed(volume)) return undefined;
+    if (isGoing(volume)) return undefined;
     const [claim] = this.#claimsByVolume.get(volume.metadata.name) ?? [];
     if (claim) return `claim ${keyOf(claim.metadata)} names it`;
-    if (volume.status?.phase !== 'Released' && !isUnbindable(volume))
+    if (!['Released', 'Failed'].includes(volume.status?.phase ?? '') && !isUnbindable(volume))
       return 'it is free, or reserved for a claim';
     const other = this.sharerOf(volume);
     return (
@@ -100,11 +100,9 @@ export class Judge {
   }
 
   #doubtAbout(volume: PersistentVolume): string | undefined {
-    const wanted = this.#missing.get(keyOf(formerClaimOf(volume) ?? { name: '' }));
-    if (wanted) {
-      const names = wanted.namedBy.map(({ kind, name }) => `${kind} ${name}`);
-      return `its claim is gone, but is still named by ${someOf(names)}`;
-    }
+    const former = formerClaimOf(volume);
+    const waiters = former && !this.#claims.has(keyOf(former)) ? this.#waitersFor(former) : [];
+    if (waiters.length > 0) return `its claim is gone, but is still named by ${someOf(waiters)}`;
     // A local disk's provisioner makes its Node the owner.
     const owner = volume.metadata.ownerReferences?.find(({ kind }) => kind !== 'Node');
     if (owner) return `${owner.kind} ${owner.name} owns it`;
@@ -138,6 +136,11 @@ export class Judge {
     const claim = this.#claims.get(keyOf(was));
     return claim?.status?.phase === 'Bound' && !isTerminating(claim) && pointsAt(volume, claim);
   }
+}
+
+/** Its storage is deleting it already. */
+export function isGoing(volume: PersistentVolume): boolean {
+  return isToBeReclaimed(volume) && volume.status?.phase !== 'Failed';
 }
 
 function isHome({ metadata }: PersistentVolume): boolean {

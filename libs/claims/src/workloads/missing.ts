@@ -2,6 +2,7 @@ import { keyOf, type Cache, type Ref, type View } from '@stowage/reconcile';
 import { groupBy } from '../core/group-by.ts';
 import { ClaimUsers } from '../core/users.ts';
 import { ownersOf, topLevelOf, topLevelOfPod, type TopLevel } from './owners.ts';
+import { cachedWorkloadsNaming, templateUses } from './uses.ts';
 import type { Workload } from './workload.ts';
 
 /** A claim that does not exist, though a pod or a template names it. */
@@ -31,4 +32,26 @@ export function missingClaims(
     const namedBy = [...new Map(tops.map(({ reference }) => [reference.uid, reference])).values()];
     return group[0] ? { ...group[0].claim, namedBy, hasPods: objects.some((by) => !('type' in by)) } : [];
   });
+}
+
+/** The workloads that would use a claim that does not exist, such as `Deployment web`. */
+export type WaitersFor = (claim: Required<Ref>) => string[];
+
+/** A StatefulSet counts too, unless it has been scaled down past that claim: it would start with an empty one. */
+export function waitersIn(
+  cache: Cache,
+  workloads: readonly View<Workload>[],
+  exists: (claim: Ref) => boolean,
+): WaitersFor {
+  const missing = new Map(
+    missingClaims(cache, workloads, exists).map((claim) => [keyOf(claim), claim.namedBy]),
+  );
+  return (metadata) => {
+    const sets = cachedWorkloadsNaming(cache, { metadata })
+      .filter(
+        (one) => one.replicas === 0 || templateUses(one, { metadata }).some(({ use }) => use === 'Idle'),
+      )
+      .map(({ type, metadata: { name } }) => ({ kind: type.kind, name }));
+    return (missing.get(keyOf(metadata)) ?? sets).map(({ kind, name }) => `${kind} ${name}`);
+  };
 }

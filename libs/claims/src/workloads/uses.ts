@@ -1,12 +1,12 @@
-import { indexBy, keyOf, type Api, type Cache, type KubeObject } from '@stowage/reconcile';
+import { indexBy, keyOf, type Api, type Cache, type KubeObject, type Ref } from '@stowage/reconcile';
 import { Workloads, type Workload } from './workload.ts';
 
 const setsByStem = indexBy(Workloads.StatefulSet, ({ metadata: { namespace }, claimTemplates }) =>
   claimTemplates?.stems.map((name) => keyOf({ namespace, name })),
 );
 const workloadsByClaim = Object.values(Workloads).map((workloads) =>
-  indexBy(workloads, ({ metadata: { namespace }, mounts }) =>
-    mounts.map(({ claimName }) => keyOf({ namespace, name: claimName })),
+  indexBy(workloads, ({ metadata: { namespace }, mounts, clones = [] }) =>
+    [...mounts.map(({ claimName }) => claimName), ...clones].map((name) => keyOf({ namespace, name })),
   ),
 );
 
@@ -17,10 +17,10 @@ interface TemplateUse {
 }
 
 /** How the workload's future pods would use the claim; empty if they would not. */
-export function templateUses(workload: Workload, { metadata }: KubeObject): TemplateUse[] {
+export function templateUses(workload: Workload, { metadata }: { metadata: Ref }): TemplateUse[] {
   if (workload.metadata.namespace !== metadata.namespace) return [];
-  const { mounts, claimTemplates, replicas = 1 } = workload;
-  const named = mounts
+  const { mounts, clones = [], claimTemplates, replicas = 1 } = workload;
+  const named = [...mounts, ...clones.map((claimName) => ({ claimName, readOnly: true }))]
     .filter(({ claimName }) => claimName === metadata.name)
     .map(({ readOnly }) => ({ use: 'Idle' as const, readOnly }));
 
@@ -42,7 +42,7 @@ export async function workloadsNaming(api: Api, claim: KubeObject): Promise<Work
 }
 
 /** The same from a cache of {@link Workloads}. */
-export function cachedWorkloadsNaming(cache: Cache, { metadata }: KubeObject): Workload[] {
+export function cachedWorkloadsNaming(cache: Cache, { metadata }: { metadata: Ref }): Workload[] {
   const name = splitOrdinal(metadata.name)?.stem;
   const key = keyOf(metadata);
   return [

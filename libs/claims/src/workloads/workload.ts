@@ -9,6 +9,7 @@ import {
   StatefulSet,
   view,
   type KubeObject,
+  type PersistentVolumeClaim,
   type Pod,
 } from '@stowage/reconcile';
 import { withGrowLimit } from '../core/grow-limit.ts';
@@ -19,6 +20,8 @@ export interface Workload extends KubeObject {
   replicas: number | undefined;
   /** The claims that its future pods would name. */
   mounts: { claimName: string; readOnly: boolean }[];
+  /** The claims from which its claim templates clone, if there are any. */
+  clones?: string[];
   /** A StatefulSet's own claims are named `<stem>-<ordinal>`. */
   claimTemplates?: { stems: string[]; firstOrdinal: number };
   /** An update stops no old pod until a new one is ready. */
@@ -60,7 +63,14 @@ function fromStatefulSet(set: StatefulSet): Workload {
   // A claim template replaces the pod's volume of the same name.
   const volumes = spec?.template.spec?.volumes?.filter(({ name }) => !names.includes(name));
   return {
-    ...workload('apps/v1', 'StatefulSet', set, spec?.replicas, { ...spec?.template.spec, volumes }),
+    ...workload(
+      'apps/v1',
+      'StatefulSet',
+      set,
+      spec?.replicas,
+      { ...spec?.template.spec, volumes },
+      spec?.volumeClaimTemplates,
+    ),
     metadata: withGrowLimit(set),
     claimTemplates: {
       stems: stemsOf(set),
@@ -101,7 +111,15 @@ function workload(
   object: KubeObject,
   replicas: number | undefined,
   template: Partial<Pod['spec']>,
+  claimTemplates: readonly Pick<PersistentVolumeClaim, 'spec'>[] = [],
 ): Workload {
+  const ephemeral = (template?.volumes ?? []).flatMap(
+    (volume) => volume.ephemeral?.volumeClaimTemplate ?? [],
+  );
+  const clones = [...claimTemplates, ...ephemeral].flatMap(({ spec }) => {
+    const source = spec?.dataSourceRef ?? spec?.dataSource;
+    return source?.kind === 'PersistentVolumeClaim' ? source.name : [];
+  });
   const mounts = (template?.volumes ?? []).flatMap(({ persistentVolumeClaim: claim }) =>
     claim ? { claimName: claim.claimName, readOnly: claim.readOnly ?? false } : [],
   );
@@ -110,6 +128,7 @@ function workload(
     type: { apiVersion, kind },
     replicas,
     mounts,
+    clones: clones.length > 0 ? clones : undefined,
     onOneNode: staysOnOneNode(template),
   };
 }

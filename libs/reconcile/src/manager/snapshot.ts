@@ -24,7 +24,7 @@ export interface Snapshot {
   /** The sources that the caller may not list, and that are therefore empty. */
   forbidden: Source[];
   /** Puts an object into the cache, in each view of its kind, to see what would follow from it. */
-  assume: (kind: Kind, object: KubeObject) => void;
+  assume: <T extends KubeObject>(kind: Kind<T>, object: T) => void;
 }
 
 export async function snapshot(

@@ -5,11 +5,11 @@ import {
   isLeftByMove,
   isToBeReclaimed,
   Judge,
-  missingClaims,
+  waitersIn,
   otherWorkloads,
   retainedSince,
   Workloads,
-  type MissingClaim,
+  type WaitersFor,
 } from '@stowage/claims';
 import {
   keyOf,
@@ -69,14 +69,14 @@ function verdictOn(volume: PersistentVolume, judge: Judge, choice: Choice): Omit
   return { outcome: 'Refused', reason };
 }
 
-/** The claims that workloads name in vain, in the namespaces that the volumes came from. */
+/** Who names a claim in vain, in the namespaces that the volumes came from. */
 async function stillNamed(
   { api, snapshot }: Connection,
   volumes: readonly PersistentVolume[],
   claims: readonly PersistentVolumeClaim[],
-): Promise<MissingClaim[]> {
+): Promise<WaitersFor | undefined> {
   const namespaces = volumes.flatMap((volume) => formerClaimOf(volume)?.namespace ?? []);
-  if (namespaces.length === 0) return [];
+  if (namespaces.length === 0) return undefined;
   const workloads = [...Object.values(Workloads), ...(await otherWorkloads(api))];
   const sources: View[] = [ClaimUsers, ...workloads];
   const { cache, forbidden } = await snapshot({ sources, namespaces });
@@ -84,5 +84,5 @@ async function stillNamed(
   if (unseen.length > 0)
     throw new Error(`You may not list ${unseen.join(', ')}, which may still need a Released volume`);
   const existing = new Set(claims.map(({ metadata }) => keyOf(metadata)));
-  return missingClaims(cache, workloads, (claim) => existing.has(keyOf(claim)));
+  return waitersIn(cache, workloads, (claim) => existing.has(keyOf(claim)));
 }

@@ -1,6 +1,6 @@
 import {
   HOME_USER,
-  isToBeReclaimed,
+  isGoing,
   isUnbindable,
   lastClaimOf,
   pointsAt,
@@ -40,7 +40,7 @@ export function refusalOf(
   if (judge.isPartOfMove(volume)) return 'its claim is being moved';
   if (last && status?.phase === 'Bound') return `it belongs to claim ${keyOf(last)}`;
   if (isTerminating(volume)) return 'it is being deleted';
-  if (spec?.claimRef?.uid && isToBeReclaimed(volume))
+  if (spec?.claimRef?.uid && isGoing(volume))
     return 'its reclaim policy is Delete, so its storage may be erasing it now';
   if (last && !spec?.claimRef?.uid && !isUnbindable(volume) && keyOf(last) !== keyOf(target))
     return `it is reserved for claim ${keyOf(last)}`;

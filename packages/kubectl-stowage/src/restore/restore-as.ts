@@ -3,10 +3,13 @@ import {
   classNameOf,
   diskOf,
   handOver,
-  isToBeReclaimed,
+  isGoing,
+  JOURNAL,
   Judge,
   lastClaimOf,
+  MIGRATED_FROM,
   RESTORED_FROM,
+  RETAINED_BY,
 } from '@stowage/claims';
 import {
   keyOf,
@@ -27,6 +30,12 @@ export interface RestoreFlags extends CommonFlags {
   timeout: number;
 }
 
+/** From now on its data is its new claim's, and no move's to take back. */
+const NO_LONGER_RETAINED = {
+  labels: { [MIGRATED_FROM]: null, [RETAINED_BY]: null },
+  annotations: { [JOURNAL]: null },
+};
+
 const NEEDS = [...needs(PersistentVolumeClaim, 'create', 'patch'), ...needs(PersistentVolume, 'patch')];
 
 /** Each step follows from the cluster alone, so running it again carries on. */
@@ -36,7 +45,7 @@ export async function restoreAs(
   { metadata }: PersistentVolume,
   volumes: readonly PersistentVolume[],
 ): Promise<Conclusion> {
-  const judge = new Judge(volumes, [], []);
+  const judge = new Judge(volumes, []);
   const refuse = (reason: string): Error => new Error(`Cannot restore volume ${metadata.name}: ${reason}`);
   const observe = async (): Promise<Restoring> => {
     const claim = await api.get(PersistentVolumeClaim, target);
@@ -80,7 +89,7 @@ export async function restoreAs(
 async function perform(api: Api, step: Step, state: Restoring, former: Ref | undefined): Promise<void> {
   const { volume, claim } = state;
   if (!claim) await api.create(PersistentVolumeClaim, claimFor(state));
-  else if (step === 'handOver') await handOver(api, volume, claim);
+  else if (step === 'handOver') await handOver(api, volume, claim, NO_LONGER_RETAINED);
   else if (step === 'mark') {
     const annotations = { [RESTORED_FROM]: former ? keyOf(former) : '' };
     await api.patch(PersistentVolumeClaim, claim, { metadata: { annotations } });
@@ -99,6 +108,6 @@ function planLines({ volume, target, claim }: Restoring, former: Ref | undefined
       (former ? `, last of claim ${keyOf(former)}.` : '.'),
     `  Disk:    ${diskOf(volume) ?? 'unknown'}`,
     `  Claim:   ${keyOf(target)}, which ${claim ? 'exists, and waits for it' : 'is created'}.`,
-    ...(isToBeReclaimed(volume) ? [] : ['  Policy:  Retain, so the volume outlives this claim too.']),
+    ...(isGoing(volume) ? [] : ['  Policy:  Retain, so the volume outlives this claim too.']),
   ];
 }

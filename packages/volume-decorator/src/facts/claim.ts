@@ -28,6 +28,8 @@ export interface Claim extends KubeObject {
   rawBlock: boolean;
   /** Its only access mode is `ReadOnlyMany`. */
   readOnly: boolean;
+  /** It is only read, or is an image that fills its volume, as KubeVirt's importer marks one. */
+  isFullByDesign: boolean;
   /** What the access modes allow only one of at a time. */
   exclusiveTo: 'pod' | 'node' | undefined;
   resize: Resize | undefined;
@@ -43,6 +45,8 @@ export interface Claim extends KubeObject {
   home: Home | undefined;
   /** The scheduler has chosen a node for its volume. */
   hasSelectedNode: boolean;
+  /** Its volume is to be filled from a claim, a snapshot or a populator's resource. */
+  hasSource: boolean;
   /** The key of the claim that it has yet to be cloned from. */
   awaitedSource: string | undefined;
 }
@@ -54,6 +58,7 @@ export const clonesBySource = indexBy(Claims, ({ awaitedSource }) => awaitedSour
 export function asClaim(claim: PersistentVolumeClaim): Claim {
   const { metadata, spec, status } = claim;
   const { labels = {}, annotations = {} } = metadata;
+  const readOnly = spec?.accessModes?.every((mode) => mode === 'ReadOnlyMany') ?? false;
   const unused = status?.conditions?.find(({ type, status }) => type === 'Unused' && status === 'True');
   return {
     metadata: withGrowLimit(claim),
@@ -63,7 +68,8 @@ export function asClaim(claim: PersistentVolumeClaim): Claim {
     capacityBytes: storageIn(status?.capacity),
     requestedBytes: storageIn(spec?.resources?.requests),
     rawBlock: spec?.volumeMode === 'Block',
-    readOnly: spec?.accessModes?.every((mode) => mode === 'ReadOnlyMany') ?? false,
+    readOnly,
+    isFullByDesign: readOnly || labels['alerts.k8s.io/KubePersistentVolumeFillingUp'] === 'disabled',
     exclusiveTo: exclusivityOf(claim),
     resize: resizeOf(claim),
     modifyError: modifyErrorOf(claim),
@@ -73,6 +79,7 @@ export function asClaim(claim: PersistentVolumeClaim): Claim {
     markedOwner: UNWANTED in labels ? undefined : annotations[OWNER_ANNOTATION],
     home: homeOf(claim),
     hasSelectedNode: SELECTED_NODE in annotations,
+    hasSource: (spec?.dataSourceRef ?? spec?.dataSource) !== undefined,
     awaitedSource: status?.phase === 'Pending' ? sourceOf(claim) : undefined,
   };
 }

@@ -4,7 +4,7 @@ import { controllerOf } from '@stowage/reconcile';
 import type { Finding } from '../api.ts';
 import { some } from '../decisions/text.ts';
 import { activePods, nodesOf } from '../decisions/users.ts';
-import { finding, kubectl, type Evidence } from './finding.ts';
+import { finding, kubectl, PATIENCE_MS, type Evidence } from './finding.ts';
 import { somePods } from './pods.ts';
 
 const RECREATE = JSON.stringify({ spec: { strategy: { type: 'Recreate', rollingUpdate: null } } });
@@ -14,7 +14,10 @@ export function accessModeConflict(evidence: Evidence): Finding | undefined {
 }
 
 function amongPods(evidence: Evidence): Finding | undefined {
-  const pods = activePods(evidence);
+  // A pod that is stopping meets its successor in every drain.
+  const pods = activePods(evidence).filter(
+    ({ metadata: { deletionTimestamp: end } }) => !end || evidence.isPast(end, PATIENCE_MS),
+  );
   if (evidence.claim.exclusiveTo === 'pod') {
     if (pods.length < 2) return undefined;
     const cause = `ReadWriteOncePod allows one pod, but the claim is wanted by ${somePods(pods)}.`;

@@ -1,8 +1,8 @@
 import { holdersOf, PROTECTION } from '@stowage/claims';
-import { quoted } from '@stowage/reconcile';
+import { isTerminating, quoted } from '@stowage/reconcile';
 import type { Finding } from '../api.ts';
 import { some } from '../decisions/text.ts';
-import { finding, kubectl, type Evidence } from './finding.ts';
+import { finding, kubectl, PATIENCE_MS, type Evidence, type NextStep } from './finding.ts';
 import { somePods } from './pods.ts';
 
 const RETAIN = JSON.stringify({ spec: { persistentVolumeReclaimPolicy: 'Retain' } });
@@ -29,31 +29,32 @@ export function volumeDeleting({ volume }: Evidence): Finding | undefined {
   );
 }
 
-export function deletionBlocked({ claim, pods }: Evidence): Finding | undefined {
+export function deletionBlocked({ claim, volume, pods, isPast }: Evidence): Finding | undefined {
   const finalizers = claim.awaitedFinalizers ?? [];
   const holders = finalizers.includes(PROTECTION) ? holdersOf(claim, pods) : [];
   // The finalizers without a domain are the garbage collector's, and go by themselves.
   const others = finalizers.filter((name) => name !== PROTECTION && name.includes('/'));
-  const awaited = [holders.length > 0 && somePods(holders), others.length > 0 && some('finalizer', others)];
-  const cause = `Deletion waits for ${awaited.filter(Boolean).join(', and for ')}.`;
-  // The data goes with the last pod, so this may be the last chance to notice.
-  if (
-    claim.volumeName &&
-    holders.some(({ finished, metadata }) => !finished && !metadata.deletionTimestamp)
-  ) {
-    return finding('warning', 'DeletionBlocked', cause, {
-      text: 'The claim goes once those pods are deleted, finished ones too. If its data is still wanted, retain the volume first.',
-      command: kubectl('patch pv', { name: claim.volumeName }, '-p', RETAIN),
-    });
-  }
-  if (holders.length > 0)
-    return finding(
-      'warning',
+  const awaited = [
+    holders.length > 0 && somePods(holders),
+    others.length > 0 && some('finalizer', others),
+  ].filter(Boolean);
+  if (awaited.length === 0) return undefined;
+
+  const staying = holders.filter((pod) => !isTerminating(pod));
+  const isStuck = staying.length > 0 || isPast(claim.metadata.deletionTimestamp ?? '', PATIENCE_MS);
+  const blocked = (step: NextStep): Finding =>
+    finding(
+      isStuck ? 'warning' : 'info',
       'DeletionBlocked',
-      cause,
-      'Delete each pod, or the workload that makes it: a finished pod holds the claim too.',
+      `Deletion waits for ${awaited.join(', and for ')}.`,
+      step,
     );
-  return others.length > 0
-    ? finding('warning', 'DeletionBlocked', cause, 'Check the controller that is to remove each.')
-    : undefined;
+  if (holders.length === 0) return blocked('Check the controller that is to remove each.');
+  if (!volume || staying.every(({ finished }) => finished))
+    return blocked('Delete each pod, or the workload that makes it: a finished pod holds the claim too.');
+  // The data goes with the last pod, so this may be the last chance to notice.
+  return blocked({
+    text: 'The claim goes once those pods are deleted, finished ones too. If its data is still wanted, retain the volume first.',
+    command: kubectl('patch pv', volume.metadata, '-p', RETAIN),
+  });
 }

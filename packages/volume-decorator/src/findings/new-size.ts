@@ -1,6 +1,6 @@
 // How a claim gets another size. That depends on who states its size, and on what its class can do.
 import { sizeText } from '@stowage/kubelet-stats';
-import { controllerOf } from '@stowage/reconcile';
+import { controllerOf, isObjectName, isTerminating } from '@stowage/reconcile';
 import { homeIn, markedOwnerOf, operatorOf } from '../decisions/dependants.ts';
 import { short } from '../decisions/text.ts';
 import type { ClaimFacts } from '../facts/claim-facts.ts';
@@ -8,6 +8,7 @@ import { kubectl, type NextStep } from './finding.ts';
 
 export const Gi = 2 ** 30;
 const Mi = 2 ** 20;
+const BEING_DELETED = 'It is being deleted, so copy what is wanted into a new claim.';
 
 /** Whether claim-autogrow is to add to it. Nothing here tells whether that controller runs. */
 export function growsByItself({ claim, growLimitBytes, storageClass }: ClaimFacts): boolean {
@@ -17,13 +18,14 @@ export function growsByItself({ claim, growLimitBytes, storageClass }: ClaimFact
 export function howToGrow(facts: ClaimFacts): NextStep {
   const { claim, storageClass, classIsMissing, isMoving } = facts;
   if (isMoving) return 'Delete data, or grow the claim once its move has ended.';
+  if (isTerminating(claim)) return BEING_DELETED;
   if (claim.resize)
     return `Delete data, or see its expansion to ${sizeText(claim.requestedBytes ?? 0)} through.`;
   const size = quantityOf(1.5 * (claim.capacityBytes ?? Gi));
   const canExpand =
     claim.className !== undefined && !classIsMissing && storageClass?.allowsExpansion !== false;
   const home = homeIn(facts);
-  if (home && canExpand && !home.user.startsWith('-'))
+  if (home && canExpand && isObjectName(home.pool) && !home.user.startsWith('-'))
     return {
       text: 'Delete data, or grow the home.',
       command: ['kubectl', 'stowage', 'homes', 'grow', home.pool, home.user, '--size', size],
@@ -63,16 +65,22 @@ function authorsStep(facts: ClaimFacts, size: string): NextStep | undefined {
 }
 
 function moveStep(
-  { claim, volume, storageClass, classIsMissing }: ClaimFacts,
+  { claim, volume, pods, storageClass, classIsMissing }: ClaimFacts,
   size: string,
   text: string,
 ): NextStep {
-  if (claim.metadata.deletionTimestamp || volume?.deletion)
-    return 'It is being deleted, so copy what is wanted into a new claim.';
+  if (isTerminating(claim) || volume?.deletion) return BEING_DELETED;
   const canProvision = storageClass ? storageClass.provisioner : claim.className && !classIsMissing;
   if (!canProvision)
     return `${text}: choose a class that makes volumes, for kubectl stowage migrate --to-class.`;
-  return { text: `${text}.`, command: kubectl('stowage migrate', claim.metadata, '--size', size, '--evict') };
+  const command = kubectl('stowage migrate', claim.metadata, '--size', size);
+  // A move evicts only what comes back by itself.
+  const comeBack = pods.every(
+    (pod) => !pod.finished && !['Job', undefined].includes(controllerOf(pod)?.kind),
+  );
+  return comeBack
+    ? { text: `${text}.`, command: [...command, '--evict'] }
+    : { text: `${text}, and delete its pods when that waits for them.`, command };
 }
 
 function quantityOf(bytes: number): string {

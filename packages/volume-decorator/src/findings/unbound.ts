@@ -103,6 +103,11 @@ function withoutVolume(evidence: Evidence): Finding | undefined {
       command: ['kubectl', 'get', 'storageclass'],
     });
   }
+  if (claim.hasSource)
+    return finding('info', 'WaitingForSource', 'Its volume is being filled from its data source.', {
+      text: 'That can take hours.',
+      command,
+    });
   const cause = `Provisioner ${storageClass.provisioner} has made no volume yet, and has reported no failure.`;
   return finding(severity, 'WaitingForProvisioner', cause, {
     text: isLate ? 'Check that it runs, under exactly that name.' : 'That should take two minutes at most.',

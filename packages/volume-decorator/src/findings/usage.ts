@@ -35,7 +35,7 @@ export function nearlyOutOfInodes(evidence: Evidence): Finding | undefined {
 export function fillingUp(evidence: Evidence): Finding | undefined {
   const { claim, usage, fullAt, nearlyFullPercent } = evidence;
   const percent = percentOfBytes(usage) ?? 0;
-  if (!fullAt || claim.readOnly || percent >= nearlyFullPercent || !isFullWithin(7 * DAY_MS, evidence))
+  if (!fullAt || claim.isFullByDesign || percent >= nearlyFullPercent || !isFullWithin(7 * DAY_MS, evidence))
     return undefined;
   const cause = `The volume is ${percent}% full. At its rate, it is full by ${minuteOf(fullAt)}.${ownGrowthOf(evidence)}`;
   return growsByItself(evidence)
@@ -48,7 +48,15 @@ export function oversized(evidence: Evidence): Finding | undefined {
   const { claim, usage, fullAt } = evidence;
   const { capacityBytes: size = 0 } = claim;
   const { usedBytes, inodesUsed = 0, inodes = 1 } = usage;
-  if (usedBytes === undefined || usage.reason || fullAt || claim.resize || homeIn(evidence)) return undefined;
+  if (
+    usedBytes === undefined ||
+    usage.reason ||
+    fullAt ||
+    claim.resize ||
+    claim.isFullByDesign ||
+    homeIn(evidence)
+  )
+    return undefined;
   // A file system's inodes shrink with it.
   const needed = Math.max(usedBytes, (size * inodesUsed) / inodes);
   const enough = Math.max(3 * needed, Gi);
@@ -57,9 +65,8 @@ export function oversized(evidence: Evidence): Finding | undefined {
   return finding('info', 'Oversized', cause, howToShrink(evidence, enough));
 }
 
-/** A volume that is only read is often full by design. */
 function isTooMuch(percent: number, { claim, nearlyFullPercent }: Evidence): boolean {
-  return !claim.readOnly && percent >= nearlyFullPercent;
+  return !claim.isFullByDesign && percent >= nearlyFullPercent;
 }
 
 function isFullWithin(ms: number, { fullAt, isPast }: Evidence): boolean {

@@ -63,7 +63,8 @@ export function notReclaimed(
   const { reason, detail = '', unclaimedSince } = unclaimed;
   const command = kubectl('describe pv', metadata);
   if (reason === 'ReclaimFailed') {
-    const text = 'Erase its disk by hand, and delete the PersistentVolume.';
+    const text =
+      'Delete the PersistentVolume. If the report shows it as freeable, erase its disk by hand too.';
     return finding(
       'warning',
       'ReclaimFailed',

@@ -1,4 +1,4 @@
-import { diskOf, formerClaimOf, isToBeReclaimed, Judge, missingClaims, Workloads } from '@stowage/claims';
+import { diskOf, formerClaimOf, isGoing, Judge, waitersIn, Workloads } from '@stowage/claims';
 import {
   clipped,
   keyOf,
@@ -43,10 +43,8 @@ export class Reviewer {
     const snapshots = former
       ? this.#snapshotsOf(former, metadata.creationTimestamp, status?.lastPhaseTransitionTime)
       : [];
-    // A volume that is being reclaimed goes without anybody's help.
-    const stays = status?.phase === 'Failed' || !isToBeReclaimed(volume);
     return {
-      freeable: stays && whyNeeded === undefined && this.#survey.seesAllUsers,
+      freeable: !isGoing(volume) && whyNeeded === undefined && this.#survey.seesAllUsers,
       whyNeeded,
       ...detailsOf(volume, volume, snapshots),
     };
@@ -58,7 +56,7 @@ export class Reviewer {
     return (this.#known ??= new Judge(
       [...whole(PersistentVolume).values()],
       [...whole(PersistentVolumeClaim).values()],
-      missingClaims(cache, [...Object.values(Workloads), ...others], (claim) => !!cache.get(Claims, claim)),
+      waitersIn(cache, [...Object.values(Workloads), ...others], (claim) => !!cache.get(Claims, claim)),
     ));
   }
 

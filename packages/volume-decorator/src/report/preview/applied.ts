@@ -1,12 +1,5 @@
 // What the API server would store for a manifest, as far as storage is concerned.
-import { classNameOf } from '@stowage/claims';
-import type {
-  Deployment,
-  KubeObject,
-  PersistentVolumeClaim,
-  StatefulSet,
-  StorageClass,
-} from '@stowage/reconcile';
+import type { Deployment, KubeObject, PersistentVolumeClaim, StatefulSet } from '@stowage/reconcile';
 
 type Replicated = KubeObject & { spec?: { replicas?: number } };
 
@@ -32,24 +25,6 @@ export function withStrategy(deployment: Deployment): Deployment {
   if (!spec || spec.strategy?.type === 'Recreate') return deployment;
   const rollingUpdate = { maxUnavailable: '25%', maxSurge: '25%', ...spec.strategy?.rollingUpdate };
   return { ...deployment, spec: { ...spec, strategy: { rollingUpdate } } };
-}
-
-/** A claim that does not exist yet. Of several default classes, Kubernetes takes the newest. */
-export function pending(
-  claim: PersistentVolumeClaim,
-  classes: readonly StorageClass[],
-): PersistentVolumeClaim {
-  const usual = classes
-    .filter(
-      ({ metadata }) => metadata.annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true',
-    )
-    .sort((a, b) => Date.parse(b.metadata.creationTimestamp) - Date.parse(a.metadata.creationTimestamp))[0];
-  const storageClassName = classNameOf(claim) || (claim.spec?.storageClassName ?? usual?.metadata.name);
-  return {
-    ...withTextSize(claim),
-    spec: { ...withTextSize(claim).spec, storageClassName },
-    status: { phase: 'Pending' },
-  };
 }
 
 /** YAML reads a bare count of bytes as a number. */

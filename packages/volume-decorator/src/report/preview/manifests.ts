@@ -6,6 +6,7 @@ import {
   Deployment,
   isNamespaceName,
   Job,
+  PersistentVolume,
   PersistentVolumeClaim,
   Pod,
   ReplicaSet,
@@ -27,7 +28,12 @@ export interface Manifest {
 const { Array: list, Object: object, Optional: maybe, String: text } = Type;
 const count = maybe(Type.Integer({ minimum: 0, maximum: MAX_REPLICAS }));
 const strings = maybe(Type.Record(text(), text()));
-const metadata = object({ name: maybe(text()), namespace: maybe(text()), annotations: strings });
+const metadata = object({
+  name: maybe(text()),
+  namespace: maybe(text()),
+  annotations: strings,
+  ownerReferences: maybe(list(object({}))),
+});
 const claimSpec = object({
   accessModes: list(Type.Enum(['ReadWriteOnce', 'ReadWriteOncePod', 'ReadOnlyMany', 'ReadWriteMany']), {
     minItems: 1,
@@ -45,6 +51,7 @@ const volumeClaimTemplates = maybe(list(object({ metadata: object({ name: text()
 
 const KINDS: [Kind, Type.TProperties][] = [
   [PersistentVolumeClaim, { spec: claimSpec }],
+  [PersistentVolume, { spec: object({ capacity: object({}), accessModes: list(text()) }) }],
   [StorageClass, { provisioner: text() }],
   [ResourceQuota, { spec: object({ hard: maybe(object({})) }) }],
   [Pod, { spec: podSpec }],
@@ -69,7 +76,6 @@ export function manifestsIn(documents: readonly unknown[], namespace: string): M
   const stated = JSON.parse(
     JSON.stringify(documents, (_, value: unknown) => value ?? undefined),
   ) as unknown[];
-  if (!stated.some((document) => document !== null)) throw new Error('it has no manifest');
   return stated.flatMap((document, i) =>
     document === null ? [] : flattened(document, `document ${i + 1}`, namespace),
   );

@@ -1,5 +1,6 @@
 import {
   asClaimUser,
+  ClaimUsers,
   classNameOf,
   isLarger,
   quotaProblem,
@@ -9,8 +10,10 @@ import {
   type ClaimSpec,
 } from '@stowage/claims';
 import {
+  controllerOf,
   Deployment,
   keyOf,
+  PersistentVolume,
   PersistentVolumeClaim,
   Pod,
   StatefulSet,
@@ -22,15 +25,17 @@ import {
 import type { Finding } from '../../api.ts';
 import { short } from '../../decisions/text.ts';
 import { Classes } from '../../facts/storage-class.ts';
+import { Volumes } from '../../facts/volume.ts';
 import { finding, kubectl } from '../../findings/finding.ts';
 import { findingsIn, type Located, type Report } from '../report.ts';
 import { Quotas, type Survey } from '../survey.ts';
-import { applied, claimsOf, pending, withReplicas, withStrategy, withTextSize } from './applied.ts';
+import { applied, claimsOf, withReplicas, withStrategy, withTextSize } from './applied.ts';
 import type { Manifest } from './manifests.ts';
+import { NewClaims } from './new-claims.ts';
 import { claimChangeRefused, templateChangeRefused } from './refusals.ts';
 
 /** Every new claim waits for a while. */
-const ORDINARY = ['WaitingForPod', 'WaitingForScheduler', 'WaitingForProvisioner'];
+const ORDINARY = ['WaitingForPod', 'WaitingForScheduler', 'WaitingForProvisioner', 'WaitingForSource'];
 
 /** Puts manifests into a survey as if they were applied, so that the usual rules judge the result. */
 export class Preview {
@@ -39,6 +44,7 @@ export class Preview {
   readonly #survey: Survey;
   readonly #now = timestamp();
   readonly #classes: Map<string, StorageClass>;
+  readonly #newClaims: NewClaims;
   readonly #refusals: Located[] = [];
   /** By namespace, what would count against its quotas. */
   readonly #demands = new Map<string, { added: ClaimSpec[]; freed: ClaimSpec[] }>();
@@ -46,8 +52,9 @@ export class Preview {
   constructor(survey: Survey, manifests: readonly Manifest[]) {
     this.#survey = survey;
     this.#classes = new Map(survey.whole(StorageClass));
+    // What `kubectl get` prints includes the pods and ReplicaSets that Kubernetes made.
     const all = <T extends KubeObject>(kind: Kind<T>): T[] =>
-      manifests.flatMap((manifest) => (manifest.kind === kind ? (manifest.object as T) : []));
+      manifests.flatMap((one) => (one.kind === kind && !controllerOf(one.object) ? (one.object as T) : []));
 
     for (const manifest of all(StorageClass))
       this.#classes.set(
@@ -56,8 +63,16 @@ export class Preview {
       );
     for (const manifest of all(ResourceQuota))
       survey.assume(ResourceQuota, { ...survey.cache.get(Quotas, manifest.metadata), ...manifest });
+    const newVolumes = all(PersistentVolume)
+      .filter(({ metadata }) => !survey.whole(PersistentVolume).has(metadata.name))
+      .map((manifest) => this.#assume(PersistentVolume, manifest));
+    this.#newClaims = new NewClaims(survey, this.#classes.values(), newVolumes);
     all(PersistentVolumeClaim).forEach((claim) => this.#addClaim(claim));
-    for (const pod of all(Pod)) this.#name(pod, asClaimUser(this.#assume(Pod, pod)).mounts);
+    for (const pod of all(Pod))
+      this.#name(
+        pod,
+        (survey.cache.get(ClaimUsers, pod.metadata) ?? asClaimUser(this.#assume(Pod, pod))).mounts,
+      );
     for (const view of Object.values(Workloads)) {
       for (const manifest of all(view.of)) {
         const existing = survey.cache.get(view, manifest.metadata);
@@ -76,8 +91,11 @@ export class Preview {
 
   /** The findings alone, since the rest of the report would pass a forecast off as fact. */
   conclude(report: Report): Report {
+    const ordinary = this.#survey.sees(Volumes)
+      ? ORDINARY
+      : [...ORDINARY, 'NoMatchingVolume', 'VolumeUnavailable'];
     const findings = findingsIn(report).filter(
-      ({ reason, severity }) => severity !== 'info' || !ORDINARY.includes(reason),
+      (finding) => !this.#newClaims.keys.has(keyOf(finding)) || !ordinary.includes(finding.reason),
     );
     return { ...report, claims: [], moves: [], otherFindings: [...this.#refusals, ...findings] };
   }
@@ -127,12 +145,9 @@ export class Preview {
   #create(manifests: readonly PersistentVolumeClaim[]): void {
     const [first] = manifests;
     if (!first) return;
-    const claim = pending({ ...first, metadata: { ...first.metadata, creationTimestamp: this.#now } }, [
-      ...this.#classes.values(),
-    ]);
-    this.#survey.assume(PersistentVolumeClaim, claim);
-    this.keys.add(keyOf(claim.metadata));
-    this.#demandOf(claim).added.push(...manifests.map(() => ({ ...claim.spec })));
+    const spec = this.#newClaims.add(first);
+    this.keys.add(keyOf(first.metadata));
+    this.#demandOf(first).added.push(...manifests.map(() => spec));
   }
 
   #checkQuotas(): void {

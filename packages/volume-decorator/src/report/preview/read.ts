@@ -9,14 +9,16 @@ const MAX_MIB = 16;
 
 /** The manifests that bear on storage, from files, folders or `-`, as `kubectl apply -f` takes them. */
 export async function readManifests(paths: readonly string[], namespace: string): Promise<Manifest[]> {
-  const manifests: Manifest[] = [];
+  const files: { file: string; documents: unknown[] }[] = [];
   for (const path of paths) {
-    for (const file of await naming(path, filesAt(path))) {
-      const read = async (): Promise<Manifest[]> => manifestsIn(documentsIn(await bytesOf(file)), namespace);
-      manifests.push(...(await naming(file, read())));
-    }
+    for (const file of await naming(path, () => filesAt(path)))
+      files.push({ file, documents: await naming(file, async () => documentsIn(await bytesOf(file))) });
   }
-  return manifests;
+  // A failed command at the other end of a pipe must not pass the check.
+  if (files.every(({ documents }) => documents.every((document) => document === null)))
+    throw new UsageError(`There is no manifest in ${paths.join(', ')}`);
+  const read = files.map(({ file, documents }) => naming(file, () => manifestsIn(documents, namespace)));
+  return (await Promise.all(read)).flat();
 }
 
 async function filesAt(path: string): Promise<string[]> {
@@ -33,10 +35,12 @@ async function bytesOf(file: string): Promise<Buffer> {
   return bytes;
 }
 
-function naming<T>(path: string, work: Promise<T>): Promise<T> {
-  return work.catch((cause: unknown) => {
+async function naming<T>(path: string, work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (cause) {
     throw new UsageError(`Cannot read ${path === '-' ? 'standard input' : path}: ${messageOf(cause)}`, {
       cause,
     });
-  });
+  }
 }
