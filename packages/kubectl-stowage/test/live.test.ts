@@ -112,7 +112,7 @@ describe('with --evict', () => {
       expect([status, JSON.parse(output.slice(output.indexOf('{\n')))]).toEqual([
         0,
         {
-          ...{ namespace, claim: 'data', outcome: 'Moved', live: true },
+          ...{ namespace, claim: 'data', outcome: 'Moved', live: true, ready: true },
           oldVolume: oldVolume.metadata.name,
           volume: (await now()).volume.metadata.name,
           expectedDowntimeSeconds: expect.any(Number),

@@ -428,20 +428,23 @@ describe('taking over', () => {
 
 // These replace the running controller, so they come last and in turn.
 describe('after a restart', () => {
+  // A new controller begins with every user of the tests above.
+  const BACKLOG = { withinMs: 180_000 };
+
   test('nothing is written at rest, whatever state the users are in', async () => {
     await manager.stop();
     // The first start may have the other tests' last changes to catch up with.
-    await eventually(
-      async () => {
-        const proxy = await startProxy(cluster, token);
-        manager = await cluster.run({ ...operator, kubeconfig: proxy.kubeconfig });
-        await eventually(() => manager.idle && proxy.requests.some(({ resource }) => resource === 'events'));
-        await manager.stop();
-        proxy.close();
-        expect(proxy.writes).toEqual([]);
-      },
-      { withinMs: 60_000 },
-    );
+    await eventually(async () => {
+      const proxy = await startProxy(cluster, token);
+      manager = await cluster.run({ ...operator, kubeconfig: proxy.kubeconfig });
+      await eventually(
+        () => manager.idle && proxy.requests.some(({ resource }) => resource === 'events'),
+        BACKLOG,
+      );
+      await manager.stop();
+      proxy.close();
+      expect(proxy.writes).toEqual([]);
+    }, BACKLOG);
   });
 
   test('an entry whose import keeps failing holds up no other', async () => {
@@ -452,7 +455,7 @@ describe('after a restart', () => {
     const proxy = await startProxy(cluster, token);
     proxy.inject({ verb: 'patch', resource: 'persistentvolumes', name: alpha }, { status: 403 }, Infinity);
     manager = await cluster.run({ ...operator, kubeconfig: proxy.kubeconfig });
-    await parked(beta);
+    await eventually(() => parked(beta), BACKLOG);
     await noted(ref, 'Error');
     await manager.stop();
     proxy.close();

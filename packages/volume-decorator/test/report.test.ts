@@ -56,7 +56,7 @@ async function createVolume(name: string, claim: PersistentVolumeClaim['metadata
   const spec = {
     accessModes: ['ReadWriteOnce'],
     capacity: { storage: '1Gi' },
-    hostPath: { path: '/none' },
+    hostPath: { path: `/none/${name}` },
     claimRef: { namespace, name: claim.name, uid },
   };
   await api.setStatus(
@@ -137,7 +137,7 @@ test('with nothing installed, it prints plain text into a pipe', async () => {
     'shop       orders   InUse         pod/db            1Gi  ████████  95% 950Mi     -',
   ]);
   expect(stdout).toMatch(
-    /^shop\/orders: NearlyFull[^]*^pv-old +1Gi +- +lab\/old +\w+ +Retained[^]*^Could be freed: 1Gi. Another 2Gi/m,
+    /^shop\/orders: NearlyFull[^]*^pv-old +1Gi +- +lab\/old +\w+ +Retained[^]*^Could be freed: 2Gi. Another 1Gi/m,
   );
 });
 
@@ -379,7 +379,7 @@ test('one claim is described in full, and --fail-on goes by its worst finding', 
     'Findings of severity warning or worse: 1\n',
   ]);
   expect(strict.stdout).toMatch(
-    /^Labels: +app=db$[^]*^Disk: +\/none$[^]*^Used by: +pod\/db$[^]*^Usage: +95%[^]*NearlyFull/m,
+    /^Labels: +app=db$[^]*^Disk: +\/none\/pv-orders$[^]*^Used by: +pod\/db$[^]*^Usage: +95%[^]*NearlyFull/m,
   );
   expect(strict.stdout).not.toContain('exports');
 });

@@ -79,7 +79,7 @@ export async function restoreAs(
     if (step === 'done') return true;
     if (performance.now() > deadline)
       throw new Error(`Kubernetes has not bound claim ${keyOf(target)} yet. Run this again to carry on`);
-    await unlessConflict(perform(api, step, state, former));
+    await perform(api, step, state, former).catch(unlessConflict);
     return undefined;
   });
   print(`Claim ${keyOf(target)} is bound to volume ${metadata.name}.`);

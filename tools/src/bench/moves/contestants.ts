@@ -25,8 +25,7 @@ async function migrate(site: Site, command: readonly string[], ...flags: string[
 export const floor: Contestant = ({ namespace }) =>
   cluster.kubectl('delete', 'pod', '-n', namespace, `--selector=app=${WRITER_LABELS.app}`, '--wait=false');
 
-export const stowage: Contestant = (site) =>
-  migrate(site, [PLUGIN, 'migrate'], '--evict');
+export const stowage: Contestant = (site) => migrate(site, [PLUGIN, 'migrate'], '--evict');
 
 export function firstRelease(bin: string): Contestant {
   return async (site) => {
