@@ -3,6 +3,8 @@ import { describe, expect, test } from '@jest/globals';
 import { Deployment, Pod } from '@stowage/reconcile';
 import { eventually } from '@stowage/testing';
 import { EVERY_CONTROLLER } from '../tools/src/cluster/real-cluster.ts';
+import { showLiveMove } from '../tools/src/demo/live-move.ts';
+import { showReport } from '../tools/src/demo/plugin.ts';
 import { HELM_3, HELM_4 } from '../tools/src/toolsets.ts';
 import { CONTROLLER_NAMES } from '../tools/src/workspace.ts';
 import { killLeaderInMidWork } from './leader.ts';
@@ -87,7 +89,13 @@ describe('the umbrella chart, with Helm 4', () => {
       'ledger',
       '--timeout=3m',
     );
+    // As `npm start -- --node` goes.
+    const lines: string[] = [];
+    const setting = { kubectl, hasNode: true, print: (line: string) => lines.push(line) };
+    await showLiveMove(setting, cluster.kubeconfig);
     for (const name of CONTROLLER_NAMES) await demo(name);
+    await showReport(setting, cluster.kubeconfig);
+    expect(lines.join('\n')).toMatch(/is now on volume[^]*shop +uploads[^]*Could be freed/);
     expect([await errorsLoggedIn(namespace), await restartsIn(namespace)]).toEqual([[], []]);
   });
 

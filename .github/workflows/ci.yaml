@@ -28,7 +28,7 @@ jobs:
       - name: Run .ci/run as root
         run: |
           sudo chown -R root .
-          sudo env "PATH=$PATH" CI=true .ci/run
+          sudo env "PATH=$PATH" CI=true STOWAGE_CHROMIUM=google-chrome .ci/run
       - name: Hand the checkout back, for the actions' clean-up
         if: always()
         run: sudo chown -R "$USER" .

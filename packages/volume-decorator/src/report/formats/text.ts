@@ -93,12 +93,12 @@ function volumes(report: Report, page: TextOptions): string[] {
 function freeable(report: Report, page: TextOptions): string[] {
   const rows = freeableIn(report);
   if (rows.length === 0) return [];
-  const scope = report.namespace ? `-n ${report.namespace}` : '-A';
+  const isAnyUncopied = report.volumes.some(({ freeable, reason }) => freeable && reason !== 'MigratedFrom');
+  const flags = `${report.namespace ? `-n ${report.namespace}` : '-A'}${isAnyUncopied ? ' --released' : ''}`;
   return [
     ...tableOf(freeableColumns(report), rows, page),
     ...legend(page, [
-      rows.some(({ isClaim }) => !isClaim) &&
-        `To erase a pv with its disk: kubectl stowage cleanup ${scope} --released`,
+      rows.some(({ isClaim }) => !isClaim) && `To erase a pv with its disk: kubectl stowage cleanup ${flags}`,
       rows.some(({ helmRelease }) => helmRelease) &&
         'A Helm release that still lists a claim makes it again, empty, at its next upgrade.',
     ]),

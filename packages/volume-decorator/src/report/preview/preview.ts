@@ -3,11 +3,10 @@ import {
   ClaimUsers,
   classNameOf,
   isLarger,
-  quotaProblem,
   ResourceQuota,
   sizeOf,
   Workloads,
-  type ClaimSpec,
+  type Workload,
 } from '@stowage/claims';
 import {
   controllerOf,
@@ -21,15 +20,16 @@ import {
   timestamp,
   type Kind,
   type KubeObject,
+  type View,
 } from '@stowage/reconcile';
 import type { Finding } from '../../api.ts';
 import { short } from '../../decisions/text.ts';
 import { Classes } from '../../facts/storage-class.ts';
 import { Volumes } from '../../facts/volume.ts';
-import { finding, kubectl } from '../../findings/finding.ts';
 import { findingsIn, type Located, type Report } from '../report.ts';
 import { Quotas, type Survey } from '../survey.ts';
 import { applied, claimsOf, withReplicas, withStrategy, withTextSize } from './applied.ts';
+import { Demands } from './demands.ts';
 import type { Manifest } from './manifests.ts';
 import { NewClaims } from './new-claims.ts';
 import { claimChangeRefused, templateChangeRefused } from './refusals.ts';
@@ -46,8 +46,7 @@ export class Preview {
   readonly #classes: Map<string, StorageClass>;
   readonly #newClaims: NewClaims;
   readonly #refusals: Located[] = [];
-  /** By namespace, what would count against its quotas. */
-  readonly #demands = new Map<string, { added: ClaimSpec[]; freed: ClaimSpec[] }>();
+  readonly #demands = new Demands();
 
   constructor(survey: Survey, manifests: readonly Manifest[]) {
     this.#survey = survey;
@@ -73,20 +72,10 @@ export class Preview {
         pod,
         (survey.cache.get(ClaimUsers, pod.metadata) ?? asClaimUser(this.#assume(Pod, pod))).mounts,
       );
-    for (const view of Object.values(Workloads)) {
-      for (const manifest of all(view.of)) {
-        const existing = survey.cache.get(view, manifest.metadata);
-        const counted = withReplicas(manifest, existing?.replicas);
-        const object = this.#assume(
-          view.of,
-          view.of === Deployment ? withStrategy(counted as Deployment) : counted,
-          existing,
-        );
-        this.#name(object, view.project?.(object).mounts ?? []);
-        if (view.of === StatefulSet) this.#addSet(object as StatefulSet);
-      }
-    }
-    this.#checkQuotas();
+    for (const view of Object.values(Workloads))
+      for (const manifest of all(view.of)) this.#addWorkload(view, manifest);
+    for (const quota of survey.cache.list(Quotas))
+      this.#refuse(ResourceQuota, quota, this.#demands.refusalBy(quota));
   }
 
   /** The findings alone, since the rest of the report would pass a forecast off as fact. */
@@ -120,10 +109,16 @@ export class Preview {
     };
     const refusal = claimChangeRefused(spec, existing, this.#classOf);
     if (refusal) return this.#refuse(PersistentVolumeClaim, manifest, refusal);
-    const { added, freed } = this.#demandOf(manifest);
-    if (!isLarger(sizeOf(spec), sizeOf(existing.spec))) return;
-    added.push({ ...existing.spec, resources: spec.resources });
-    freed.push({ ...existing.spec });
+    if (isLarger(sizeOf(spec), sizeOf(existing.spec)))
+      this.#demands.add(existing, { ...existing.spec, resources: spec.resources }, existing.spec);
+  }
+
+  #addWorkload(view: View<Workload>, manifest: KubeObject): void {
+    const existing = this.#survey.cache.get(view, manifest.metadata);
+    const counted = withReplicas(manifest, existing?.replicas);
+    const object = this.#assume(view.of, view.of === Deployment ? withStrategy(counted) : counted, existing);
+    this.#name(object, view.project?.(object).mounts ?? []);
+    if (view.of === StatefulSet) this.#addSet(object);
   }
 
   #addSet(set: StatefulSet): void {
@@ -144,39 +139,14 @@ export class Preview {
   /** The claims are alike, so the first speaks for all. */
   #create(manifests: readonly PersistentVolumeClaim[]): void {
     const [first] = manifests;
-    if (!first) return;
+    if (!first || this.#newClaims.keys.has(keyOf(first.metadata))) return;
     const spec = this.#newClaims.add(first);
     this.keys.add(keyOf(first.metadata));
-    this.#demandOf(first).added.push(...manifests.map(() => spec));
+    for (const claim of manifests) this.#demands.add(claim, spec);
   }
 
-  #checkQuotas(): void {
-    const quotas = this.#survey.cache.list(Quotas);
-    for (const [namespace, demand] of this.#demands) {
-      for (const quota of quotas.filter(({ metadata }) => metadata.namespace === namespace)) {
-        const problem = quotaProblem([quota], demand);
-        const step = {
-          text: 'Raise it, or ask for less.',
-          command: kubectl('describe quota', quota.metadata),
-        };
-        if (problem)
-          this.#refuse(
-            ResourceQuota,
-            quota,
-            finding('critical', 'QuotaExceeded', `The ${problem} for these claims.`, step),
-          );
-      }
-    }
-  }
-
-  #demandOf({ metadata: { namespace = '' } }: KubeObject): { added: ClaimSpec[]; freed: ClaimSpec[] } {
-    const demand = this.#demands.get(namespace) ?? { added: [], freed: [] };
-    this.#demands.set(namespace, demand);
-    return demand;
-  }
-
-  #refuse({ kind }: Kind, { metadata: { namespace, name } }: KubeObject, refusal: Finding): void {
-    this.#refusals.push({ kind, namespace, name: short(name), ...refusal });
+  #refuse({ kind }: Kind, { metadata: { namespace, name } }: KubeObject, refusal: Finding | undefined): void {
+    if (refusal) this.#refusals.push({ kind, namespace, name: short(name), ...refusal });
   }
 
   readonly #classOf = (name: string): StorageClass | 'unknown' | undefined =>
