@@ -5,7 +5,7 @@ import { exitAfter, say } from '../process.ts';
 import { acknowledging } from './acknowledging.ts';
 import { decorating } from './decorating.ts';
 import type { Settings } from './figures.ts';
-import { measuring } from './kubelets/measuring.ts';
+import { growing, measuring } from './kubelets/measuring.ts';
 import { moving } from './moves/moving.ts';
 import { VOLUMES } from './moves/volumes.ts';
 import { batching, planning } from './plans/planning.ts';
@@ -16,6 +16,7 @@ import { soaking } from './soak/soaking.ts';
 import { waiting } from './waiting.ts';
 
 const BENCHMARKS = {
+  autogrow: growing,
   batch: batching,
   clientmounts: acknowledging,
   decorator: decorating,

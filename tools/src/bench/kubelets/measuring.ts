@@ -35,12 +35,38 @@ const DECORATOR: Subject<Custom<{ use?: string; findings?: unknown[]; usageBytes
   showsFull: ({ status }) => Boolean(status?.findings?.length),
 };
 
-/** The two controllers that poll kubelets, and the report, with a simulated kubelet for each node. */
-export async function measuring({ runs, sizes }: Settings): Promise<void> {
-  const size = Math.max(...sizes);
-  if (size < 4 * runs * NODES) throw new Error(`Each run fills ${4 * NODES} claims, so ${size} are too few`);
+/** claim-autogrow's rounds, with a simulated kubelet for each node. */
+export async function growing(settings: Settings): Promise<void> {
+  const rounds = new Results();
+  await withKubelets(settings, [], async (cluster, kubelets) => {
+    for (let run = 0; run < settings.runs; run++)
+      rounds.add(AUTOGROW.name, await measure(cluster, kubelets, AUTOGROW));
+  });
+  rounds.print();
+}
+
+/** volume-decorator's first sync and rounds, and the report, with the same. */
+export async function measuring(settings: Settings): Promise<void> {
   const [firstSync, rounds, reports] = [new Results(), new Results(), new Results()];
-  await onCluster(['volume-decorator'], { controllerManager: false }, async (cluster) => {
+  await withKubelets(settings, [DECORATOR.name], async (cluster, kubelets, size) => {
+    firstSync.add(DECORATOR.name, await decorate(cluster, size));
+    for (let run = 0; run < settings.runs; run++) {
+      const seconds = await timeReport(cluster, size, /\d+%/, '--usage-source=kubelet');
+      reports.add('report -A', { 'Time (s)': seconds });
+      rounds.add(DECORATOR.name, await measure(cluster, kubelets, DECORATOR));
+    }
+  });
+  for (const results of [firstSync, rounds, reports]) results.print();
+}
+
+async function withKubelets(
+  { runs, sizes }: Settings,
+  crdsOf: readonly ControllerName[],
+  work: (cluster: Cluster, kubelets: readonly SimulatedKubelet[], size: number) => Promise<void>,
+): Promise<void> {
+  const size = Math.max(...sizes);
+  if (size < 2 * runs * NODES) throw new Error(`Each run fills ${2 * NODES} claims, so ${size} are too few`);
+  await onCluster(crdsOf, { controllerManager: false }, async (cluster) => {
     await cluster.api.create(StorageClass, {
       metadata: { name: 'bench', annotations: { 'stowage.dev/grow-limit': '100Gi' } },
       provisioner: 'disk.example.org',
@@ -48,18 +74,11 @@ export async function measuring({ runs, sizes }: Settings): Promise<void> {
     });
     const kubelets = await startKubelets(cluster, await populate(cluster, size));
     try {
-      firstSync.add(DECORATOR.name, await decorate(cluster, size));
-      for (let run = 0; run < runs; run++) {
-        const seconds = await timeReport(cluster, size, /\d+%/, '--usage-source=kubelet');
-        reports.add('report -A', { 'Time (s)': seconds });
-        rounds.add(DECORATOR.name, await measure(cluster, kubelets, DECORATOR));
-        rounds.add(AUTOGROW.name, await measure(cluster, kubelets, AUTOGROW));
-      }
+      await work(cluster, kubelets, size);
     } finally {
       for (const kubelet of kubelets) kubelet.stop();
     }
   });
-  for (const results of [firstSync, rounds, reports]) results.print();
 }
 
 /** Until every claim has a runtime object with figures. The rounds are measured on a later process, which starts at rest. */
@@ -102,12 +121,16 @@ async function measure<T extends KubeObject>(
   };
 
   const first = await atRest(3);
-  const before = cpuSeconds();
+  const [before, ours] = [cpuSeconds(), usageOf(process.pid).cpuSeconds];
   const second = await atRest(first + 1);
   const quietCpu = (cpuSeconds() - before) / (second - first);
-  const all = await timeRound(cluster, kubelets, subject, second);
+  const kubeletsCpu = (usageOf(process.pid).cpuSeconds - ours) / (second - first);
 
+  const rested = cpuSeconds();
+  const all = await timeRound(cluster, kubelets, subject, second);
   const third = await atRest(second + 1);
+  const busyCpu = (cpuSeconds() - rested) / (third - second);
+
   const [hung, ...others] = kubelets as [SimulatedKubelet, ...SimulatedKubelet[]];
   hung.hangsFrom = third;
   const withHung = await timeRound(cluster, others, subject, third);
@@ -120,7 +143,9 @@ async function measure<T extends KubeObject>(
   return {
     'Round (s)': all,
     'With one hung (s)': withHung,
+    'CPU (s)': busyCpu,
     'CPU, quiet round (s)': quietCpu,
+    "Kubelets' CPU (s)": kubeletsCpu,
     'Peak (MiB)': peakMiB,
     'With scrapes (MiB)': scrapedMiB,
   };
