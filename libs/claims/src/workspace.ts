@@ -3,6 +3,7 @@ export * from './index.ts';
 
 export { eraseVolume, harmedByErasing, isToBeReclaimed } from './core/erase.ts';
 export { groupBy } from './core/group-by.ts';
+export { DEFAULT_HOME_GROWTH, VDICLUSTER_PREFIX } from './core/homes.ts';
 export { namesOf } from './core/in-use.ts';
 export {
   COPYING,
@@ -23,7 +24,7 @@ export {
   type Managers,
 } from './core/managers.ts';
 export { CLASS_ANNOTATION, isOutdated, originMarks, presentSize, sizeOf, specOf } from './core/spec.ts';
-export { isProvisioned, storageKeyOf } from './core/storage.ts';
+export { isFolderOfShare, isProvisioned, storageKeyOf } from './core/storage.ts';
 export { isUnprovisioned, missingFor, unboundAccess, VolumeAttributesClass } from './core/unbound.ts';
 export { isUnbindable } from './core/volumes.ts';
 

@@ -1,5 +1,5 @@
 // What keeps a claim below its own limit: its namespace's quotas, and a home's pool.
-import { ResourceQuota } from '@stowage/claims';
+import { DEFAULT_HOME_GROWTH, ResourceQuota, VDICLUSTER_PREFIX } from '@stowage/claims';
 import { builtin, essentialsOf, indexBy, view, type Cache, type KubeObject } from '@stowage/reconcile';
 import type { Claim } from './claim.ts';
 import type { Bound } from './decisions/decide.ts';
@@ -7,7 +7,7 @@ import { bytesIn, Mi, quantity } from './decisions/sizes.ts';
 
 const STORAGE = 'requests.storage';
 
-/** As userdata-volumes has it. Without a `maxSize`, a home may be ten times the template's size. */
+/** As much of userdata-volumes' kind as bounds a home. */
 interface UserVolumePool extends KubeObject {
   spec: {
     maxSize?: string | number;
@@ -49,10 +49,10 @@ export function quotaBounds({ metadata, request, className }: Claim, unit: numbe
 
 export function poolBounds(name: string | undefined, cache: Cache): Bound[] {
   // A VDICluster states no bound for its homes.
-  if (name === undefined || name.startsWith('vdicluster:')) return [];
+  if (name === undefined || name.startsWith(VDICLUSTER_PREFIX)) return [];
   const spec = cache.get(Pools, { name })?.spec;
   const usual = bytesIn(spec?.claimTemplate.resources?.requests?.storage);
-  const size = String(spec?.maxSize ?? quantity(10 * usual, Mi, Math.floor)).trim();
+  const size = String(spec?.maxSize ?? quantity(DEFAULT_HOME_GROWTH * usual, Mi, Math.floor)).trim();
   const why = spec
     ? `the maxSize of UserVolumePool ${name} allows no more`
     : `its UserVolumePool ${name} is gone`;

@@ -11,12 +11,16 @@ import {
   type StorageClass,
 } from '@stowage/reconcile';
 import { bytesIn, Mi, quantity } from './decisions/sizes.ts';
-import { LAST_GROWTH, TOPOLVM } from './keys.ts';
+import { LAST_GROWTH } from './keys.ts';
 
 const OURS = /^(stowage\.dev|resize\.topolvm\.io)\//;
 
 const LastGrowth = Type.Object({
   time: Type.String(),
+  /** A move or a restore keeps the annotation, which says nothing of the new volume. */
+  volume: Type.String(),
+  /** The capacity then, and the request. */
+  from: Type.String(),
   size: Type.String(),
   /** How large the file system was, if its figures were the cause. */
   fileSystem: Type.Optional(Type.Object({ bytes: Type.Number(), inodes: Type.Number() })),
@@ -39,16 +43,14 @@ export interface Claim extends KubeObject {
   refusal: { message: string; lowest: string | undefined } | undefined;
   /** It did not name its volume, as a claim does that was moved or restored. */
   beganEmpty: boolean;
-  /** The label by which topolvm groups it, as `key=value`. */
-  group: string | undefined;
+  labels: Record<string, string> | undefined;
 }
 
 export const Claims = view(PersistentVolumeClaim, { project: asClaim });
 
 export function asClaim(claim: PersistentVolumeClaim): Claim {
   const { metadata, spec = {}, status } = claim;
-  const { annotations = {}, labels = {} } = metadata;
-  const groupBy = annotations[TOPOLVM.groupBy];
+  const { annotations = {}, labels } = metadata;
   const isSettled = status?.phase === 'Bound' && !isTerminating(claim) && !isMarkedByMove(claim);
   const isReadOnly = spec.accessModes?.every((mode) => mode === 'ReadOnlyMany');
   return {
@@ -58,10 +60,10 @@ export function asClaim(claim: PersistentVolumeClaim): Claim {
     request: sizeOf(spec),
     capacity: status?.capacity?.['storage'] ?? '',
     mode: spec.volumeMode === 'Block' ? 'Block' : isReadOnly ? 'ReadOnly' : 'ReadWrite',
-    lastGrowth: lastGrowthIn(annotations[LAST_GROWTH]),
+    lastGrowth: lastGrowthIn(annotations[LAST_GROWTH], spec.volumeName),
     refusal: refusalOf(claim),
     beganEmpty: 'pv.kubernetes.io/bound-by-controller' in annotations,
-    group: groupBy && labels[groupBy] && `${groupBy}=${labels[groupBy]}`,
+    labels,
   };
 }
 
@@ -72,11 +74,11 @@ export function withOurAnnotations(object: KubeObject): ObjectMeta {
 }
 
 /** A damaged record must not leave a volume to fill. The next growth replaces it. */
-function lastGrowthIn(text: string | undefined): LastGrowth | undefined {
+function lastGrowthIn(text: string | undefined, volume: string | undefined): LastGrowth | undefined {
   if (text === undefined) return undefined;
   try {
     const record = JSON.parse(text) as LastGrowth;
-    return problemsOf(record).length === 0 ? record : undefined;
+    return problemsOf(record).length === 0 && record.volume === volume ? record : undefined;
   } catch {
     return undefined;
   }

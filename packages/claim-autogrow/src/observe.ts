@@ -43,12 +43,17 @@ export function observe(
     storageClass,
     now,
     peers: peersOf(claim, set, cache, now),
-    series: cache
-      .find(usersByClaim, keyOf(claim.metadata))
-      .filter((pod) => pod.nodeName && !pod.finished && mountOf(pod, claim))
-      .map((pod) => readings.of(pod, claim.metadata.name) ?? UNASKED),
+    series: seriesOf(claim, cache, readings),
     obstacles: () => obstaclesTo(claim, policy, cache),
   };
+}
+
+/** One for each of the claim's pods that is on a node. */
+export function seriesOf(claim: Claim, cache: Cache, readings: Readings<Series>): Series[] {
+  return cache
+    .find(usersByClaim, keyOf(claim.metadata))
+    .filter((pod) => pod.nodeName && !pod.finished && mountOf(pod, claim))
+    .map((pod) => readings.of(pod, claim.metadata.name) ?? UNASKED);
 }
 
 function obstaclesTo(claim: Claim, { unit }: Policy, cache: Cache): Obstacles | undefined {

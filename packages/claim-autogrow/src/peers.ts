@@ -1,5 +1,6 @@
 import { indexBy, keyOf, StatefulSet, view, type Cache, type KubeObject } from '@stowage/reconcile';
 import { Claims, withOurAnnotations, type Claim } from './claim.ts';
+import { TOPOLVM } from './keys.ts';
 
 const NEW_FOR_MS = 24 * 3_600_000;
 
@@ -14,26 +15,32 @@ export const Sets = view(StatefulSet, {
 });
 
 const setsByStem = indexBy(Sets, ({ metadata, stems }) => stems.map((stem) => beside(metadata, stem)));
-const claimsByGroup = indexBy(Claims, (claim) =>
-  [claim.group, stemOf(claim)].flatMap((group) => (group ? beside(claim.metadata, group) : [])),
-);
+const claimsByNamespace = indexBy(Claims, ({ metadata }) => metadata.namespace);
+const claimsByStem = indexBy(Claims, (claim) => beside(claim.metadata, stemOf(claim) ?? ''));
 
 export function setOf(claim: Claim, cache: Cache): KubeObject | undefined {
   const stem = stemOf(claim);
   return stem ? cache.find(setsByStem, beside(claim.metadata, stem))[0] : undefined;
 }
 
-/** For a new replica's claim, the other claims of its template, or of its group under topolvm's annotations. */
+/** The claims whose size a new one is to match. */
 export function peersOf(claim: Claim, set: KubeObject | undefined, cache: Cache, now: Date): Claim[] {
   const { creationTimestamp } = claim.metadata;
   const isNew =
     claim.beganEmpty && !claim.lastGrowth && now.getTime() - Date.parse(creationTimestamp) < NEW_FOR_MS;
-  const group = isNew && (claim.group ?? (set && stemOf(claim)));
-  if (!group) return [];
   // Replicas may fill unevenly, so a later growth is that peer's own.
-  return cache
-    .find(claimsByGroup, beside(claim.metadata, group))
-    .filter(({ volumeName, lastGrowth }) => volumeName && (lastGrowth?.time ?? '') <= creationTimestamp);
+  return (isNew ? groupOf(claim, set, cache) : []).filter(
+    ({ volumeName, lastGrowth }) => volumeName && (lastGrowth?.time ?? '') <= creationTimestamp,
+  );
+}
+
+/** Those that share the label which topolvm's annotation names, or else those of its template. */
+function groupOf(claim: Claim, set: KubeObject | undefined, cache: Cache): Claim[] {
+  const { namespace = '', annotations } = claim.metadata;
+  const key = annotations?.[TOPOLVM.groupBy] ?? '';
+  const value = claim.labels?.[key];
+  if (value) return cache.find(claimsByNamespace, namespace).filter(({ labels }) => labels?.[key] === value);
+  return set ? cache.find(claimsByStem, beside(claim.metadata, stemOf(claim) ?? '')) : [];
 }
 
 function stemOf({ metadata }: Claim): string | undefined {

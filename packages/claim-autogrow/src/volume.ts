@@ -1,4 +1,4 @@
-import { HOME_POOL, moveSummaryOf, sharesStorage, storageKeyOf } from '@stowage/claims';
+import { HOME_POOL, isFolderOfShare, moveSummaryOf, sharesStorage, storageKeyOf } from '@stowage/claims';
 import { essentialsOf, indexBy, PersistentVolume, view, type Cache } from '@stowage/reconcile';
 
 /** As much of a PersistentVolume as growing takes. It keeps a `spec` only if it is a folder on a node. */
@@ -8,6 +8,7 @@ interface Volume extends PersistentVolume {
   /** The pool whose home it is. On a claim, its user could remove that annotation. */
   pool: string | undefined;
   isMoving: boolean;
+  isOnShare: boolean;
 }
 
 export const Volumes = view(PersistentVolume, { project: asVolume });
@@ -21,12 +22,14 @@ function asVolume(volume: PersistentVolume): Volume {
     storage: volume.status?.phase === 'Bound' ? storageKeyOf(volume) : undefined,
     pool: volume.metadata.annotations?.[HOME_POOL],
     isMoving: moveSummaryOf(volume) !== undefined,
+    isOnShare: isFolderOfShare(volume),
     ...((hostPath ?? local) && { spec: { hostPath, local, nodeAffinity } }),
   };
 }
 
-/** Whether another claim's volume is the same folder or disk. On two nodes, one path is two folders. */
+/** Whether its file system is other claims' too. On two nodes, one path is two folders. */
 export function isSharedVolume(volume: Volume, cache: Cache): boolean {
+  if (volume.isOnShare) return true;
   return cache
     .find(volumesByStorage, volume.storage ?? '')
     .some((other) => other !== volume && (!volume.spec || sharesStorage(volume, other)));

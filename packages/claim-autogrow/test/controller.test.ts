@@ -131,16 +131,24 @@ test("a kubelet's cached sample from before a growth by hand grows nothing, befo
 test('each obstacle is an Event and a metric on its own claim, and holds up no other', async () => {
   await addClass('fixed', { allowVolumeExpansion: false });
   await addClass('one-folder', { parameters: { folder: 'shared' } });
-  await inNamespace('v1', 'LimitRange', {
-    limits: [{ type: 'PersistentVolumeClaim', max: { storage: '5Gi' } }],
+  await api.create(PersistentVolume, {
+    metadata: { name: 'folder' },
+    spec: {
+      ...{ accessModes: ['ReadWriteOnce'], storageClassName: 'share', capacity: { storage: '1Gi' } },
+      csi: {
+        ...{ driver: 'nfs.csi.k8s.io', volumeHandle: 'a' },
+        volumeAttributes: { server: 'files.example.org', share: '/all', subDir: 'a' },
+      },
+    },
   });
+  await addClass('share', { provisioner: 'nfs.csi.k8s.io' });
   const cases = [
     ['typo', { limit: '10GB' }, 'local', 'InvalidAnnotation', 'grow-limit of claim typo is "10GB"'],
     ['capped', { limit: '1Gi' }, 'local', 'LimitReached', 'grow-limit of claim capped is 1Gi'],
     ['fixed', LIMIT, 'fixed', 'ClassCannotGrow', 'fixed does not set allowVolumeExpansion'],
     ['twin-a', LIMIT, 'one-folder', 'SharedFileSystem', 'not its own'],
     ['twin-b', LIMIT, 'one-folder', 'SharedFileSystem', 'not its own'],
-    ['denied', { ...LIMIT, by: '5Gi' }, 'local', 'RequestDenied', 'maximum storage usage'],
+    ['nfs', LIMIT, 'share', 'SharedFileSystem', 'not its own'],
     ['lost', LIMIT, 'local', 'NodeUnknown', 'Node gone does not exist'],
   ];
   for (const [name, annotations, className] of cases) {
@@ -158,8 +166,30 @@ test('each obstacle is an Event and a metric on its own claim, and holds up no o
     await stands(at(name), state);
     expect(await sizesOf(at(name))).toEqual(['1Gi', '1Gi']);
   }
-  await cluster.kubectl('delete', 'limitrange', 'rule', '-n', namespace);
-  await reaches(at('denied'), '6Gi');
+});
+
+test('a request that the API server denies is named, and a smaller one is tried', async () => {
+  const allow = (storage) =>
+    inNamespace('v1', 'LimitRange', { limits: [{ type: 'PersistentVolumeClaim', max: { storage } }] });
+  await allow('1Gi');
+  await createClaim(data, { ...LIMIT, by: '5Gi' });
+  await mount(data);
+  await start();
+  await told(data, 'RequestDenied', 'maximum storage usage');
+  await stands(data, 'RequestDenied');
+  await allow('4Gi');
+  await reaches(data, '3Gi');
+});
+
+test('the last few bytes before grow-at count, and the metric follows each sample', async () => {
+  await createClaim(data, LIMIT);
+  const disk = await mount(data, 0.7998);
+  await start();
+  await stands(data, 'Enough');
+  disk.used = Math.round(0.79995 * Gi);
+  await eventually(async () => expect(await metrics()).toMatch(/used_ratio.*"data"} 0.7999/));
+  disk.used = Math.round(0.8001 * Gi);
+  await reaches(data, '2Gi');
 });
 
 test('it takes what a quota has left, names it when it is full, and goes on when it is raised', async () => {
@@ -227,17 +257,17 @@ test("so does a new claim of topolvm's group, unless it brings its volume", asyn
       ...{ hostPath: { path: '/restored' }, claimRef: at('restored') },
     },
   });
-  const annotations = {
+  const grouped = {
     'resize.topolvm.io/storage_limit': '9Gi',
     'resize.topolvm.io/initial-resize-group-by': 'app',
   };
   const claims = [
-    ['a', 'x', '3Gi'],
+    ['a', 'x', '3Gi', undefined, {}],
     ['other', 'y', '5Gi'],
     ['restored', 'x', '1Gi', 'restored'],
     ['z', 'x', '1Gi'],
   ];
-  for (const [name, app, size, volumeName] of claims) {
+  for (const [name, app, size, volumeName, annotations = grouped] of claims) {
     const spec = { ...claimSpec(size, 'topolvm'), volumeName };
     await api.create(PersistentVolumeClaim, {
       metadata: { ...at(name), labels: { app }, annotations },

@@ -2,7 +2,6 @@ import { describe, expect, test } from '@jest/globals';
 import { NOT_REPORTED, SHARED_FILE_SYSTEM } from '@stowage/kubelet-stats';
 import fc from 'fast-check';
 import { decide } from '../src/decisions/decide.ts';
-import { isNews } from '../src/decisions/needs.ts';
 import { UNASKED, withAnswer } from '../src/decisions/series.ts';
 import { bytesIn, Gi, Mi } from '../src/decisions/sizes.ts';
 import { claimOf, factsOf, MINUTE, NOW, policyFor, sampleOf, seriesOf } from './facts.ts';
@@ -119,7 +118,8 @@ describe('a claim of 10Gi', () => {
     ['with a small size for a step', { ...under({ by: '100Mi' }), series: at(8) }, '10340Mi'],
     ['that asked for less than it got', { claim: claimOf({ request: '1Gi' }) }, '12Gi'],
     ['that fills slowly', { series: using([5, 5.1]) }, 'Enough'],
-    ['that would be full in minutes', { series: using([4, 5]) }, '22Gi'],
+    ['that would be full in minutes', { series: using([3, 4, 5]) }, '22Gi'],
+    ['that has taken one large file', { series: using([1, 1, 5]) }, '19Gi'],
     ['that is being emptied', { series: using([7, 2]) }, 'Enough'],
     [
       'that fills steadily, before a pause',
@@ -131,6 +131,9 @@ describe('a claim of 10Gi', () => {
       { ...under({ pause: '6h' }), series: using([...Array(60).fill(7.9), 8]) },
       '14Gi',
     ],
+    ['whose first rate may be a burst', { ...under({ pause: '6h' }), series: using([7.9, 8]) }, 'Enough'],
+    ['whose first rate was one', { ...under({ pause: '6h' }), series: using([7.9, 8, 8]) }, '12Gi'],
+    ['that cannot wait to find out', { ...under({ pause: '6h' }), series: using([7, 8]) }, '23Gi'],
 
     ['near its limit', under({ limit: '11500M' }), '11500M'],
     ['at its limit', under({ limit: '10240Mi' }), 'LimitReached'],
@@ -171,6 +174,26 @@ describe('a claim of 10Gi', () => {
     ],
     ['whose file system did', { claim: grown({ fileSystem: { bytes: 9 * Gi, inodes: 0 } }) }, '12Gi'],
     [
+      'on a share whose size drifts',
+      { claim: grown({ fileSystem: { bytes: 8 * Gi - Mi, inodes: 0 } }), series: at(7, 8 * Gi) },
+      'FileSystemNotGrown',
+    ],
+    [
+      'whose driver counts the inodes in use as all that there are',
+      { claim: grown({ fileSystem: { bytes: 8 * Gi, inodes: 990 } }), series: at(1, 10 * Gi, inodes(1000)) },
+      'FileSystemNotGrown',
+    ],
+    [
+      'whose storage had rounded its first size up',
+      { claim: grown({ from: '1Gi', fileSystem: { bytes: 8 * Gi, inodes: 0 } }) },
+      '12Gi',
+    ],
+    [
+      'that has moved off the storage that refused it',
+      { ...under({ pause: '6h' }), claim: grown({ volume: 'old', refused: '11Gi' }) },
+      '12Gi',
+    ],
+    [
       'whose inodes did not',
       { claim: grown({ fileSystem: { bytes: 9 * Gi, inodes: 1000 } }), series: at(1, 10 * Gi, inodes(900)) },
       'FileSystemNotGrown',
@@ -187,7 +210,17 @@ describe('a claim of 10Gi', () => {
     ['that is read-only', { claim: claimOf({ spec: { accessModes: ['ReadOnlyMany'] } }) }, 'ReadOnly'],
 
     ['that is growing', asked('11Gi'), 'Growing'],
-    ['that was refused', asked('12Gi', refusal()), '10241Mi'],
+    ['that was refused', asked('12Gi', refusal()), '11Gi'],
+    [
+      'that was refused, and has a lower limit now',
+      { ...under({ limit: '11G' }), ...asked('12Gi', refusal()) },
+      '10241Mi',
+    ],
+    [
+      'that was refused one Gi more',
+      asked('11Gi', refusal({ allocatedResources: { storage: '11Gi' } })),
+      '10241Mi',
+    ],
     ["that was refused someone else's request", asked('12Gi', refusal(), '11Gi'), 'ResizeRefused'],
     [
       'that its node refused',
@@ -204,11 +237,12 @@ describe('a claim of 10Gi', () => {
       asked('10485761Ki', refusal({ allocatedResources: { storage: '10485761Ki' } })),
       'ResizeRefused',
     ],
-    ['that would ask for the refused size again', { claim: grown({ refused: '12Gi' }) }, 'ResizeRefused'],
+    ['that would ask for the refused size again', { claim: grown({ refused: '12Gi' }) }, '11Gi'],
+    ['that was refused any step', { claim: grown({ refused: '11Gi' }) }, 'ResizeRefused'],
     [
       'whose limit is now below that',
-      { ...under({ limit: '11Gi' }), claim: grown({ refused: '12Gi' }) },
-      '11Gi',
+      { ...under({ limit: '11G' }), claim: grown({ refused: '11Gi' }) },
+      '11G',
     ],
 
     [
@@ -225,21 +259,6 @@ describe('a claim of 10Gi', () => {
   ])('%s', (_, parts, expected) => {
     expect(outcome({ series: at(9), ...parts })).toBe(expected);
   });
-});
-
-test.each([
-  ['less than a thousandth of the volume', false, using([5, 5.009], 10 * Gi, inodes(100))],
-  ['more', true, using([5, 5.011], 10 * Gi, inodes(100))],
-  [
-    'more of its inodes',
-    true,
-    [seriesOf(sampleOf(5 * Gi, 0), sampleOf(5 * Gi, MINUTE, 10 * Gi, inodes(102)))],
-  ],
-  ['the same figures, at a rate that would fill it', true, using([4, 5], 10 * Gi, inodes(100))],
-  ['a failure', true, [seriesOf(sampleOf(5 * Gi, 0), sampleOf(5 * Gi, MINUTE), NOT_REPORTED)]],
-  ['a sample that is not fresh', true, using([5], 10 * Gi, inodes(100))],
-])('for a claim that had enough, %s is news: %s', (_, expected, [series]) => {
-  expect(isNews(series, sampleOf(5 * Gi, 0, 10 * Gi, inodes(100)), 6 * MINUTE, 0)).toBe(expected);
 });
 
 describe('with a kubelet that caches, and storage that takes its time', () => {

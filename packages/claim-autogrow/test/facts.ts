@@ -31,8 +31,14 @@ export const claimOf = ({
   status,
 }: Record<string, never> = {}) =>
   asClaim({
-    metadata: { name: 'data', annotations: last ? { 'stowage.dev/last-growth': JSON.stringify(last) } : {} },
+    metadata: {
+      name: 'data',
+      annotations: last
+        ? { 'stowage.dev/last-growth': JSON.stringify({ volume: 'disk', from: '8Gi', ...last }) }
+        : {},
+    },
     spec: {
+      volumeName: 'disk',
       storageClassName: 'fast',
       accessModes: ['ReadWriteOnce'],
       resources: { requests: { storage: request } },

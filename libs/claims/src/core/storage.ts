@@ -37,6 +37,12 @@ export function folderOf(volume: PersistentVolume): string {
   return locationOf(volume).path;
 }
 
+/** Whether the NFS or SMB driver has made it as one folder of a share, and so in one file system with the others. */
+export function isFolderOfShare(volume: PersistentVolume): boolean {
+  const attributes = Object.keys(volume.spec?.csi?.volumeAttributes ?? {});
+  return folderOf(volume) !== '' && attributes.some((key) => key.toLowerCase() === 'subdir');
+}
+
 /** Many volumes are compared with many. */
 const locations = new WeakMap<PersistentVolume, Location & { key: string }>();
 

@@ -3,10 +3,10 @@ import { isOfLargerFileSystem, NOT_REPORTED, SHARED_FILE_SYSTEM } from '@stowage
 import { timestamp, type StorageClass } from '@stowage/reconcile';
 import type { Claim, LastGrowth } from '../claim.ts';
 import { GROW, LAST_GROWTH } from '../keys.ts';
-import { needsOf } from './needs.ts';
+import { needsOf, type Need } from './needs.ts';
 import type { Policy } from './policy.ts';
 import type { Series } from './series.ts';
-import { bytesIn, largest, quantity, smallest } from './sizes.ts';
+import { bytesIn, halvings, largest, quantity, smallest } from './sizes.ts';
 
 /** Where a claim stands. With a `warning`, someone may have to act. Its words must not change from sample to sample. */
 export interface Standing {
@@ -20,6 +20,8 @@ export interface Decision extends Standing {
 
 export interface Request {
   record: LastGrowth;
+  /** What to ask for in turn, while the API server denies it. */
+  smaller: readonly string[];
   cause: string;
 }
 
@@ -32,7 +34,7 @@ export interface Obstacles {
   /** Besides the policy's limit. */
   bounds: readonly Bound[];
   isMoving: boolean;
-  /** Another claim's volume is the same folder or disk. */
+  /** It is a folder of a share, or the same folder or disk as another claim's volume. */
   isShared: boolean;
 }
 
@@ -68,26 +70,26 @@ export function decide(facts: Facts): Decision {
       : `It has no StorageClass that could expand it${claim.className && `: ${claim.className} does not exist`}`;
     return { state: 'ClassCannotGrow', warning };
   }
-  if (isOnLargerFileSystem(facts)) return SHARED;
+  if (isOnLargerFileSystem(claim, facts.series)) return SHARED;
   const want = sizeOfPeers(facts) ?? sizeForUsage(facts);
   return 'state' in want ? want : withinBounds(want, facts);
 }
 
-export function isOnLargerFileSystem({ claim, series }: Facts): boolean {
+export function isOnLargerFileSystem(claim: Claim, series: readonly Series[]): boolean {
   const own = Math.max(bytesIn(claim.capacity), bytesIn(claim.request));
   return series.some(({ answer }) => isOfLargerFileSystem(answer, own));
 }
 
-function underWay({ claim, now }: Facts): Decision {
-  if (!claim.refusal) return { state: 'Growing' };
-  const { message, lowest: size } = claim.refusal;
-  const cause = `the storage refuses ${claim.request}: ${message}`;
-  if (!size || !recordOf(claim))
+function underWay(facts: Facts): Decision {
+  const { request, capacity, refusal } = facts.claim;
+  if (!refusal) return { state: 'Growing' };
+  const cause = `the storage refuses ${request}: ${refusal.message}`;
+  if (!refusal.lowest || !recordOf(facts.claim))
     return { state: 'ResizeRefused', warning: `It does not grow, since ${cause}` };
-  return {
-    state: 'Growing',
-    request: { record: { time: timestamp(now), size, refused: claim.request }, cause },
-  };
+  // The need is still there, and the storage may have a part of it.
+  const { unit, limit } = facts.policy;
+  const size = halvings(request, capacity, unit).find((half) => !isLarger(half, limit)) ?? refusal.lowest;
+  return asking({ size, refused: request }, [], cause, facts);
 }
 
 function sizeOfPeers({ claim, peers, policy }: Facts): Want | undefined {
@@ -110,18 +112,23 @@ function sizeForUsage(facts: Facts): Want | Standing {
 
   const needs = fresh.flatMap((one) => needsOf(one, policy, leadMs));
   if (needs.length === 0) return { state: 'Enough' };
-  const before = recordOf(claim)?.fileSystem;
   const capacity = bytesIn(claim.capacity);
   const step = Math.max(policy.step.share * capacity, policy.step.bytes);
   const wants = needs
-    // If the last growth did not add to it, nor will the next.
-    .filter(({ resource, fileSystem }) => !before || fileSystem[resource] > before[resource])
+    .filter((need) => hasFollowed(need, recordOf(claim)))
     .map(({ share, cause, fileSystem }) => {
       const more = Math.max(step, share * Math.max(capacity, fileSystem.bytes));
       return { size: quantity(capacity + more, policy.unit, Math.ceil), cause, fileSystem };
     });
   const warning = `It has grown to ${claim.capacity}, but its file system has not followed. To try again, remove its annotation ${LAST_GROWTH}`;
   return largest(wants) ?? { state: 'FileSystemNotGrown', warning };
+}
+
+/** If the last growth did not add to it, nor will the next. Some totals drift by themselves, so it must be a fair part. */
+function hasFollowed({ resource, fileSystem }: Need, record: LastGrowth | undefined): boolean {
+  if (!record?.fileSystem) return true;
+  const asked = bytesIn(record.size) / Math.max(bytesIn(record.from), record.fileSystem.bytes) - 1;
+  return fileSystem[resource] > record.fileSystem[resource] * (1 + Math.max(asked, 0) / 4);
 }
 
 function unmeasured(series: readonly Series[]): Standing {
@@ -144,12 +151,16 @@ function withinBounds({ size: wanted, cause, fileSystem }: Want, facts: Facts): 
     warning: `It needs to grow, but the annotation ${policy.limitFrom} is ${policy.limit}`,
   };
   const bound = smallest([limit, ...obstacles.bounds]);
-  const size = isLarger(bound.size, wanted) ? wanted : bound.size;
-  if (!isLarger(size, claim.capacity)) return { state: bound.state, warning: bound.warning };
+  const allowed = isLarger(bound.size, wanted) ? wanted : bound.size;
+  if (!isLarger(allowed, claim.capacity)) return { state: bound.state, warning: bound.warning };
 
   const refused = recordOf(claim)?.refused;
-  if (refused && !isLarger(refused, size)) {
-    const warning = `It needs to grow, but the storage has refused ${refused}. Set a lower ${GROW.limit}, or to try again, remove its annotation ${LAST_GROWTH}`;
+  const [size, ...smaller] =
+    refused && !isLarger(refused, allowed)
+      ? halvings(refused, claim.capacity, policy.unit)
+      : [allowed, ...halvings(allowed, claim.capacity, policy.unit)];
+  if (!size) {
+    const warning = `It needs to grow, but the storage has refused ${String(refused)}. Set a lower ${GROW.limit}, or to try again, remove its annotation ${LAST_GROWTH}`;
     return { state: 'ResizeRefused', warning };
   }
   if (obstacles.isMoving)
@@ -160,7 +171,19 @@ function withinBounds({ size: wanted, cause, fileSystem }: Want, facts: Facts): 
     const until = timestamp(new Date(last + policy.pauseMs));
     return { state: 'Paused', warning: `It needs to grow, but ${GROW.pause} lasts until ${until}` };
   }
-  return { state: 'Growing', request: { record: { time: timestamp(now), size, fileSystem }, cause } };
+  return asking({ size, fileSystem }, smaller, cause, facts);
+}
+
+function asking(
+  what: Pick<LastGrowth, 'size' | 'fileSystem' | 'refused'>,
+  smaller: readonly string[],
+  cause: string,
+  { claim: { volumeName: volume = '', capacity: from }, now }: Facts,
+): Decision {
+  return {
+    state: 'Growing',
+    request: { record: { time: timestamp(now), volume, from, ...what }, smaller, cause },
+  };
 }
 
 /** The record of the claim's present request, unless someone else has changed that. */

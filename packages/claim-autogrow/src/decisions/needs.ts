@@ -1,4 +1,3 @@
-import { isSample, type Sample } from '@stowage/kubelet-stats';
 import type { Amount, Policy } from './policy.ts';
 import type { Rate, Series } from './series.ts';
 
@@ -16,8 +15,10 @@ interface Fill {
   free: number;
   whole: number;
   least: Amount;
-  rate: Rate;
+  rate: Rate | undefined;
 }
+
+const STILL: Rate = { recent: 0, isJump: false, least: 0, average: 0 };
 
 /** How long a volume must last from one sample: 2 minutes until the kubelet's next, its polling, and 2 for a growth. */
 export function leadOf(intervalMs: number): number {
@@ -40,13 +41,16 @@ export function needsOf({ sample, bytes, inodes }: Series, policy: Policy, leadM
     },
   ];
 
-  return fills.flatMap(({ resource, free, whole, least, rate }) => {
+  return fills.flatMap(({ resource, free, whole, least, rate = STILL }) => {
     const threshold = Math.round(Math.max(least.share * whole, least.bytes));
-    const isLow = free <= threshold;
-    if (whole === 0 || (!isLow && free > rate.recent * leadMs)) return [];
+    const [isLow, isUrgent] = [free <= threshold, free <= rate.recent * leadMs];
+    if (whole === 0 || !(isLow || isUrgent)) return [];
     // What comes until this growth has shown in a sample, the pause is over, and the next growth is done.
     // A burst is not expected to last for the pause.
-    const coming = rate.recent * 2 * leadMs + rate.sustained * policy.pauseMs;
+    const expected = rate.recent * 2 * leadMs + Math.max(rate.least, rate.average) * policy.pauseMs;
+    // No growth can be undone, so one sample's jump about doubles a volume at most. If there is time, the next decides.
+    const coming = rate.isJump ? Math.min(expected, whole) : expected;
+    if (coming < expected && !isUrgent) return [];
     // After all that it is still not low, so one growth meets the need.
     const lacking = (threshold + coming - free + 1) / (1 - least.share);
     const cause = isLow
@@ -54,25 +58,4 @@ export function needsOf({ sample, bytes, inodes }: Series, policy: Policy, leadM
       : `its ${resource} would run out in ${Math.ceil(free / rate.recent / 1000)} s`;
     return { resource, share: lacking / whole, cause, fileSystem };
   });
-}
-
-/** Whether a claim that had enough at the judged sample may have too little now. Most samples change nothing. */
-export function isNews(
-  { answer, takenAfter, bytes, inodes }: Series,
-  judged: Sample,
-  leadMs: number,
-  freshAfter: number,
-): boolean {
-  if (!isSample(answer) || takenAfter < freshAfter) return true;
-  const stirs = (rate: Rate, free = Infinity, before = free, whole = 0): boolean =>
-    Math.abs(free - before) > whole / 1000 || free <= rate.recent * leadMs;
-  return (
-    stirs(bytes, answer.availableBytes, judged.availableBytes, judged.capacityBytes) ||
-    stirs(inodes, answer.inodesFree, judged.inodesFree, judged.inodes)
-  );
-}
-
-/** Of its bytes or of its inodes, whichever is more, as df counts. */
-export function usedShareOf({ usedBytes, availableBytes, inodesUsed = 0, inodes = 1 }: Sample): number {
-  return Math.max(usedBytes / (usedBytes + availableBytes), inodesUsed / inodes);
 }

@@ -18,6 +18,12 @@ export function quantity(bytes: number, unit: number, round: (units: number) => 
   return whole % Gi === 0 ? `${whole / Gi}Gi` : `${whole / Mi}Mi`;
 }
 
+/** Sizes in whole units between the two, each halfway down from the one before. */
+export function halvings(size: string, above: string, unit: number): string[] {
+  const half = quantity((bytesIn(size) + bytesIn(above)) / 2, unit, Math.floor);
+  return isLarger(half, above) ? [half, ...halvings(half, above, unit)] : [];
+}
+
 /** Of equals, the first. */
 export function smallest<T extends Sized>(all: readonly [T, ...T[]]): T {
   return all.reduce((a, b) => (isLarger(a.size, b.size) ? b : a));
