@@ -20,6 +20,7 @@ import { bytesIn } from './decisions/sizes.ts';
 import { gaugesOf, type Judged } from './gauges.ts';
 import { LAST_GROWTH } from './keys.ts';
 import { observe, observed } from './observe.ts';
+import { setOf } from './peers.ts';
 
 const DENIED = 'RequestDenied';
 
@@ -27,7 +28,9 @@ const DENIED = 'RequestDenied';
 interface Tracked extends Judged {
   uid: string;
   capacity: number;
-  /** By `performance.now()`. Whoever grew it to that capacity, the growth had ended by then. */
+  /** To change a set's templates is to delete it for a moment, and its annotations with it. */
+  hasSet: boolean;
+  /** By `performance.now()`, since when all three have been so. Only a later sample counts. */
   since: number;
 }
 
@@ -63,7 +66,9 @@ export function autogrow(readings: Readings<Series>, intervalMs: number): Contro
       }
 
       const [last, { uid }, capacity] = [tracked.get(key), claim.metadata, bytesIn(claim.capacity)];
-      const since = last?.uid === uid && last.capacity === capacity ? last.since : performance.now();
+      const hasSet = setOf(claim, context.cache) !== undefined;
+      const isAsBefore = last?.uid === uid && last.capacity === capacity && last.hasSet === hasSet;
+      const since = isAsBefore ? last.since : performance.now();
       const policy = 'problem' in seen ? undefined : seen.policy;
       // A dry run has one sample, and takes it.
       const timing = { leadMs, freshAfter: context.dryRun ? -Infinity : freshAfter(since) };
@@ -76,7 +81,7 @@ export function autogrow(readings: Readings<Series>, intervalMs: number): Contro
         : decision;
       if (warning)
         context.event(PersistentVolumeClaim, claim, { type: 'Warning', reason: state, message: warning });
-      tracked.set(key, { uid, capacity, since, state, policy });
+      tracked.set(key, { uid, capacity, hasSet, since, state, policy });
       // What denied it cannot be watched.
       return ready({ afterMs: state === DENIED ? intervalMs : undefined });
     },

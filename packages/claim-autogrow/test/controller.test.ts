@@ -222,19 +222,35 @@ test('a request that the storage refuses is taken back, and only a smaller one f
   await reaches(data, '1500Mi');
 });
 
-test('a new replica catches up with a grown peer, and an older one stays', async () => {
-  const labels = { app: 'db' };
-  const [first, second, third] = [0, 1, 2].map((ordinal) => at(`data-db-${ordinal}`));
-  await api.create(StatefulSet, {
-    metadata: { ...at('db'), annotations: annotationsOf(LIMIT) },
+const addSet = (annotations, replicas) =>
+  api.create(StatefulSet, {
+    metadata: { ...at('db'), annotations: annotationsOf(annotations) },
     spec: {
-      replicas: 2,
+      replicas,
       podManagementPolicy: 'Parallel',
-      selector: { matchLabels: labels },
-      template: { metadata: { labels }, spec: { containers: [{ name: 'db', image: 'db' }] } },
+      selector: { matchLabels: { app: 'db' } },
+      template: { metadata: { labels: { app: 'db' } }, spec: { containers: [{ name: 'db', image: 'db' }] } },
       volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claimSpec() }],
     },
   });
+
+test("a set's limit holds for the moment in which the set is created anew", async () => {
+  const first = at('data-db-0');
+  await edit(Namespace, { name: namespace }, { metadata: { annotations: annotationsOf(LIMIT) } });
+  await addSet({ limit: '1Gi' }, 1);
+  const disk = await mount(first);
+  await start();
+  await stands(first, 'LimitReached');
+  disk.time = '2040-01-01T00:00:00Z';
+  await asked();
+  await cluster.kubectl('delete', 'statefulset', 'db', '-n', namespace, '--cascade=orphan');
+  await stands(first, 'Measuring');
+  expect(await sizesOf(first)).toEqual(['1Gi', '1Gi']);
+});
+
+test('a new replica catches up with a grown peer, and an older one stays', async () => {
+  const [first, second, third] = [0, 1, 2].map((ordinal) => at(`data-db-${ordinal}`));
+  await addSet(LIMIT, 2);
   await reaches(second, '1Gi');
   // Kubernetes dates an object to the second.
   await sleep(1000);
