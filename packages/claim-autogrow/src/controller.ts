@@ -59,14 +59,15 @@ export function autogrow(readings: Readings<Series>, intervalMs: number): Contro
     gauges: gaugesOf(tracked, readings),
     async reconcile(key, context) {
       const claim = context.cache.get(Claims, refOf(key));
-      const seen = claim?.volumeName ? observe(claim, context.cache, readings) : undefined;
+      const set = claim && setOf(claim, context.cache);
+      const seen = claim?.volumeName ? observe(claim, set, context.cache, readings) : undefined;
       if (!claim || !seen) {
         tracked.delete(key);
         return ready();
       }
 
       const [last, { uid }, capacity] = [tracked.get(key), claim.metadata, bytesIn(claim.capacity)];
-      const hasSet = setOf(claim, context.cache) !== undefined;
+      const hasSet = set !== undefined;
       const isAsBefore = last?.uid === uid && last.capacity === capacity && last.hasSet === hasSet;
       const since = isAsBefore ? last.since : performance.now();
       const policy = 'problem' in seen ? undefined : seen.policy;

@@ -1,12 +1,20 @@
 import { ClaimUsers, mountOf, usersByClaim } from '@stowage/claims';
 import type { Readings } from '@stowage/kubelet-stats';
-import { keyOf, Namespace, StorageClass, view, type Cache, type Source } from '@stowage/reconcile';
+import {
+  keyOf,
+  Namespace,
+  StorageClass,
+  view,
+  type Cache,
+  type KubeObject,
+  type Source,
+} from '@stowage/reconcile';
 import { poolBounds, Pools, quotaBounds, Quotas } from './bounds.ts';
 import type { Claim } from './claim.ts';
 import type { Facts, Obstacles } from './decisions/decide.ts';
 import { policyOf, type Policy } from './decisions/policy.ts';
 import { UNASKED, type Series } from './decisions/series.ts';
-import { peersOf, setOf, Sets } from './peers.ts';
+import { peersOf, Sets } from './peers.ts';
 import { isSharedVolume, Volumes } from './volume.ts';
 
 const Namespaces = view(Namespace, { metadataOnly: true });
@@ -24,10 +32,10 @@ export const observed: readonly Source[] = [
 /** `undefined` unless the claim has opted in. */
 export function observe(
   claim: Claim,
+  set: KubeObject | undefined,
   cache: Cache,
   readings: Readings<Series>,
 ): Omit<Facts, 'freshAfter' | 'leadMs'> | { problem: string } | undefined {
-  const set = setOf(claim, cache);
   const storageClass = cache.get(StorageClass, { name: claim.className });
   const policy = policyOf([
     ['claim', claim],
