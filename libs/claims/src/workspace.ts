@@ -4,6 +4,7 @@ export * from './index.ts';
 export { eraseVolume, harmedByErasing, isToBeReclaimed } from './core/erase.ts';
 export { groupBy } from './core/group-by.ts';
 export { growLimitOf, withGrowLimit } from './core/grow-limit.ts';
+export { DEFAULT_HOME_GROWTH, VDICLUSTER_PREFIX } from './core/homes.ts';
 export { namesOf } from './core/in-use.ts';
 export {
   COPYING,
@@ -35,7 +36,7 @@ export {
   sizeOf,
   specOf,
 } from './core/spec.ts';
-export { diskOf, isProvisioned, storageKeyOf } from './core/storage.ts';
+export { diskOf, isFolderOfShare, isProvisioned, storageKeyOf } from './core/storage.ts';
 export {
   isUnprovisioned,
   missingFor,
