@@ -6,6 +6,7 @@ import { acknowledging } from './acknowledging.ts';
 import { decorating } from './decorating.ts';
 import type { Settings } from './figures.ts';
 import { measuring } from './kubelets/measuring.ts';
+import { listing } from './listing.ts';
 import { moving } from './moves/moving.ts';
 import { VOLUMES } from './moves/volumes.ts';
 import { batching, planning } from './plans/planning.ts';
@@ -21,6 +22,7 @@ const BENCHMARKS = {
   decorator: decorating,
   homes: returning,
   kubelets: measuring,
+  list: listing,
   moves: moving,
   plans: planning,
   repair: repairing,

@@ -1,4 +1,4 @@
-import { ConflictError, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
+import { ConflictError, PersistentVolume, PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
 import type { Cluster } from '@stowage/testing';
 import { createHash } from 'node:crypto';
 import { commandOf } from '../bins.ts';
@@ -40,6 +40,7 @@ export async function returning({ runs, sizes }: Settings): Promise<void> {
 /** The pool `homes`, and for each of its users a parked volume and a receipt, as the controller leaves them. */
 export async function park({ api }: Cluster, size: number): Promise<void> {
   const claimTemplate = { ...CLAIM_SPEC, storageClassName: 'bench' };
+  await api.create(StorageClass, { metadata: { name: 'bench' }, provisioner: 'example.org/bench' });
   await api.create(Pool, { metadata: { name: 'homes' }, spec: { claimTemplate, namespaceSelector: {} } });
   await forEachOf(size, async (i) => {
     const { metadata, spec } = volumeFor(`home-${i}`, {
