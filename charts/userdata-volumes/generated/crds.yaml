@@ -28,6 +28,28 @@ spec:
         - name: Max
           type: string
           jsonPath: .spec.maxSize
+        - name: Homes
+          type: integer
+          jsonPath: .status.homes
+        - name: In-Use
+          type: integer
+          jsonPath: .status.inUse
+        - name: Parked
+          type: integer
+          jsonPath: .status.parked
+        - name: Growing
+          type: integer
+          jsonPath: .status.growing
+        - name: Too-Small
+          type: integer
+          jsonPath: .status.tooSmall
+        - name: Closed
+          type: integer
+          jsonPath: .status.closed
+          priority: 1
+        - name: Total
+          type: string
+          jsonPath: .status.totalSize
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
@@ -195,6 +217,27 @@ spec:
             status:
               type: object
               properties:
+                homes:
+                  type: integer
+                  description: All homes that have a volume.
+                inUse:
+                  type: integer
+                  description: Those that a pod has.
+                parked:
+                  type: integer
+                  description: Those that have no claim.
+                growing:
+                  type: integer
+                  description: Those whose claim has asked for more than it has.
+                tooSmall:
+                  type: integer
+                  description: Those that are smaller than the template, or than they were granted, and are not growing.
+                closed:
+                  type: integer
+                  description: Those that wait for a delayed purge.
+                totalSize:
+                  type: string
+                  description: The sum of the homes' capacities.
                 observedGeneration:
                   type: integer
                   format: int64

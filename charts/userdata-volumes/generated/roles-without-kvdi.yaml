@@ -132,6 +132,7 @@ rules:
       - uservolumereceipts
     verbs:
       - create
+      - delete
       - get
       - list
       - patch

@@ -167,6 +167,7 @@ rules:
       - uservolumereceipts
     verbs:
       - create
+      - delete
       - get
       - list
       - patch

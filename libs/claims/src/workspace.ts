@@ -8,13 +8,14 @@ export {
   COPYING,
   HOME_POOL,
   HOME_USER,
+  MADE_FROM,
   MIGRATED_FROM,
   MIGRATING,
   MOVE_FINALIZER,
   REMINDER,
   RETAINED_BY,
 } from './core/keys.ts';
-export type { Reader } from './core/listing.ts';
+export { Listing, type Reader } from './core/listing.ts';
 export {
   LACKS_MANAGERS,
   lacksManagers,
@@ -22,6 +23,7 @@ export {
   restoredManagers,
   type Managers,
 } from './core/managers.ts';
+export { sizeFlag } from './core/size-flag.ts';
 export { CLASS_ANNOTATION, isOutdated, originMarks, presentSize, sizeOf, specOf } from './core/spec.ts';
 export { isProvisioned, storageKeyOf } from './core/storage.ts';
 export { isUnprovisioned, missingFor, unboundAccess, VolumeAttributesClass } from './core/unbound.ts';

@@ -1,5 +1,4 @@
 // The flags that several commands take.
-import { bytesOf, isLarger, sizeProblem } from '@stowage/claims';
 import {
   durationFlag,
   Namespace,
@@ -46,21 +45,6 @@ export const templateFlag: Flag<string | undefined> = {
   default: undefined,
   parse: (text) => text.trim(),
 };
-
-export function sizeFlag(description: string): Flag<string | undefined> {
-  return {
-    description,
-    placeholder: 'size',
-    default: undefined,
-    parse: (text) => {
-      const problem = sizeProblem(text);
-      if (problem) throw new RangeError(`The size ${problem}.`);
-      if (isLarger('1Mi', text))
-        throw new RangeError(`The size is ${String(bytesOf(text))} bytes. Add a unit, as in 500Mi or 500Gi.`);
-      return text.trim();
-    },
-  };
-}
 
 export function timeoutFlag(description: string, usual = '10m'): Flag<number> {
   return durationFlag({ description, default: usual, least: '1s', most: '720h' });

@@ -1,5 +1,5 @@
 import { main } from '@stowage/reconcile';
-import { adopt, list, purge } from '@stowage/userdata-volumes/commands';
+import { commands as homes } from '@stowage/userdata-volumes/commands';
 import { report } from '@stowage/volume-decorator/commands';
 import packageJson from '../package.json' with { type: 'json' };
 import { cleanup } from './cleanup/command.ts';
@@ -20,7 +20,7 @@ await main({
     cleanup,
     homes: {
       description: "look after users' homes, which userdata-volumes serves",
-      commands: { list, adopt, purge, migrate: migrateHomes },
+      commands: { ...homes, migrate: migrateHomes },
     },
   },
 });

@@ -45,6 +45,9 @@ test('the help has an example of each command, and each example is accepted', as
     'cleanup',
     'homes list',
     'homes adopt',
+    'homes release',
+    'homes rename',
+    'homes grow',
     'homes purge',
     'homes migrate',
   ];

@@ -6,7 +6,7 @@ import { actionsOn, explore, LOCAL_PROVISIONER } from '@stowage/testing';
 import {
   actorsOn,
   crds,
-  operator,
+  withoutPools,
   UserVolumeReceipt,
   UserVolumeRequest,
 } from '@stowage/userdata-volumes/test/fixtures.ts';
@@ -107,7 +107,7 @@ test('a home is one volume with its files, and reaches its returning user, after
   };
 
   const { writes } = await explore(cluster, {
-    operator: () => operator,
+    operator: () => withoutPools,
     observe: [UserVolumeRequest, UserVolumeReceipt, ...OBSERVED],
     faults: ['crash'],
     // What follows the move is an ordinary return, which the controller's own explorations cover.

@@ -121,7 +121,7 @@ describe('cleanup', () => {
 });
 
 describe('homes migrate', () => {
-  const { createPool, parkedHome, ask, served, told, remove, receiptOf, volumesOf } = actorsOn(api);
+  const { createPool, parkedHome, ask, served, told, edit, remove, receiptOf, volumesOf } = actorsOn(api);
   const start = (...args: string[]) =>
     cluster.spawn([process.execPath, BIN, `--kubeconfig=${cluster.kubeconfig}`, ...args]);
   const ended = async (command) => ({ status: await command.exited, output: command.output() });
@@ -135,7 +135,8 @@ describe('homes migrate', () => {
       await createPool(owner.pool, { onVolumeLost: 'StartEmpty' });
       const old = await parkedHome(namespace, owner);
       await writeFile(await ledgerOn(old), 'thesis');
-      const lastUsed = (await volume(old)).metadata.annotations!['stowage.dev/last-used'];
+      const notes = { 'stowage.dev/last-used': '2026-01-01T00:00:00Z', 'stowage.dev/wanted-size': '1Gi' };
+      await edit(PersistentVolume, { name: old }, { metadata: { annotations: notes } });
 
       const command = start('homes', 'migrate', owner.pool, '--to-class=slow', '--yes');
       await patiently(() => expect(command.output()).toContain('Copying and verifying, in pod kube-system/'));
@@ -156,7 +157,7 @@ describe('homes migrate', () => {
         [now],
         { ...owner, volumeName: now, formerVolumeNames: [old] },
       ]);
-      expect((await volume(old)).metadata.annotations!['stowage.dev/migration']).toContain(lastUsed);
+      expect((await volume(now)).metadata.annotations).toMatchObject(notes);
 
       await remove(UserVolumeRequest, request);
       await patiently(async () => (await volume(now)).status!.phase === 'Released');

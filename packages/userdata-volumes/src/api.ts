@@ -22,6 +22,15 @@ const quantity = (description: string): Type.TUnion<[Type.TInteger, Type.TString
 
 const column = (name: string, jsonPath: string): Column => ({ name, type: 'string', jsonPath });
 
+const count = (description: string): Type.TOptional<Type.TInteger> =>
+  Type.Optional(Type.Integer({ description }));
+
+const counter = (name: string, field: string): Column => ({
+  name,
+  type: 'integer',
+  jsonPath: `.status.${field}`,
+});
+
 const AGE: Column = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
 
 const READINESS: Column[] = [
@@ -96,12 +105,29 @@ export const UserVolumePool = defineKind({
       },
       { 'x-kubernetes-validations': [TEMPLATE_FITS] },
     ),
-    status: conditionsStatus({}),
+    status: conditionsStatus({
+      homes: count('All homes that have a volume.'),
+      inUse: count('Those that a pod has.'),
+      parked: count('Those that have no claim.'),
+      growing: count('Those whose claim has asked for more than it has.'),
+      tooSmall: count(
+        'Those that are smaller than the template, or than they were granted, and are not growing.',
+      ),
+      closed: count('Those that wait for a delayed purge.'),
+      totalSize: text("The sum of the homes' capacities."),
+    }),
   }),
   columns: [
     column('Class', '.spec.claimTemplate.storageClassName'),
     column('Size', '.spec.claimTemplate.resources.requests.storage'),
     column('Max', '.spec.maxSize'),
+    counter('Homes', 'homes'),
+    counter('In-Use', 'inUse'),
+    counter('Parked', 'parked'),
+    counter('Growing', 'growing'),
+    counter('Too-Small', 'tooSmall'),
+    { ...counter('Closed', 'closed'), priority: 1 },
+    column('Total', '.status.totalSize'),
     ...READINESS,
     AGE,
   ],

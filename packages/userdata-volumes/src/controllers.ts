@@ -4,7 +4,8 @@ import { homes } from './core/controller.ts';
 import { mapController } from './kvdi/map-controller.ts';
 import { VolumeMaps } from './kvdi/map.ts';
 import { kvdi } from './kvdi/platform.ts';
-import { pools, requests } from './requests.ts';
+import { pools } from './pools/controller.ts';
+import { requests } from './requests.ts';
 
 export interface Options {
   kvdi: boolean;
@@ -18,8 +19,8 @@ export function controllers(options: Options): Controller[] {
   const own = checkedBy(options.requestsPolicy, requests);
   if (!options.kvdi) {
     if (options.kvdiManaged) throw new UsageError('--kvdi-managed contradicts --kvdi=false');
-    return [homes([own]), pools];
+    return [homes([own]), pools()];
   }
   const served = { managed: options.kvdiManaged, maps: new VolumeMaps(options.kvdiClusters) };
-  return [homes([own, checkedBy(options.sessionsPolicy, kvdi(served))]), pools, mapController(served)];
+  return [homes([own, checkedBy(options.sessionsPolicy, kvdi(served))]), pools(), mapController(served)];
 }

@@ -1,7 +1,7 @@
 import { defineService, main, objectRef, type Flag, type Ref } from '@stowage/reconcile';
 import packageJson from '../package.json' with { type: 'json' };
 import { crds } from './api.ts';
-import { adopt, list, purge } from './commands/index.ts';
+import { commands } from './commands/index.ts';
 import { controllers } from './controllers.ts';
 
 const policyFlag = (requesters: string): Flag<string | undefined> => ({
@@ -49,5 +49,5 @@ await main({
   version: packageJson.version,
   crds,
   service,
-  commands: { list, adopt, purge },
+  commands,
 });

@@ -1,5 +1,5 @@
 // Our own way to ask: a UserVolumePool states the rules, and a UserVolumeRequest asks.
-import { can, defineController, indexBy, ready, stalled, waiting, type Outcome } from '@stowage/reconcile';
+import { can, indexBy, stalled, waiting, type Outcome } from '@stowage/reconcile';
 import { UserVolumePool, UserVolumeRequest } from './api.ts';
 import type { Requester } from './core/facts.ts';
 import { keyFor } from './core/keys.ts';
@@ -35,14 +35,6 @@ export const requests: Platform = {
     await report(UserVolumeRequest, object as UserVolumeRequest, { ...answer, status });
   },
 };
-
-export const pools = defineController({
-  for: UserVolumePool,
-  reconcile({ spec }) {
-    const problem = poolProblem(spec);
-    return problem ? stalled('Invalid', problem) : ready();
-  },
-});
 
 function refusalBy(name: string, pool: UserVolumePool | undefined): Outcome<never> | undefined {
   if (!pool) return waiting('PoolNotFound', `UserVolumePool ${name} does not exist`);

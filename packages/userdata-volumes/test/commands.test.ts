@@ -8,14 +8,14 @@ import {
   Pod,
   StatefulSet,
 } from '@stowage/reconcile';
-import { eventually, execute, startCluster, startProvisioner } from '@stowage/testing';
-import { execFile, spawn } from 'node:child_process';
+import { eventually, startCluster, startProvisioner } from '@stowage/testing';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { UserVolumeRequest } from '../src/api.ts';
 import { homeAnnotations } from '../src/core/keys.ts';
 import { Session } from '../src/kvdi/api.ts';
+import { binOn } from './bin.ts';
 import { actorsOn, operator, template } from './fixtures.ts';
 import { allCrds, kvdiOn } from './kvdi-fixtures.ts';
 
@@ -24,26 +24,10 @@ afterAll(() => cluster.stop());
 await startProvisioner(cluster);
 await cluster.run(operator);
 
-const bin = join(cluster.folder, 'bin.mjs');
-await execute('npx', ['--no', 'tsx', 'tools/src/bundle.ts', 'packages/userdata-volumes/src/main.ts', bin]);
-
+const { bin, run, succeeds, fails } = await binOn(cluster);
 const { api } = cluster;
 const { ask, claim, createPool, edit, gone, noted, parked, parkedHome } = actorsOn(api);
-const { receiptOf, remove, runPod, served, told, volume, volumesOf } = actorsOn(api);
-
-const run = (args: string[], kubeconfig = cluster.kubeconfig) =>
-  new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
-    execFile(process.execPath, [bin, ...args, '--kubeconfig', kubeconfig], (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? 0, stdout, stderr }),
-    );
-  });
-const succeeds = async (...args: string[]) => {
-  const result = await run(args);
-  expect(result).toMatchObject({ code: 0, stderr: '' });
-  return result.stdout;
-};
-const fails = async (args: string[], words: string, code = 1) =>
-  expect(await run(args)).toEqual({ code, stdout: '', stderr: expect.stringContaining(words) });
+const { receiptOf, remove, runPod, served, told, visit, volume, volumesOf } = actorsOn(api);
 
 async function setUp(spec = {}) {
   const kvdi = await kvdiOn(cluster);
@@ -88,6 +72,7 @@ describe('list', () => {
     const requests = [await ask(here, alpha), await ask(there, beta), await ask(here, odd, 'odd')];
     const [used, idle, away] = await Promise.all(requests.map(served));
     await runPod(requests[0]!, 'notebook', 'node');
+    for (const [i, name] of [idle, away].entries()) await visit(requests[i + 1]!, name!);
     for (const request of requests.slice(1)) await remove(UserVolumeRequest, request);
     await remove(PersistentVolumeClaim, requests[2]!);
     await parked(away!);
@@ -97,9 +82,20 @@ describe('list', () => {
     await gone(PersistentVolume, { name: lost });
 
     const json = await succeeds('list', '-o', 'json');
-    const rest = { pool, size: '1Gi', heldBy: [], lastUsed: expect.stringMatching(/^\d{4}-.*Z$/) };
+    const time = expect.stringMatching(/^\d{4}-.*Z$/);
+    const rest = {
+      pool,
+      size: '1Gi',
+      wantedSize: null,
+      heldBy: [],
+      lastUsed: time,
+      idleSince: time,
+      purgeAfter: null,
+    };
     expect(JSON.parse(json).filter((row) => [pool, `${pool}-b`].includes(row.pool))).toEqual([
       {
+        ...rest,
+        idleSince: null,
         pool: `${pool}-b`,
         user: 'lost',
         volumeName: lost,
@@ -116,12 +112,13 @@ describe('list', () => {
         state: 'InUse',
         claim: `${here}/home`,
         heldBy: ['UserVolumeRequest home', 'Pod notebook'],
+        idleSince: null,
         lastUsed: null,
       },
       { ...rest, user: 'beta', volumeName: idle, state: 'Idle', claim: `${there}/home` },
       { ...rest, user: odd.user, volumeName: away, state: 'Parked', claim: null },
     ]);
-    const text = await succeeds('list');
+    const { stdout: text } = await run(['list']);
     expect(text).toMatch(/^POOL +USER +VOLUME +SIZE +STATE +CLAIM +LAST USED\n/);
     expect(text).toMatch(new RegExp(`^${pool} +alpha +${used} +1Gi +InUse +${here}/home +now$`, 'm'));
     expect((json + text).replaceAll('\n', '')).not.toMatch(/\p{Cc}/u);
@@ -425,5 +422,7 @@ test.concurrent.each([
   ['USER must have', ['adopt', 'homes', '', '--claim=a/b']],
   ['either --claim or --volume', ['adopt', 'homes', 'alpha']],
   ['NAMESPACE/NAME', ['adopt', 'homes', 'alpha', '--claim=home']],
+  ['Missing USER, --users-from or --idle-for', ['purge', 'homes', '--yes']],
+  ['Add a unit', ['purge', 'homes', '--idle-for=90', '--yes']],
   ['contradicts', ['rbac', '--kvdi=false', '--kvdi-managed']],
 ])('wrong usage is refused with: %s', (words, args) => fails(args, words, 2));

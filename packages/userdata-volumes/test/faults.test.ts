@@ -138,6 +138,11 @@ test('nothing is written at rest, after a restart too', async () => {
   await told(await ask(here, { pool, user: 'alpha' }), 'HeldElsewhere');
   await eventually(() => before.manager.idle);
   await stop();
+  // A pool's counts follow a second later, or at the next start.
+  const counting = await start();
+  await eventually(async () => (await cluster.api.get(UserVolumePool, { name: pool }))?.status?.homes === 2);
+  await eventually(() => counting.manager.idle);
+  await stop();
 
   const { manager, proxy } = await start();
   await told(await ask(here, { pool: 'none', user: 'last' }, 'last'), 'PoolNotFound');

@@ -11,7 +11,7 @@ import {
 import { actionsOn, eventually } from '@stowage/testing';
 import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
 import { controllers, type Options } from '../src/controllers.ts';
-import { homeKeyOf, keyFor, receiptName, type Owner } from '../src/core/keys.ts';
+import { homeKeyOf, keyFor, LAST_USED, receiptName, type Owner } from '../src/core/keys.ts';
 
 export { crds, UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
 
@@ -20,6 +20,12 @@ export const operatorWith = (options: Partial<Options>) => ({
   controllers: controllers({ kvdi: true, kvdiManaged: false, ...options }),
 });
 export const operator = operatorWith({});
+
+/** When a pool's counts are written is a matter of timing, which would only add runs to an exploration. */
+export const withoutPools = {
+  ...operator,
+  controllers: operator.controllers.filter(({ name }) => name !== 'uservolumepool'),
+};
 
 export const template = {
   accessModes: ['ReadWriteOnce' as const],
@@ -73,8 +79,28 @@ export function actorsOn(api: Api) {
       ),
     );
 
+  const runPod = (claim: Ref, name: string, nodeName?: string) =>
+    api.create(Pod, {
+      metadata: { namespace: claim.namespace, name },
+      spec: {
+        nodeName,
+        containers: [{ name: 'shell', image: 'shell' }],
+        volumes: [{ name: 'home', persistentVolumeClaim: { claimName: claim.name } }],
+      },
+    });
+
+  /** Has a pod come and go, and waits until the volume says so. */
+  const visit = async (claim: Ref, name: string) => {
+    const lastUsed = async () =>
+      (await api.get(PersistentVolume, { name }))?.metadata.annotations?.[LAST_USED];
+    const pod = await runPod(claim, `visit-${claim.name}`, 'node');
+    await eventually(async () => (await lastUsed()) === 'now');
+    await remove(Pod, pod.metadata);
+    await eventually(async () => (await lastUsed()) !== 'now');
+  };
+
   return {
-    ...{ edit, remove, gone, told, ask, served, parked, eventsOn, noted },
+    ...{ runPod, visit, edit, remove, gone, told, ask, served, parked, eventsOn, noted },
     createPool: (name: string, spec: Partial<UserVolumePool['spec']> = {}) =>
       api.create(UserVolumePool, {
         metadata: { name },
@@ -88,15 +114,6 @@ export function actorsOn(api: Api) {
       await parked(volume);
       return volume;
     },
-    runPod: (claim: Ref, name: string, nodeName?: string) =>
-      api.create(Pod, {
-        metadata: { namespace: claim.namespace, name },
-        spec: {
-          nodeName,
-          containers: [{ name: 'shell', image: 'shell' }],
-          volumes: [{ name: 'home', persistentVolumeClaim: { claimName: claim.name } }],
-        },
-      }),
     claim: async (ref: Ref) => (await api.get(PersistentVolumeClaim, ref))!,
     volume: async (name: string) => (await api.get(PersistentVolume, { name }))!,
     volumesOf: async (owner: Owner) =>

@@ -1,4 +1,3 @@
-import { expect } from '@jest/globals';
 import {
   Namespace,
   PersistentVolume,
@@ -14,9 +13,9 @@ import {
   type Cluster,
   type Scenario,
 } from '@stowage/testing';
-import { UserVolumePool, UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
+import { UserVolumeReceipt, UserVolumeRequest } from '../src/api.ts';
 import { homeAnnotations, homeKeyOf, keyFor, receiptName, type Owner } from '../src/core/keys.ts';
-import { actorsOn, operator, template } from './fixtures.ts';
+import { actorsOn, template, withoutPools } from './fixtures.ts';
 
 export const alpha = { pool: 'homes', user: 'alpha' };
 export const HOME = 'alpha';
@@ -61,13 +60,6 @@ export async function setStage(cluster: Cluster) {
   await api.create(PersistentVolumeClaim, { metadata: stranger, spec: claimSpec });
   await actors.createPool(alpha.pool, { claimTemplate: claimSpec });
 
-  // The pool outlasts the runs, so its status must not be among the writes of the first.
-  const manager = await cluster.run(operator);
-  await eventually(async () =>
-    expect((await api.get(UserVolumePool, { name: alpha.pool }))?.status?.observedGeneration).toBe(1),
-  );
-  await manager.stop();
-
   const volumeFor = (
     name: string,
     claim: Ref & { uid: string },
@@ -93,7 +85,7 @@ export async function setStage(cluster: Cluster) {
   return {
     ...actors,
     scenario: (steps: Scenario['steps']): Scenario => ({
-      operator: () => operator,
+      operator: () => withoutPools,
       observe: [UserVolumeRequest, UserVolumeReceipt, PersistentVolumeClaim, PersistentVolume],
       invariants: invariantsFor((claim) => homeKeyOf(claim) === keyFor(alpha)),
       steps,

@@ -1,4 +1,5 @@
-import { indexBy, keyOf, type Api, type Cache, type KubeObject } from '@stowage/reconcile';
+import { indexBy, keyOf, type Cache, type KubeObject } from '@stowage/reconcile';
+import type { Reader } from '../core/listing.ts';
 import { Workloads, type Workload } from './workload.ts';
 
 const setsByStem = indexBy(Workloads.StatefulSet, ({ metadata: { namespace }, claimTemplates }) =>
@@ -31,7 +32,7 @@ export function templateUses(workload: Workload, { metadata }: KubeObject): Temp
 }
 
 /** Asks the server which workloads name the claim, at any number of replicas. It needs `list` on {@link Workloads}. */
-export async function workloadsNaming(api: Api, claim: KubeObject): Promise<Workload[]> {
+export async function workloadsNaming(api: Reader, claim: KubeObject): Promise<Workload[]> {
   const { namespace } = claim.metadata;
   const lists = await Promise.all(
     Object.values(Workloads).map(async ({ of, project }) =>

@@ -1,12 +1,6 @@
+import { sizeFlag } from '@stowage/claims';
 import { defineCommand, type Flags } from '@stowage/reconcile';
-import {
-  commonFlags,
-  namespaceFlag,
-  sizeFlag,
-  templateFlag,
-  timeoutFlag,
-  type CommonFlags,
-} from '../flags.ts';
+import { commonFlags, namespaceFlag, templateFlag, timeoutFlag, type CommonFlags } from '../flags.ts';
 import { runWith } from '../run.ts';
 import { SUBJECT, subjectOf } from '../selection/subject.ts';
 import { growAll } from './grow-all.ts';

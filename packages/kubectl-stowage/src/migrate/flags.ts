@@ -1,4 +1,4 @@
-import { bytesOf, copierFlags, VolumeAttributesClass, type CopierValues } from '@stowage/claims';
+import { bytesOf, copierFlags, VolumeAttributesClass, type CopierValues, sizeFlag } from '@stowage/claims';
 import {
   durationFlag,
   isLabelValue,
@@ -11,7 +11,7 @@ import {
   type Flags,
   type LabelSelector,
 } from '@stowage/reconcile';
-import { namespaceFlag, sizeFlag, templateFlag } from '../flags.ts';
+import { namespaceFlag, templateFlag } from '../flags.ts';
 import { driveFlags, type DriveFlags } from '../moves/flags.ts';
 
 const maxDowntime = durationFlag({

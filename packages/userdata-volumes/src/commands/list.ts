@@ -1,103 +1,93 @@
-import { pointsAt } from '@stowage/claims';
-import {
-  defineCommand,
-  keyOf,
-  oneOf,
-  PersistentVolume,
-  printableJson,
-  table,
-  type Cache,
-} from '@stowage/reconcile';
-import { UserVolumePool, UserVolumeReceipt } from '../api.ts';
-import { holderNames } from '../core/answer.ts';
-import { knownVolumeName } from '../core/facts.ts';
-import { recordedVolumes, type Home } from '../core/home.ts';
-import { homeKeyOf, IN_USE, keyFor, LAST_USED, ownerAt } from '../core/keys.ts';
-import type { Dispute } from '../core/platform.ts';
+import { bytesOf, groupBy } from '@stowage/claims';
+import { defineCommand, oneOf, printableJson, table, UsageError, type Cache } from '@stowage/reconcile';
+import { UserVolumePool } from '../api.ts';
 import { Reader } from '../core/reader.ts';
-import { homeAt, OWNER_ARGUMENTS, platforms, survey } from './survey.ts';
+import { quantityOf } from '../core/sizes.ts';
+import { homesText } from './batch.ts';
+import { outputFlag, periodFlag, textFlag } from './flags.ts';
+import { hasBeenIdle, rowOfDispute, rowsOf, type Listed, type Row } from './rows.ts';
+import { homeAt, keysIn, OWNER_ARGUMENTS, platforms, survey } from './survey.ts';
 
-/** A row of the output. What is absent or unknown is `null`. */
-interface Row {
-  pool: string;
-  user: string;
-  volumeName: string | null;
-  size: string | null;
-  /** `InUse`, `Idle`, `Parked`, or the reason why nobody can have the home. */
-  state: string;
-  claim: string | null;
-  heldBy: string[];
-  /** When the last use ended. */
-  lastUsed: string | null;
-}
+const POOL = `only this pool: ${OWNER_ARGUMENTS.pool}`;
+
+/** What each order compares, least first. Ties stay in the order of pool and user. */
+const ORDERS = {
+  pool: () => 0,
+  user: ({ user }) => user,
+  size: ({ size }) => -(bytesOf(size ?? 0) ?? 0n),
+  state: ({ state }) => state,
+  'last-used': ({ idleSince }) => Date.parse(idleSince ?? '') || Infinity,
+} satisfies Record<string, (row: Row) => string | number | bigint>;
+type Order = keyof typeof ORDERS;
+const ORDER_NAMES = Object.keys(ORDERS) as Order[];
 
 export const list = defineCommand({
-  description: "show each user's volume, its size, who holds it, and when it was last used",
-  optionalArgs: { pool: `only this pool: ${OWNER_ARGUMENTS.pool}` },
-  completes: { pool: UserVolumePool },
-  examples: { "See every user's home": '' },
-  flags: {
-    output: {
-      description: 'table or json',
-      short: 'o',
-      placeholder: 'format',
-      default: 'table',
-      parse: oneOf(['table', 'json']),
-    },
+  description: "show each user's volume, its size, who holds it, and when a pod last had it",
+  optionalArgs: { name: POOL },
+  completes: { name: UserVolumePool },
+  examples: {
+    "See every user's home": '',
+    'Find who has been away for 90 days': '--idle-for 90d --sort-by last-used',
   },
-  async run({ pool, output }, { connect, print, say }) {
-    const cache = await survey(await connect());
-    const keys = new Set([
-      ...cache.list(PersistentVolume).flatMap((volume) => homeKeyOf(volume) ?? []),
-      ...cache.list(UserVolumeReceipt).map(({ spec }) => keyFor(spec)),
-    ]);
-    const reader = new Reader(cache);
-    const all: Row[] = [];
-    for (const key of [...keys].sort()) all.push(...rowsOf(await homeAt(key, reader)));
-    for (const platform of platforms)
-      for (const dispute of (await platform.disputes?.(reader)) ?? []) all.push(rowOfDispute(dispute, cache));
-
-    const rows = all.filter((row) => row.pool === (pool ?? row.pool));
+  flags: {
+    pool: { ...textFlag(POOL, 'name'), completes: UserVolumePool },
+    idleFor: periodFlag('only the homes that no pod has had for this long, such as 90d'),
+    sortBy: {
+      description: 'pool, user, size (largest first), state or last-used (longest ago first)',
+      placeholder: 'column',
+      default: 'pool' as Order,
+      parse: oneOf(ORDER_NAMES),
+      completes: ORDER_NAMES,
+    },
+    output: outputFlag('table or json'),
+  },
+  async run({ name, pool = name, idleFor, sortBy, output }, { connect, print, say }) {
+    if (pool !== (name ?? pool)) throw new UsageError('The argument and --pool name different pools');
+    const all = await listedIn(await survey(await connect()), pool);
+    const chosen = sorted(
+      all.filter(({ row }) => idleFor === undefined || hasBeenIdle(row, idleFor)),
+      sortBy,
+    );
+    const rows = chosen.map(({ row }) => row);
     if (output === 'json') print(printableJson(rows));
-    else if (rows.length === 0) say(`No user${pool ? ` of ${pool}` : ''} has a volume yet.`);
-    else table([HEADINGS, ...rows.map(cellsOf)]).forEach(print);
+    else if (all.length === 0) say(`No user${pool ? ` of ${pool}` : ''} has a volume yet.`);
+    else if (rows.length === 0) say('No home has been idle for that long.');
+    else {
+      print(table([HEADINGS, ...chosen.map(cellsOf)]).join('\n'));
+      say(totalsOf(rows));
+    }
   },
 });
 
-const UNUSED = { size: null, claim: null, heldBy: [], lastUsed: null };
-
-function rowOfDispute({ owner, volumeName }: Dispute, cache: Cache): Row {
-  const size = cache.get(PersistentVolume, { name: volumeName })?.spec?.capacity?.['storage'] ?? null;
-  return { ...owner, volumeName, state: 'BadMapEntry', ...UNUSED, size };
+async function listedIn(cache: Cache, pool: string | undefined): Promise<Listed[]> {
+  const reader = new Reader(cache);
+  const all: Listed[] = [];
+  for (const key of keysIn(cache, pool)) all.push(...rowsOf(await homeAt(key, reader)));
+  for (const platform of platforms)
+    for (const dispute of (await platform.disputes?.(reader)) ?? [])
+      if (dispute.owner.pool === (pool ?? dispute.owner.pool)) all.push(rowOfDispute(dispute, cache));
+  return all;
 }
 
-function rowsOf(home: Home): Row[] {
-  const owner = ownerAt(home.key);
-  const volumes = recordedVolumes(home);
-  if (volumes.length === 0) {
-    const volumeName = knownVolumeName(home) ?? null;
-    return [{ ...owner, volumeName, state: 'VolumeLost', ...UNUSED }];
-  }
-  return volumes.map((volume) => {
-    const claim = home.claims.find((claim) => pointsAt(volume, claim));
-    const heldBy = claim ? holderNames(home, claim) : [];
-    const use = heldBy.length > 0 ? 'InUse' : 'Idle';
-    const noted = volume.metadata.annotations?.[LAST_USED];
-    return {
-      ...owner,
-      volumeName: volume.metadata.name,
-      size: volume.spec?.capacity?.['storage'] ?? null,
-      state: home.obstacle?.reason ?? (claim ? use : 'Parked'),
-      claim: claim ? keyOf(claim.metadata) : null,
-      heldBy,
-      lastUsed: heldBy.length > 0 || noted === IN_USE ? null : (noted ?? null),
-    };
-  });
+function sorted(all: Listed[], order: Order): Listed[] {
+  return all
+    .map((listed) => ({ listed, rank: ORDERS[order](listed.row) }))
+    .sort((a, b) => Number(a.rank > b.rank) - Number(a.rank < b.rank))
+    .map(({ listed }) => listed);
 }
 
 const HEADINGS = ['POOL', 'USER', 'VOLUME', 'SIZE', 'STATE', 'CLAIM', 'LAST USED'];
 
-function cellsOf({ pool, user, volumeName, size, state, claim, heldBy, lastUsed }: Row): string[] {
-  const use = heldBy.length > 0 ? 'now' : (lastUsed ?? '<unknown>');
+function cellsOf({ row, hasPod }: Listed): string[] {
+  const { pool, user, volumeName, size, state, claim, lastUsed } = row;
+  const use = hasPod ? 'now' : (lastUsed ?? '<unknown>');
   return [pool, user, volumeName ?? '<none>', size ?? '<unknown>', state, claim ?? '<none>', use];
+}
+
+function totalsOf(rows: Row[]): string {
+  const bytes = rows.reduce((sum, { size }) => sum + (bytesOf(size ?? 0) ?? 0n), 0n);
+  const states = [...groupBy(rows, ({ state }) => [state])].map(
+    ([state, { length }]) => `${length} ${state}`,
+  );
+  return `${homesText(rows.length)}, ${quantityOf(bytes)} in all: ${states.join(', ')}.`;
 }

@@ -1,159 +1,109 @@
-import {
-  eraseVolume,
-  harmedByErasing,
-  isParked,
-  isProvisioned,
-  isToBeReclaimed,
-  pointsAt,
-} from '@stowage/claims';
-import {
-  ConflictError,
-  defineCommand,
-  durationFlag,
-  keyOf,
-  PersistentVolume,
-  PersistentVolumeClaim,
-  poll,
-  printable,
-  type Api,
-} from '@stowage/reconcile';
-import { UserVolumePool, UserVolumeReceipt } from '../api.ts';
-import { namesOf, usersOf } from '../core/claim-users.ts';
-import { knownVolumeName } from '../core/facts.ts';
-import { isOurs, podsOn, recordedVolumes, type Home } from '../core/home.ts';
-import { homeKeyOf, NO_RECORD, ownerAt, SHARES_STORAGE_WITH } from '../core/keys.ts';
-import { isMoving, successorOf } from '../core/moves.ts';
-import type { Reader } from '../core/reader.ts';
-import { checkOwner, describe, homeAt, liveHome, OWNER_ARGUMENTS, platformOf } from './survey.ts';
+import { defineCommand, timestamp, UsageError, type CommandContext } from '@stowage/reconcile';
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { UserVolumePool } from '../api.ts';
+import { isClosed } from '../core/closing.ts';
+import { recordedVolumes, type Home } from '../core/home.ts';
+import { keyFor, ownerAt } from '../core/keys.ts';
+import { changeMany, type Task } from './batch.ts';
+import { changeOne, type Planner } from './change.ts';
+import { planClosure, planErasure, planOpening } from './erase.ts';
+import { changeFlags, outputFlag, periodFlag, textFlag, timeoutFlag } from './flags.ts';
+import { isIdleFor } from './rows.ts';
+import { checkOwner, checkPool, homeAt, keysIn, OWNER_ARGUMENTS, type Sight } from './survey.ts';
 
 export const purge = defineCommand({
-  description: "delete a departed user's volume and its files for good, or forget a volume that is lost",
-  args: OWNER_ARGUMENTS,
+  description:
+    "delete departed users' volumes and their files, now or later, or forget a volume that is lost",
+  args: { pool: OWNER_ARGUMENTS.pool },
+  optionalArgs: { user: OWNER_ARGUMENTS.user },
   completes: { pool: UserVolumePool },
-  examples: { "Erase a departed user's home": 'homes student-7' },
-  flags: {
-    yes: { description: 'do not ask', short: 'y', default: false },
-    timeout: durationFlag({
-      description: 'how long to wait for the storage to delete the volume',
-      default: '1m',
-      least: '0s',
-      most: '24h',
-    }),
+  examples: {
+    "Erase a departed user's home": 'homes student-7',
+    "Close a class's homes now, and erase them in a month": 'homes --users-from class.txt --after 30d',
+    'Call that off for one of them': 'homes student-7 --abort',
+    'See which homes have not been used for a year': 'homes --idle-for 365d --dry-run',
   },
-  async run({ pool, user, yes, timeout }, { connect, confirm, print, signal }) {
-    const owner = { pool, user };
-    checkOwner(owner);
-    const cluster = await connect();
-    const before = await liveHome(owner, cluster);
-    const name = await volumeToPurge(before.home, before.reader, cluster.api);
-    const exists = before.home.volumes.some(({ metadata }) => metadata.name === name);
-    const subject = `volume ${name} of ${describe(owner)}`;
-    if (!yes) await confirm(exists ? `Delete ${subject}, and all its files?` : `Forget the lost ${subject}?`);
+  flags: {
+    usersFrom: textFlag('in place of USER, a file with a name on each line, or - for standard input', 'file'),
+    idleFor: periodFlag('only the homes that no pod has had for this long, such as 365d'),
+    after: periodFlag('close the homes now, and have the controller erase them after this long, such as 30d'),
+    abort: { description: "open closed homes again (default: all of the pool's)", default: false },
+    ...changeFlags,
+    output: outputFlag('table or json'),
+    timeout: timeoutFlag('the storage to delete a volume'),
+  },
+  async run({ pool, user, usersFrom, idleFor, after, abort, timeout, ...flags }, context) {
+    checkPool(pool);
+    if (user !== undefined) checkOwner({ pool, user });
+    if (user !== undefined && usersFrom !== undefined)
+      throw new UsageError('Pass either USER or --users-from');
+    if (abort && after !== undefined) throw new UsageError('--abort and --after exclude each other');
+    if ((user ?? usersFrom ?? idleFor) === undefined && !abort)
+      throw new UsageError('Missing USER, --users-from or --idle-for');
 
-    // The user may have come back while the question stood, or a lost volume have been restored.
-    const { home, reader } = yes ? before : await liveHome(owner, cluster);
-    const now = await volumeToPurge(home, reader, cluster.api);
-    if (now !== name || home.volume?.metadata.uid !== before.home.volume?.metadata.uid)
-      throw new Error(`The home of ${describe(owner)} has just changed`);
-    const deadline = Date.now() + timeout * 1000;
-    await poll(signal, async () => {
-      const awaited = await advance(home, name, reader, cluster.api).catch(raced);
-      if (awaited && Date.now() > deadline) throw new Error(`${awaited}. Run this again to finish`);
-      return awaited ? undefined : true;
+    const { question, change } = mannerOf({ abort, after, timeout }, context);
+    const isIdle = (home: Home): boolean => idleFor === undefined || isIdleFor(home, idleFor);
+    const taskFor = (name: string): Task => ({
+      user: name,
+      async plan(sight) {
+        const home = await homeAt(keyFor({ pool, user: name }), sight.reader);
+        return isIdle(home) ? change(home, sight) : 'The home is not known to have been idle for that long';
+      },
     });
-    print(printable(`${exists ? 'Deleted' : 'Forgot'} ${subject}.`));
-    for (const { metadata } of reader.cache
-      .list(PersistentVolume)
-      .filter((each) => successorOf(each, home.key)))
-      print(
-        `Volume ${metadata.name} has their files from before a move: kubectl stowage cleanup ${metadata.name} --force`,
-      );
+    if (user !== undefined && flags.output !== 'json')
+      return changeOne({ pool, user }, taskFor(user).plan, flags, context);
+
+    const named = user === undefined ? await usersIn(usersFrom) : [user];
+    const isChosen = (home: Home): boolean =>
+      isIdle(home) && (!abort || recordedVolumes(home).some(isClosed));
+    const tasksIn = async (sight: Sight): Promise<Task[]> =>
+      (named ?? (await usersWhose(isChosen, pool, sight))).map(taskFor);
+    return changeMany({ pool, tasksIn, question }, flags, context);
   },
 });
 
-/** Throws unless the home is free to go. */
-async function volumeToPurge(home: Home, reader: Reader, api: Api): Promise<string> {
-  const who = describe(ownerAt(home.key));
-  const name = home.volume?.metadata.name ?? knownVolumeName(home);
-  if (recordedVolumes(home).length > 1 || (home.volume && isMoving(home.volume)))
-    throw new Error(home.obstacle?.message);
-  if (name === undefined)
-    throw new Error(`No volume is on record for ${who}. See "list" for the exact names`);
-  const volume = home.volumes.find(({ metadata }) => metadata.name === name);
-  if (volume && volume !== home.volume && !isBeingReclaimed(volume))
-    throw new Error(`Volume ${name} is no longer recorded as the home of ${who}, so it is left alone`);
-
-  const foreign = home.claims.filter((claim) => volume && pointsAt(volume, claim) && !isOurs(home, claim));
-  // Whoever waits for a lost volume holds nothing, and is served once it is forgotten.
-  const requesters = volume ? home.requesters : [];
-  const users = await Promise.all(
-    ownClaims(home).map(async (claim) =>
-      volume ? usersOf(api, claim) : { pods: podsOn(home, claim), workloads: [] },
-    ),
-  );
-  const holders = [
-    ...requesters.map(({ kind, object }) => `${kind.kind} ${keyOf(object.metadata)}`),
-    ...users.flatMap(namesOf),
-    ...foreign.map(({ metadata }) => `claim ${keyOf(metadata)}`),
-  ];
-  if (holders.length > 0) throw new Error(`The home of ${who} is held by ${holders.join(', ')}`);
-  const problem = home.volume && erasureProblem(home.volume, reader.cache.list(PersistentVolume));
-  if (problem) throw new Error(`Volume ${name} ${problem}, delete the PersistentVolume, and run this again`);
-  return name;
+interface Manner {
+  question: (homes: string) => string;
+  change: (home: Home, sight: Sight) => ReturnType<Planner>;
 }
 
-/** Storage is erased only if it was provisioned for this volume alone. A driver would erase any that it is told to. */
-function erasureProblem(volume: PersistentVolume, all: PersistentVolume[]): string | undefined {
-  const twin =
-    volume.metadata.annotations?.[SHARES_STORAGE_WITH] ?? harmedByErasing(volume, all)?.metadata.name;
-  if (twin !== undefined)
-    return `shares its storage with volume ${twin}, so it is not erased. To let go of it`;
-  return isProvisioned(volume) ? undefined : 'was made by hand, so it is not erased. Erase its disk';
+function mannerOf(
+  { abort, after, timeout }: { abort: boolean; after: number | undefined; timeout: number },
+  { signal }: CommandContext,
+): Manner {
+  if (abort)
+    return {
+      question: (homes) => `Open ${homes} again?`,
+      change: (home, sight) => Promise.resolve(planOpening(home, sight)),
+    };
+  if (after === undefined)
+    return {
+      question: (homes) => `Delete ${homes}, and all the files?`,
+      change: (home, sight) => planErasure(home, sight, { signal, timeout }),
+    };
+  const time = timestamp(new Date(Date.now() + after * 1000));
+  return {
+    question: (homes) => `Close ${homes}, and delete all the files after ${time}?`,
+    change: (home, sight) => planClosure(home, sight, time),
+  };
 }
 
-/** Takes the next step, and resolves to what must happen before another. The receipt goes last, so a rerun goes on. */
-async function advance(confirmed: Home, name: string, reader: Reader, api: Api): Promise<string | undefined> {
-  const home = await homeAt(confirmed.key, reader);
-  const volume = await api.get(PersistentVolume, { name });
-  if (!volume) {
-    // One that a restore left unbound would keep the user from starting again.
-    for (const claim of ownClaims(home).filter(({ spec }) => spec?.volumeName === name))
-      await api.delete(PersistentVolumeClaim, claim);
-    const owner = ownerAt(home.key);
-    await platformOf(owner.pool)?.forget?.(owner, name, reader, api);
-    if (home.receipt?.spec.volumeName === name) await api.delete(UserVolumeReceipt, home.receipt);
-    return undefined;
-  }
-  if (isBeingReclaimed(volume)) {
-    const cause = volume.status?.message ? ` (${volume.status.message})` : '';
-    return `The storage has not deleted volume ${name}${cause}. If it never will, erase the disk and delete the volume`;
-  }
-
-  // A hand-over changes what the volume points at, and one that comes later makes the write below fail.
-  const isAsConfirmed =
-    isParked(volume) || volume.spec?.claimRef?.uid === confirmed.volume?.spec?.claimRef?.uid;
-  if (homeKeyOf(volume) !== home.key || !isAsConfirmed || isMoving(volume))
-    throw new Error(`Volume ${name} has just changed hands, so it is left alone`);
-  const idle = home.claims.find((claim) => pointsAt(volume, claim));
-  if (idle) {
-    await api.delete(PersistentVolumeClaim, idle);
-    return `Claim ${keyOf(idle.metadata)} is not gone yet`;
-  }
-  // While the record stands, the controller would retain it again.
-  await eraseVolume(api, volume, NO_RECORD);
-  return `The storage has not deleted volume ${name} yet`;
+async function usersWhose(
+  isChosen: (home: Home) => boolean,
+  pool: string,
+  { reader }: Sight,
+): Promise<string[]> {
+  const users: string[] = [];
+  for (const key of keysIn(reader.cache, pool))
+    if (isChosen(await homeAt(key, reader))) users.push(ownerAt(key).user);
+  return users;
 }
 
-function ownClaims(home: Home): PersistentVolumeClaim[] {
-  return home.claims.filter((claim) => isOurs(home, claim));
-}
-
-/** Whether it is nobody's, and its storage has been told to delete it. */
-function isBeingReclaimed(volume: PersistentVolume): boolean {
-  return isToBeReclaimed(volume) && homeKeyOf(volume) === undefined;
-}
-
-function raced(error: unknown): string {
-  if (error instanceof ConflictError) return error.message;
-  throw error;
+/** No name is trimmed: with a space less, it could be another user's. */
+async function usersIn(file: string | undefined): Promise<string[] | undefined> {
+  if (file === undefined) return undefined;
+  const bytes = await (file === '-' ? buffer(process.stdin) : readFile(file));
+  const lines = new TextDecoder('utf-8', { fatal: true }).decode(bytes).split(/[\r\n]+/);
+  return [...new Set(lines.filter((line) => line.trim() !== ''))];
 }

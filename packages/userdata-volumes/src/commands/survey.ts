@@ -1,6 +1,8 @@
-import { UsageError, type Cache, type Connection } from '@stowage/reconcile';
+import { Listing, type Reader as Lister } from '@stowage/claims';
+import { PersistentVolume, UsageError, type Api, type Cache, type Connection } from '@stowage/reconcile';
+import { UserVolumeReceipt } from '../api.ts';
 import { homeOf, type Home } from '../core/home.ts';
-import { keyFor, ownerAt, type Owner } from '../core/keys.ts';
+import { homeKeyOf, keyFor, ownerAt, type Owner } from '../core/keys.ts';
 import { observe, sourcesOf } from '../core/observe.ts';
 import type { Platform } from '../core/platform.ts';
 import { Reader } from '../core/reader.ts';
@@ -29,20 +31,56 @@ export function platformOf(pool: string): Platform | undefined {
   return platforms.find((platform) => platform.hasPool(pool));
 }
 
-export function checkOwner({ pool, user }: Owner): void {
+export function checkPool(pool: string): void {
   if (!platformOf(pool) || pool === '' || pool.includes('/'))
     throw new UsageError(`POOL must be ${OWNER_ARGUMENTS.pool}`);
+}
+
+export function checkOwner({ pool, user }: Owner): void {
+  checkPool(pool);
   if (!/^.{1,253}$/su.test(user)) throw new UsageError('USER must have from 1 to 253 characters');
+}
+
+/** A mistyped pool must not pass for one that has no homes. Homes outlast their pool, though. */
+export async function checkPoolExists(pool: string, cache: Cache): Promise<void> {
+  if (keysIn(cache, pool).length > 0) return;
+  const { refusal } = await homeAt(keyFor({ pool, user: 'anyone' }), new Reader(cache));
+  if (refusal?.reason === 'PoolNotFound') throw new Error(refusal.message);
 }
 
 export async function homeAt(key: string, reader: Reader): Promise<Home> {
   return homeOf(await observe(key, platformOf(ownerAt(key).pool) ?? requests, reader));
 }
 
-/** The home as the server has it now. */
-export async function liveHome(owner: Owner, cluster: Connection): Promise<{ home: Home; reader: Reader }> {
-  const reader = new Reader(await survey(cluster), cluster.api);
-  return { home: await homeAt(keyFor(owner), reader), reader };
+/** The keys of all who have a volume, or are known to have had one, in order. */
+export function keysIn(cache: Cache, pool: string | undefined): string[] {
+  const keys = new Set([
+    ...cache.list(PersistentVolume).flatMap((volume) => homeKeyOf(volume) ?? []),
+    ...cache.list(UserVolumeReceipt).map(({ spec }) => keyFor(spec)),
+  ]);
+  return [...keys].filter((key) => pool === undefined || ownerAt(key).pool === pool).sort();
+}
+
+/** What a command decides on, and writes with. */
+export interface Sight {
+  api: Api;
+  reader: Reader;
+  /** For pods and workloads. */
+  lister: Lister;
+}
+
+/** Reads each home from the server. */
+export function liveSight(api: Api, cache: Cache): Sight {
+  return { api, reader: new Reader(cache, api), lister: api };
+}
+
+/** Reads them as they were listed, which will do for a plan of thousands. */
+export function listedSight(api: Api, cache: Cache): Sight {
+  return { api, reader: new Reader(cache), lister: new Listing(api, { clusterWide: false }) };
+}
+
+export function notOnRecord(owner: Owner): Error {
+  return new Error(`No volume is on record for ${describe(owner)}. See "list" for the exact names`);
 }
 
 export function describe({ pool, user }: Owner): string {

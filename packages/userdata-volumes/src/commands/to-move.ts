@@ -1,13 +1,31 @@
 // What `kubectl stowage homes migrate` needs to know of homes.
 import { HOME_POOL, HOME_USER, journalOn, pointsAt, type Move } from '@stowage/claims';
-import { PersistentVolume, type Connection, type PersistentVolumeClaim } from '@stowage/reconcile';
+import type { Connection, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { UserVolumePool } from '../api.ts';
 import { holderNames } from '../core/answer.ts';
 import { recordedVolumes, type Home } from '../core/home.ts';
-import { cameWith, homeKeyOf, keyFor, LAST_USED, ownerAt, REQUESTED_SIZE, type Owner } from '../core/keys.ts';
+import {
+  cameWith,
+  homeKeyOf,
+  keyFor,
+  LAST_USED,
+  ownerAt,
+  PURGE_AFTER,
+  REQUESTED_SIZE,
+  WANTED_SIZE,
+  type Owner,
+} from '../core/keys.ts';
 import { isMoving } from '../core/moves.ts';
 import { Reader } from '../core/reader.ts';
-import { checkOwner, describe, homeAt, OWNER_ARGUMENTS, survey } from './survey.ts';
+import {
+  checkOwner,
+  checkPoolExists,
+  homeAt,
+  keysIn,
+  notOnRecord,
+  OWNER_ARGUMENTS,
+  survey,
+} from './survey.ts';
 
 export const POOL = { description: OWNER_ARGUMENTS.pool, completes: UserVolumePool };
 
@@ -30,24 +48,20 @@ export async function homesToMove(
   checkOwner(owner);
   const cache = await survey(connection);
   const reader = new Reader(cache);
-  const recorded = cache.list(PersistentVolume).flatMap((volume) => homeKeyOf(volume) ?? []);
-  const keys = [...new Set(recorded)].filter(
-    (key) => key === keyFor({ pool, user: user ?? ownerAt(key).user }),
-  );
+  await checkPoolExists(pool, cache);
+  const keys = user === undefined ? keysIn(cache, pool) : [keyFor(owner)];
   const homes: HomeToMove[] = [];
-  for (const key of keys.sort()) homes.push(...toMove(await homeAt(key, reader)));
+  for (const key of keys) homes.push(...toMove(await homeAt(key, reader)));
 
   const rules = await homeAt(keyFor(owner), reader);
-  if (homes.length === 0 && rules.refusal?.reason === 'PoolNotFound') throw new Error(rules.refusal.message);
-  if (homes.length === 0 && user !== undefined)
-    throw new Error(`No volume is on record for ${describe(owner)}. See "list" for the exact names`);
+  if (homes.length === 0 && user !== undefined) throw notOnRecord(owner);
   return { homes, firstClass: rules.pool?.claimTemplate.storageClassName };
 }
 
 /** The annotations that pass to the new volume, if this one is still the owner's home. */
 export function recordOn(volume: PersistentVolume, owner: Owner): Record<string, string> | undefined {
   const kept = Object.entries(volume.metadata.annotations ?? {}).filter(([key]) =>
-    [HOME_POOL, HOME_USER, LAST_USED, REQUESTED_SIZE].includes(key),
+    [HOME_POOL, HOME_USER, LAST_USED, REQUESTED_SIZE, WANTED_SIZE, PURGE_AFTER].includes(key),
   );
   return homeKeyOf(volume) === keyFor(owner) ? Object.fromEntries(kept) : undefined;
 }

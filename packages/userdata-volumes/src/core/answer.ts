@@ -13,7 +13,7 @@ import {
 import { asksFor, type Requester } from './facts.ts';
 import { isReplaceable, podsOn, refusalOf, requestersOf, type Home } from './home.ts';
 import { isMoving } from './moves.ts';
-import { growthTo } from './steps.ts';
+import { growthTo } from './sizes.ts';
 
 /** What a requester has been given. */
 export type Grant = Record<'claimName' | 'claimUID' | 'volumeName' | 'zone', string | undefined>;

@@ -5,6 +5,7 @@ import {
   mountOf,
   workloadsNaming,
   type ClaimUser,
+  type Reader as Lister,
   type Workload,
 } from '@stowage/claims';
 import { keyOf, Pod, type Api, type PersistentVolumeClaim } from '@stowage/reconcile';
@@ -15,7 +16,7 @@ export interface Users {
   workloads: Workload[];
 }
 
-export async function usersOf(api: Api, claim: PersistentVolumeClaim): Promise<Users> {
+export async function usersOf(api: Lister, claim: PersistentVolumeClaim): Promise<Users> {
   const pods = (await api.list(Pod, { namespace: claim.metadata.namespace }))
     .map(asClaimUser)
     .filter((pod) => mountOf(pod, claim) && (!pod.finished || pod.nodeName !== undefined));

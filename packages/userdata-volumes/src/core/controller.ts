@@ -16,6 +16,7 @@ import {
 import { UserVolumeReceipt } from '../api.ts';
 import { answerTo, grantOf } from './answer.ts';
 import { PodLists } from './claim-users.ts';
+import { CLOSED, erasureTimeOf } from './closing.ts';
 import { homeOf, isOurs, type Home } from './home.ts';
 import { homeKeyOf, ownerAt } from './keys.ts';
 import { claimsByOwner, observe, sourcesOf, volumesByOwner } from './observe.ts';
@@ -40,7 +41,7 @@ export function homes(platforms: Platform[]): Controller {
       can(PersistentVolume, ['patch']),
       can(PersistentVolumeClaim, ['create', 'patch', 'delete']),
       ...unboundAccess,
-      can(UserVolumeReceipt, ['create', 'patch']),
+      can(UserVolumeReceipt, ['create', 'patch', 'delete']),
       ...Object.values(Workloads).map(({ of }) => can(of, ['list'])),
       ...platforms.flatMap(({ access }) => access),
     ],
@@ -59,7 +60,8 @@ async function reconcile(
 ): Promise<Outcome> {
   const { cache, api, log } = context;
   // The cache may only decide that there is nothing to do. Every write rests on what the server says.
-  if (isAtRest(homeOf(await observe(key, platform, new Reader(cache))))) return ready();
+  const cached = homeOf(await observe(key, platform, new Reader(cache)));
+  if (isAtRest(cached)) return ready({ afterMs: nextLookMs(cached) });
   let home = homeOf(await observe(key, platform, new Reader(cache, api)));
 
   let failure: Outcome | undefined;
@@ -67,7 +69,7 @@ async function reconcile(
     for (let step = nextStep(home), taken = 0; step; step = nextStep(home)) {
       if (++taken > MAX_STEPS)
         throw new Error(`Something in the cluster keeps undoing the step ${step.action}`);
-      const change = await perform(step, home, context, podLists);
+      const change = await perform(step, home, context, { platform, podLists });
       log.info('Took a step', { action: step.action });
       if (!change) return waiting('Changed', 'The home must be read again', { afterMs: 0 });
       home = homeOf({ ...home, ...change });
@@ -85,11 +87,19 @@ async function reconcile(
   }
   for (const requester of home.requesters.filter(({ object }) => !isTerminating(object)))
     await platform.tell(requester, answerTo(home, requester, failure), grantOf(home, requester), context);
-  return failure ?? home.obstacle ?? ready(home.dependents && { afterMs: DEPENDENTS_POLL_MS });
+  return failure ?? { ...(home.obstacle ?? ready()), afterMs: nextLookMs(home) };
+}
+
+/** When to look again for what no watch shows. */
+function nextLookMs({ dependents, volume, erasure }: Home): number | undefined {
+  if (dependents) return DEPENDENTS_POLL_MS;
+  const time = volume && !erasure ? erasureTimeOf(volume) : undefined;
+  return time === undefined ? undefined : Math.max(0, time - Date.now());
 }
 
 function isAtRest(home: Home): boolean {
-  return home.requesters.length === 0 && !home.obstacle && forgedClaims(home).length === 0 && !nextStep(home);
+  const isInOrder = !home.obstacle || (home.obstacle.reason === CLOSED && !home.erasure);
+  return home.requesters.length === 0 && isInOrder && forgedClaims(home).length === 0 && !nextStep(home);
 }
 
 function forgedClaims(home: Home): PersistentVolumeClaim[] {

@@ -57,6 +57,8 @@ export interface Facts extends Demand {
   namespaces: Namespace[];
   pods: ClaimUser[];
   classes: StorageClass[];
+  /** Present once a closed home's time has come, with the reason why its storage must be left, if there is one. */
+  erasure?: { problem: string | undefined };
   /** The workloads and pods that need an adopted claim, if it was about to go and there are any. */
   dependents?: string[];
   /** The claim was about to be corrected, but a volume may be on its way to it. */

@@ -11,6 +11,7 @@ import {
   type PersistentVolumeClaim,
   type Ref,
 } from '@stowage/reconcile';
+import { closureOf } from './closing.ts';
 import { asksFor, isAnnotatedUnchecked, knownVolumeName, type Facts, type Requester } from './facts.ts';
 import { cameWith, FIRST_VOLUME, homeKeyOf, SHARES_STORAGE_WITH } from './keys.ts';
 import { copyOf, isMoving } from './moves.ts';
@@ -171,7 +172,7 @@ function obstacleOf(facts: Facts): Outcome<never> | undefined {
     return stalled('VolumeTaken', `Volume ${name} is bound to a foreign claim, ${keyOf(holder.metadata)}`);
   if (!holder && isTerminating(volume))
     return waiting('VolumeTerminating', `Volume ${name} is being deleted`);
-  return sharingOf(volume, facts);
+  return sharingOf(volume, facts) ?? closureOf(volume, facts);
 }
 
 /** Of two homes in one folder, nothing that outlasts a restore tells whose the files are. */

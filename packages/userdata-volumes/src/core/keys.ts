@@ -28,9 +28,21 @@ export const SHARES_STORAGE_WITH = 'stowage.dev/shares-storage-with';
 /** Kubernetes' own, on a volume: the capacity that its next claim is to report. */
 export const PRE_RESIZE_CAPACITY = 'volume.alpha.kubernetes.io/pre-resize-capacity';
 
-/** On a volume: {@link IN_USE}, or the time at which that ended. */
+/** On a volume: {@link IN_USE} while a pod has it, or the time at which that ended. */
 export const LAST_USED = 'stowage.dev/last-used';
 export const IN_USE = 'now';
+
+/** On a volume: the least size of this one home, whatever its requesters ask for. */
+export const WANTED_SIZE = 'stowage.dev/wanted-size';
+
+/** On a volume: the home is closed, and is to be erased after this time. */
+export const PURGE_AFTER = 'stowage.dev/purge-after';
+
+/** On a volume: the UID that it had when it was closed. One with another UID has been restored, and is not erased. */
+export const PURGE_UID = 'stowage.dev/purge-uid';
+
+/** The patch that opens a closed home. */
+export const NO_PURGE = { [PURGE_AFTER]: null, [PURGE_UID]: null };
 
 /** On a returning user's claim, until the volume points at it. */
 export const AWAITS_VOLUME = 'stowage.dev/awaits-volume';
@@ -79,6 +91,9 @@ export const NO_RECORD = Object.fromEntries(
     GROWING_FROM,
     SHARES_STORAGE_WITH,
     LAST_USED,
+    WANTED_SIZE,
+    PURGE_AFTER,
+    PURGE_UID,
   ].map((key) => [key, null]),
 );
 

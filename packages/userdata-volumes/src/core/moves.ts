@@ -13,11 +13,15 @@ export function copyOf(volume: PersistentVolume): string | undefined {
   return isMoving(volume) ? journalOn(volume)?.target.volume?.name : undefined;
 }
 
+/** The key of the user whose home this volume was until a move, unless it has become a home again. */
+export function formerOwnerOf(volume: PersistentVolume): string | undefined {
+  const annotations = homeKeyOf(volume) === undefined ? endedMoveOn(volume)?.journal.home : undefined;
+  return annotations && homeKeyOf({ metadata: { ...volume.metadata, annotations } });
+}
+
 /** The name of the volume to which this user's home has gone from this one. */
 export function successorOf(volume: PersistentVolume, key: string): string | undefined {
-  const { home, newVolume } = endedMoveOn(volume)?.journal ?? {};
-  const was = home && homeKeyOf({ ...volume, metadata: { ...volume.metadata, annotations: home } });
-  return was === key && homeKeyOf(volume) === undefined ? newVolume : undefined;
+  return formerOwnerOf(volume) === key ? endedMoveOn(volume)?.journal.newVolume : undefined;
 }
 
 /** Reads each successor after the volume that names it, so that no move can make the home seem lost. */

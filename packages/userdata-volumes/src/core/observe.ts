@@ -9,7 +9,9 @@ import {
   type Source,
 } from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
+import { erasureOf } from './closing.ts';
 import type { Facts } from './facts.ts';
+import { recordedVolumes } from './home.ts';
 import { homeKeyOf, ownerAt, receiptName } from './keys.ts';
 import { successorOf, withSuccessors } from './moves.ts';
 import type { Platform } from './platform.ts';
@@ -59,6 +61,7 @@ export async function observe(key: string, platform: Platform, reader: Reader): 
   return {
     ...demand,
     ...{ key, receipt, requesters, claims, volumes },
+    erasure: erasureOf(recordedVolumes({ key, volumes }), cache),
     sameStorage: volumes.flatMap((volume) => sameStorageAs(volume, cache)),
     namespaces: await reader.all(
       Namespace,

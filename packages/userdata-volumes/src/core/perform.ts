@@ -1,4 +1,12 @@
-import { growClaim, handOver, isParked, isUnprovisioned, parkVolume, retainVolume } from '@stowage/claims';
+import {
+  eraseVolume,
+  growClaim,
+  handOver,
+  isParked,
+  isUnprovisioned,
+  parkVolume,
+  retainVolume,
+} from '@stowage/claims';
 import {
   addFinalizer,
   PersistentVolume,
@@ -20,10 +28,13 @@ import {
   GIVEN_CLAIM,
   IN_USE,
   LAST_USED,
+  NO_RECORD,
   ownerAt,
   receiptName,
   UNCHECKED,
 } from './keys.ts';
+import type { Platform } from './platform.ts';
+import { Reader } from './reader.ts';
 import type { Step } from './steps.ts';
 import type { Annotations } from './volume-annotations.ts';
 
@@ -31,8 +42,8 @@ import type { Annotations } from './volume-annotations.ts';
 export async function perform(
   step: Step,
   facts: Facts,
-  { api, event }: Context,
-  podLists: PodLists,
+  { api, cache, event }: Context,
+  { platform, podLists }: { platform: Platform; podLists: PodLists },
 ): Promise<Partial<Facts> | undefined> {
   const withVolume = (volume: PersistentVolume): Partial<Facts> => ({
     volumes: updated(facts.volumes, volume),
@@ -62,6 +73,13 @@ export async function perform(
     }
     case 'writeReceipt':
       return { receipt: await writeReceipt(api, facts, step.volume.metadata.name) };
+    case 'deleteReceipt':
+      await api.delete(UserVolumeReceipt, step.receipt);
+      return { receipt: undefined };
+    case 'eraseVolume':
+      await platform.forget?.(ownerAt(facts.key), step.volume.metadata.name, new Reader(cache, api), api);
+      await eraseVolume(api, step.volume, NO_RECORD);
+      return undefined;
     case 'addRequesterFinalizer':
     case 'removeRequesterFinalizer': {
       const edit = step.action === 'addRequesterFinalizer' ? addFinalizer : removeFinalizer;

@@ -1,25 +1,19 @@
-import {
-  classNameOf,
-  growthOf,
-  isLarger,
-  isOutdated,
-  originMarks,
-  pointsAt,
-  type Growth,
-} from '@stowage/claims';
+import { isOutdated, originMarks, pointsAt } from '@stowage/claims';
 import {
   hasFinalizer,
   isTerminating,
   type Manifest,
   type PersistentVolume,
   type PersistentVolumeClaim,
-  type Ref,
 } from '@stowage/reconcile';
+import type { UserVolumeReceipt } from '../api.ts';
 import { metadataDue, type MetadataPatch } from './claim-metadata.ts';
+import { CLOSED } from './closing.ts';
 import { asksFor, isAnnotatedUnchecked, type Requester } from './facts.ts';
 import {
   hasOurFinalizer,
   isFirstClaim,
+  isOurs,
   isReplaceable,
   recordedVolumes,
   refusalOf,
@@ -39,8 +33,9 @@ import {
   ownerAt,
 } from './keys.ts';
 import { isMoving } from './moves.ts';
-import { defaultSize, firstClaimSpec, type Pool } from './pool.ts';
+import { firstClaimSpec } from './pool.ts';
 import { protectVolume, recordVolume } from './protecting.ts';
+import { growthTo, sizeFor } from './sizes.ts';
 import { misboundClaim, surplusClaim } from './surplus-claims.ts';
 import {
   annotationsFrom,
@@ -58,7 +53,8 @@ export type Step =
       volume: PersistentVolume;
       notes: Annotations;
     }
-  | { action: 'parkVolume' | 'writeReceipt'; volume: PersistentVolume }
+  | { action: 'parkVolume' | 'writeReceipt' | 'eraseVolume'; volume: PersistentVolume }
+  | { action: 'deleteReceipt'; receipt: UserVolumeReceipt }
   | {
       action: 'addRequesterFinalizer' | 'removeRequesterFinalizer' | 'annotateUnchecked';
       requester: Requester;
@@ -81,6 +77,7 @@ export function nextStep(home: Home): Step | undefined {
     recordVolume(home) ??
     protectVolume(home) ??
     deleteMisbound(home) ??
+    purge(home) ??
     writeReceipt(home) ??
     annotateUnchecked(home) ??
     holdRequesters(home) ??
@@ -99,6 +96,14 @@ export function nextStep(home: Home): Step | undefined {
 function deleteMisbound(home: Home): Step | undefined {
   const claim = misboundClaim(home);
   return claim && { action: 'deleteMisboundClaim', claim };
+}
+
+/** The receipt goes while the record still stands, so that the user is at no moment lost, and nothing is left to do after. */
+function purge(home: Home): Step | undefined {
+  const { volume, receipt, erasure, obstacle, contested, claims } = home;
+  if (!volume || !erasure || erasure.problem || obstacle?.reason !== CLOSED || contested) return undefined;
+  if (claims.some((claim) => isOurs(home, claim))) return undefined;
+  return receipt ? { action: 'deleteReceipt', receipt } : { action: 'eraseVolume', volume };
 }
 
 function writeReceipt({ volume, receipt }: Home): Step | undefined {
@@ -231,17 +236,4 @@ function grow(home: Home): Step | undefined {
   if (!pool || !claim || obstacle || isTerminating(claim)) return undefined;
   const size = sizeFor(home, pool, claim.metadata);
   return growthTo(home, claim, size) === 'growable' ? { action: 'growClaim', claim, size } : undefined;
-}
-
-export function growthTo({ classes }: Home, claim: PersistentVolumeClaim, size: string): Growth {
-  const storageClass = classes.find(({ metadata }) => metadata.name === classNameOf(claim));
-  return growthOf(claim, size, storageClass);
-}
-
-/** The most that any of the claim's requesters wants. */
-function sizeFor({ queue }: Home, pool: Pool, claim: Ref): string {
-  return queue
-    .filter((requester) => asksFor(requester, claim))
-    .map(({ size }) => size?.trim() ?? defaultSize(pool).trim())
-    .reduce((most, size) => (isLarger(size, most) ? size : most), '0');
 }

@@ -71,7 +71,11 @@ export function conflictFor(claim: Ref, pool: Pool, cache: Cache): Outcome<never
   );
 }
 
-function classesFor({ claimTemplate: { storageClassName } }: Pool, cache: Cache): StorageClass[] {
+/** The template's class, or else the default ones. */
+export function classesFor(
+  { claimTemplate: { storageClassName } }: Pick<Pool, 'claimTemplate'>,
+  cache: Cache,
+): StorageClass[] {
   return cache
     .list(StorageClass)
     .filter(({ metadata: { name, annotations } }) =>

@@ -1,6 +1,7 @@
 // Which of a user's claims should go.
 import { pointsAt } from '@stowage/claims';
 import { isTerminating, type PersistentVolumeClaim } from '@stowage/reconcile';
+import { isClosed } from './closing.ts';
 import {
   isOurs,
   isReplaceable,
@@ -40,6 +41,7 @@ export function surplusClaim(home: Home): PersistentVolumeClaim | undefined {
 function isNeeded(home: Home, claim: PersistentVolumeClaim): boolean {
   const { key, volumes, queue, obstacle, dependents } = home;
   const adopted = volumes.some((volume) => cameWith(key, volume, claim));
+  if (home.volume && isClosed(home.volume)) return adopted && dependents !== undefined;
   // Until a person has chosen among several volumes, any of their claims may be the one.
   const isTheOne = recordedVolumes(home).length > 1 || (claim === home.claim && !isReplaceable(home, claim));
   if (isTheOne && requestersOf(home, claim.metadata).length > 0) return true;

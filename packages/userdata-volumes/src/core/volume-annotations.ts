@@ -2,7 +2,7 @@
 import { claimSpecFor, isLarger, pointsAt, type ClaimSpec } from '@stowage/claims';
 import type { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { podsOn, requestersOf, type Home } from './home.ts';
-import { GIVEN_CLAIM, GROWING_FROM, IN_USE, LAST_USED, PRE_RESIZE_CAPACITY, REQUESTED_SIZE } from './keys.ts';
+import { GIVEN_CLAIM, GROWING_FROM, PRE_RESIZE_CAPACITY, REQUESTED_SIZE } from './keys.ts';
 
 /** A patch of annotations. */
 export type Annotations = Record<string, string | null>;
@@ -24,7 +24,7 @@ export function annotationsFrom(
 }
 
 export function givenTo({ metadata }: PersistentVolumeClaim): Annotations {
-  return { [GIVEN_CLAIM]: metadata.uid, [LAST_USED]: IN_USE };
+  return { [GIVEN_CLAIM]: metadata.uid };
 }
 
 export function hasAnnotations({ metadata }: PersistentVolume, notes: Annotations): boolean {
@@ -48,13 +48,13 @@ export function returningClaimSpec(volume: PersistentVolume, wanted: string): Cl
   };
 }
 
-/** Whether a requester or a pod has the user's volume now. An idle claim is no use. */
+/** Whether a pod has the user's volume now. A claim or a requester alone is no use. */
 export function isInUse(home: Home): boolean {
   const { volume, claim } = home;
   if (!volume || !claim || !pointsAt(volume, claim)) return false;
-  return requestersOf(home, claim.metadata).length + podsOn(home, claim).length > 0;
+  return podsOn(home, claim).length > 0;
 }
 
-function capacityOf({ spec }: PersistentVolume): string {
+export function capacityOf({ spec }: PersistentVolume): string {
   return spec?.capacity?.['storage'] ?? '';
 }
