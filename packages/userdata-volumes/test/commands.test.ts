@@ -423,6 +423,6 @@ test.concurrent.each([
   ['either --claim or --volume', ['adopt', 'homes', 'alpha']],
   ['NAMESPACE/NAME', ['adopt', 'homes', 'alpha', '--claim=home']],
   ['Missing USER, --users-from or --idle-for', ['purge', 'homes', '--yes']],
-  ['Add a unit', ['purge', 'homes', '--idle-for=90', '--yes']],
+  ['in days, hours or seconds', ['purge', 'homes', '--idle-for=6m', '--yes']],
   ['contradicts', ['rbac', '--kvdi=false', '--kvdi-managed']],
 ])('wrong usage is refused with: %s', (words, args) => fails(args, words, 2));

@@ -34,7 +34,7 @@ export function timeoutFlag(awaited: string): Flag<number> {
   });
 }
 
-/** In seconds, if it is given. A bare number is refused, since `90` would be seconds to one who means days. */
+/** In seconds, if it is given. `90` and `6m` are refused: whoever means days or months would purge nearly everyone. */
 export function periodFlag(description: string): Flag<number | undefined> {
   const { parse, placeholder } = durationFlag({ description, default: '1s', least: '1s', most: '36500d' });
   return {
@@ -42,7 +42,8 @@ export function periodFlag(description: string): Flag<number | undefined> {
     placeholder,
     default: undefined,
     parse: (text) => {
-      if (/^[\d.]+$/.test(text.trim())) throw new RangeError('Add a unit, as in 90d or 12h.');
+      if (/^[\d.]+m?$/i.test(text.trim()))
+        throw new RangeError('Write it in days, hours or seconds, as in 90d.');
       return parse?.(text, 0);
     },
   };
