@@ -1,5 +1,5 @@
 // Our own way to ask: a UserVolumePool states the rules, and a UserVolumeRequest asks.
-import { can, indexBy, stalled, waiting, type Outcome } from '@stowage/reconcile';
+import { can, essentialsOf, indexBy, stalled, view, waiting, type Outcome } from '@stowage/reconcile';
 import { UserVolumePool, UserVolumeRequest } from './api.ts';
 import type { Requester } from './core/facts.ts';
 import { keyFor } from './core/keys.ts';
@@ -9,16 +9,21 @@ import { refsOf } from './core/reader.ts';
 
 const requestsByOwner = indexBy(UserVolumeRequest, ({ spec }) => keyFor(spec));
 
+// Without the status, whose counts would otherwise wake every user of the pool.
+const PoolRules = view(UserVolumePool, {
+  project: (pool): UserVolumePool => ({ metadata: essentialsOf(pool), spec: pool.spec }),
+});
+
 export const requests: Platform = {
   // No object's name has a colon, which leaves such names to other platforms.
   hasPool: (name) => !name.includes(':'),
   requestersByOwner: requestsByOwner,
-  watches: [UserVolumePool],
+  watches: [PoolRules],
   access: [can(UserVolumeRequest, ['patch']), can(UserVolumeRequest, ['patch'], { subresource: 'status' })],
 
   async demandOf(owner, reader) {
     const key = keyFor(owner);
-    const pool = await reader.get(UserVolumePool, { name: owner.pool });
+    const pool = await reader.get(PoolRules, { name: owner.pool });
     const found = await reader.all(UserVolumeRequest, refsOf(reader.cache.find(requestsByOwner, key)));
     return {
       pool: pool && {

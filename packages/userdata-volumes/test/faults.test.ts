@@ -140,7 +140,11 @@ test('nothing is written at rest, after a restart too', async () => {
   await stop();
   // A pool's counts follow a second later, or at the next start.
   const counting = await start();
-  await eventually(async () => (await cluster.api.get(UserVolumePool, { name: pool }))?.status?.homes === 2);
+  const counted = () =>
+    eventually(async () =>
+      expect((await cluster.api.get(UserVolumePool, { name: pool }))?.status?.homes).toBe(2),
+    );
+  await counted();
   await eventually(() => counting.manager.idle);
   await stop();
 
@@ -148,4 +152,17 @@ test('nothing is written at rest, after a restart too', async () => {
   await told(await ask(here, { pool: 'none', user: 'last' }, 'last'), 'PoolNotFound');
   await eventually(() => manager.idle);
   expect(proxy.writes.map(({ name }) => name)).toEqual(['last']);
+
+  // A change of the counts wakes none of the pool's users.
+  const seen = proxy.requests.length;
+  await cluster.kubectl(
+    'patch',
+    `uservolumepool/${pool}`,
+    '--subresource=status',
+    '--type=merge',
+    '-p={"status":{"homes":0}}',
+  );
+  await counted();
+  await eventually(() => manager.idle);
+  expect(proxy.requests.slice(seen).filter(({ resource }) => resource === 'uservolumerequests')).toEqual([]);
 });

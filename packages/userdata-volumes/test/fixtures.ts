@@ -23,7 +23,7 @@ export const operator = operatorWith({});
 
 /** When a pool's counts are written is a matter of timing, which would only add runs to an exploration. */
 export const withoutPools = {
-  ...operator,
+  name: 'homes-alone',
   controllers: operator.controllers.filter(({ name }) => name !== 'uservolumepool'),
 };
 

@@ -35,7 +35,7 @@ export const list = defineCommand({
     sortBy: {
       description: 'pool, user, size (largest first), state or last-used (longest ago first)',
       placeholder: 'column',
-      default: 'pool' as Order,
+      default: 'pool',
       parse: oneOf(ORDER_NAMES),
       completes: ORDER_NAMES,
     },

@@ -23,7 +23,7 @@ export function wantedSizeOf({ metadata }: PersistentVolume): string | undefined
   return metadata.annotations?.[WANTED_SIZE];
 }
 
-export function largestOf(sizes: (string | undefined)[]): string {
+function largestOf(sizes: (string | undefined)[]): string {
   return sizes.reduce<string>((most, size = '0') => (isLarger(size, most) ? size.trim() : most), '0');
 }
 
