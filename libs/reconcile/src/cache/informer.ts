@@ -101,10 +101,10 @@ export class Informer extends EventEmitter<InformerEvents> {
   }
 
   /** Fills the store without a watch, in place of {@link run}. */
-  async listOnce(signal: AbortSignal, onObject: () => void): Promise<void> {
+  async listOnce(signal: AbortSignal, onObject: () => void, cached: boolean): Promise<void> {
     for (const namespace of this.#replicas.keys()) {
       try {
-        await this.#options.client.list({ ...this.#queryFor(namespace), signal }, (object) => {
+        await this.#options.client.list({ ...this.#queryFor(namespace), signal, cached }, (object) => {
           this.store.set(keyIn(this.view.of, object.metadata), this.#keep(object));
           onObject();
         });

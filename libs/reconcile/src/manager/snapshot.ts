@@ -10,6 +10,8 @@ export interface SnapshotOptions {
   sources: readonly Source[];
   /** For the namespaced views that name none. Default: all. */
   namespaces?: readonly string[];
+  /** Those of the sources that the server may answer from its own cache, as for `api.list`. */
+  cached?: readonly Source[];
   /** Hears how many objects have arrived so far. */
   onProgress?: (objects: number) => void;
 }
@@ -23,7 +25,7 @@ export interface Snapshot {
 
 export async function snapshot(
   client: Client,
-  { sources, namespaces = [], onProgress }: SnapshotOptions,
+  { sources, namespaces = [], cached = [], onProgress }: SnapshotOptions,
   signal: AbortSignal,
 ): Promise<Snapshot> {
   const onError = (error: unknown): never => {
@@ -35,7 +37,8 @@ export async function snapshot(
   const refused = await Promise.all(
     [...informers.values()].map(async (informer) => {
       try {
-        await informer.listOnce(signal, () => onProgress?.(++objects));
+        const isCached = cached.map(viewOf).includes(informer.view);
+        await informer.listOnce(signal, () => onProgress?.(++objects), isCached);
         return undefined;
       } catch (error) {
         if (!hasCode(error, 403)) throw error;

@@ -47,10 +47,9 @@ export async function changeMany(
   const due = entries.filter(({ change }) => change);
   if (due.length > 0 && !dryRun) {
     if (!yes) await confirm(question(homesText(due.length)));
-    const fresh = await survey(connection);
+    const live = liveSight(connection.api, await survey(connection));
     const work = async (): Promise<void> => {
-      for (let entry; (entry = due.shift());)
-        (await performed(pool, entry, liveSight(connection.api, fresh), signal)).forEach(tell);
+      for (let entry; (entry = due.shift());) (await performed(pool, entry, live, signal)).forEach(tell);
     };
     await Promise.all(Array.from({ length: AT_ONCE }, work));
   }

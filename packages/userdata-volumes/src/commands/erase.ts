@@ -66,7 +66,7 @@ function subjectOf({ key }: Home, name: string): string {
 }
 
 /** Throws unless the home is free to go. */
-async function volumeToPurge(home: Home, { reader, lister }: Sight): Promise<string> {
+async function volumeToPurge(home: Home, { lister, volumes }: Sight): Promise<string> {
   const owner = ownerAt(home.key);
   const name = home.volume?.metadata.name ?? knownVolumeName(home);
   if (recordedVolumes(home).length > 1 || (home.volume && isMoving(home.volume)))
@@ -79,7 +79,7 @@ async function volumeToPurge(home: Home, { reader, lister }: Sight): Promise<str
         'If it was renamed or released, run that command to finish',
     );
   await checkUnheld(home, volume, lister);
-  const problem = home.volume && erasureProblem(home.volume, reader.cache.list(PersistentVolume));
+  const problem = home.volume && erasureProblem(home.volume, volumes);
   if (problem) throw new Error(problem);
   return name;
 }

@@ -1,6 +1,14 @@
 import { bytesOf, groupBy } from '@stowage/claims';
-import { defineCommand, oneOf, printableJson, table, UsageError, type Cache } from '@stowage/reconcile';
-import { UserVolumePool } from '../api.ts';
+import {
+  defineCommand,
+  oneOf,
+  PersistentVolume,
+  printableJson,
+  table,
+  UsageError,
+  type Cache,
+} from '@stowage/reconcile';
+import { UserVolumePool, UserVolumeReceipt } from '../api.ts';
 import { Reader } from '../core/reader.ts';
 import { quantityOf } from '../core/sizes.ts';
 import { homesText } from './batch.ts';
@@ -43,7 +51,9 @@ export const list = defineCommand({
   },
   async run({ name, pool = name, idleFor, sortBy, output }, { connect, print, say }) {
     if (pool !== (name ?? pool)) throw new UsageError('The argument and --pool name different pools');
-    const all = await listedIn(await survey(await connect()), pool);
+    // Nothing is decided on this, so the two long lists may be a moment behind.
+    const cache = await survey(await connect(), [PersistentVolume, UserVolumeReceipt]);
+    const all = await listedIn(cache, pool);
     const chosen = sorted(
       all.filter(({ row }) => idleFor === undefined || hasBeenIdle(row, idleFor)),
       sortBy,

@@ -1,5 +1,12 @@
 import { Listing, type Reader as Lister } from '@stowage/claims';
-import { PersistentVolume, UsageError, type Api, type Cache, type Connection } from '@stowage/reconcile';
+import {
+  PersistentVolume,
+  UsageError,
+  type Api,
+  type Cache,
+  type Connection,
+  type Source,
+} from '@stowage/reconcile';
 import { UserVolumeReceipt } from '../api.ts';
 import { homeOf, type Home } from '../core/home.ts';
 import { homeKeyOf, keyFor, ownerAt, type Owner } from '../core/keys.ts';
@@ -19,8 +26,8 @@ export const OWNER_ARGUMENTS = {
 };
 
 /** Lists all that the controller would watch, so that a command sees homes as the controller does. */
-export async function survey({ snapshot }: Connection): Promise<Cache> {
-  const { cache, forbidden } = await snapshot({ sources: sourcesOf(platforms) });
+export async function survey({ snapshot }: Connection, cached: Source[] = []): Promise<Cache> {
+  const { cache, forbidden } = await snapshot({ sources: sourcesOf(platforms), cached });
   const names = forbidden.map((source) => ('of' in source ? source.of : source).plural);
   if (names.length > 0)
     throw new Error(`This needs permission to list ${names.join(', ')} in all namespaces`);
@@ -67,16 +74,22 @@ export interface Sight {
   reader: Reader;
   /** For pods and workloads. */
   lister: Lister;
+  /** All, as they were listed. The cache would sort them anew for each home. */
+  volumes: PersistentVolume[];
 }
 
 /** Reads each home from the server. */
 export function liveSight(api: Api, cache: Cache): Sight {
-  return { api, reader: new Reader(cache, api), lister: api };
+  return { api, reader: new Reader(cache, api), lister: api, volumes: cache.list(PersistentVolume) };
 }
 
 /** Reads them as they were listed, which will do for a plan of thousands. */
 export function listedSight(api: Api, cache: Cache): Sight {
-  return { api, reader: new Reader(cache), lister: new Listing(api, { clusterWide: false }) };
+  return {
+    ...liveSight(api, cache),
+    reader: new Reader(cache),
+    lister: new Listing(api, { clusterWide: false }),
+  };
 }
 
 export function notOnRecord(owner: Owner): Error {

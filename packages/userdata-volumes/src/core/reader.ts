@@ -19,6 +19,7 @@ export class Reader {
 
   /** Those of the objects that exist, each once. */
   async all<T extends KubeObject>(source: Source<T>, refs: (Partial<Ref> | undefined)[]): Promise<T[]> {
+    if (refs.length === 0) return [];
     const distinct = new Map(refs.map((ref) => [keyOf({ ...ref, name: ref?.name ?? '' }), ref]));
     const objects = await Promise.all([...distinct.values()].map((ref) => this.get(source, ref)));
     return objects.filter((object) => object !== undefined);
