@@ -7,6 +7,7 @@ import {
   table,
   UsageError,
   type Cache,
+  type Flag,
 } from '@stowage/reconcile';
 import { UserVolumePool, UserVolumeReceipt } from '../api.ts';
 import { Reader } from '../core/reader.ts';
@@ -29,6 +30,14 @@ const ORDERS = {
 type Order = keyof typeof ORDERS;
 const ORDER_NAMES = Object.keys(ORDERS) as Order[];
 
+const sortByFlag: Flag<Order> = {
+  description: 'pool, user, size (largest first), state or last-used (longest ago first)',
+  placeholder: 'column',
+  default: 'pool',
+  parse: oneOf(ORDER_NAMES),
+  completes: ORDER_NAMES,
+};
+
 export const list = defineCommand({
   description: "show each user's volume, its size, who holds it, and when a pod last had it",
   optionalArgs: { name: POOL },
@@ -40,13 +49,7 @@ export const list = defineCommand({
   flags: {
     pool: { ...textFlag(POOL, 'name'), completes: UserVolumePool },
     idleFor: periodFlag('only the homes that no pod has had for this long, such as 90d'),
-    sortBy: {
-      description: 'pool, user, size (largest first), state or last-used (longest ago first)',
-      placeholder: 'column',
-      default: 'pool',
-      parse: oneOf(ORDER_NAMES),
-      completes: ORDER_NAMES,
-    },
+    sortBy: sortByFlag,
     output: outputFlag('table or json'),
   },
   async run({ name, pool = name, idleFor, sortBy, output }, { connect, print, say }) {
