@@ -11,6 +11,7 @@ export {
   HOME_POOL,
   HOME_USER,
   JOURNAL,
+  MADE_FROM,
   MIGRATED_FROM,
   MIGRATING,
   MOVE_FINALIZER,
@@ -19,7 +20,7 @@ export {
   RETAINED_BY,
   UNWANTED,
 } from './core/keys.ts';
-export type { Reader } from './core/listing.ts';
+export { Listing, type Reader } from './core/listing.ts';
 export {
   LACKS_MANAGERS,
   lacksManagers,
@@ -27,6 +28,7 @@ export {
   restoredManagers,
   type Managers,
 } from './core/managers.ts';
+export { sizeFlag } from './core/size-flag.ts';
 export {
   CLASS_ANNOTATION,
   differences,

@@ -1,5 +1,5 @@
 import { main } from '@stowage/reconcile';
-import { adopt, list, purge } from '@stowage/userdata-volumes/commands';
+import { commands as homes } from '@stowage/userdata-volumes/commands';
 import { report } from '@stowage/volume-decorator/commands';
 import packageJson from '../package.json' with { type: 'json' };
 import { cleanup } from './cleanup/command.ts';
@@ -22,7 +22,7 @@ await main({
     restore,
     homes: {
       description: "look after users' homes, which userdata-volumes serves",
-      commands: { list, adopt, purge, migrate: migrateHomes },
+      commands: { ...homes, migrate: migrateHomes },
     },
   },
 });

@@ -138,9 +138,31 @@ test('nothing is written at rest, after a restart too', async () => {
   await told(await ask(here, { pool, user: 'alpha' }), 'HeldElsewhere');
   await eventually(() => before.manager.idle);
   await stop();
+  // A pool's counts follow a second later, or at the next start.
+  const counting = await start();
+  const counted = () =>
+    eventually(async () =>
+      expect((await cluster.api.get(UserVolumePool, { name: pool }))?.status?.homes).toBe(2),
+    );
+  await counted();
+  await eventually(() => counting.manager.idle);
+  await stop();
 
   const { manager, proxy } = await start();
   await told(await ask(here, { pool: 'none', user: 'last' }, 'last'), 'PoolNotFound');
   await eventually(() => manager.idle);
   expect(proxy.writes.map(({ name }) => name)).toEqual(['last']);
+
+  // A change of the counts wakes none of the pool's users.
+  const seen = proxy.requests.length;
+  await cluster.kubectl(
+    'patch',
+    `uservolumepool/${pool}`,
+    '--subresource=status',
+    '--type=merge',
+    '-p={"status":{"homes":0}}',
+  );
+  await counted();
+  await eventually(() => manager.idle);
+  expect(proxy.requests.slice(seen).filter(({ resource }) => resource === 'uservolumerequests')).toEqual([]);
 });

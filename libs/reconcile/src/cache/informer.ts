@@ -101,10 +101,14 @@ export class Informer extends EventEmitter<InformerEvents> {
   }
 
   /** Fills the store without a watch, in place of {@link run}. */
-  async listOnce(signal: AbortSignal, onObject: (object: KubeObject) => void): Promise<void> {
+  async listOnce(
+    signal: AbortSignal,
+    onObject: (object: KubeObject) => void,
+    cached: boolean,
+  ): Promise<void> {
     for (const namespace of this.#replicas.keys()) {
       try {
-        await this.#options.client.list({ ...this.#queryFor(namespace), signal }, (object) => {
+        await this.#options.client.list({ ...this.#queryFor(namespace), signal, cached }, (object) => {
           this.put(object);
           onObject(object);
         });

@@ -12,6 +12,8 @@ export interface SnapshotOptions {
   sources: readonly Source[];
   /** For the namespaced views that name none. Default: all. */
   namespaces?: readonly string[];
+  /** Those of the sources that the server may answer from its own cache, as for `api.list`. */
+  cached?: readonly Source[];
   /** Hears how many objects have arrived so far. */
   onProgress?: (objects: number) => void;
   /** Hears each object as it arrives, before a view has narrowed it. */
@@ -29,7 +31,7 @@ export interface Snapshot {
 
 export async function snapshot(
   client: Client,
-  { sources, namespaces = [], onProgress, onObject }: SnapshotOptions,
+  { sources, namespaces = [], cached = [], onProgress, onObject }: SnapshotOptions,
   signal: AbortSignal,
 ): Promise<Snapshot> {
   const onError = (error: unknown): never => {
@@ -38,13 +40,14 @@ export async function snapshot(
   const options = { client, namespaces, onError, fieldManager: '' };
   const informers = new Map(sources.map(viewOf).map((view) => [view, new Informer(view, options)]));
   let objects = 0;
+  const hear = (object: KubeObject): void => {
+    onObject?.(object);
+    onProgress?.(++objects);
+  };
   const refused = await Promise.all(
     [...informers.values()].map(async (informer) => {
       try {
-        await informer.listOnce(signal, (object) => {
-          onObject?.(object);
-          onProgress?.(++objects);
-        });
+        await informer.listOnce(signal, hear, cached.map(viewOf).includes(informer.view));
         return undefined;
       } catch (error) {
         if (!hasCode(error, 403)) throw error;
