@@ -300,7 +300,7 @@ spec:
                 user:
                   type: string
                   minLength: 1
-                  maxLength: 253
+                  maxLength: 255
                   description: Any text, compared exactly.
                 claimName:
                   type: string
@@ -310,6 +310,11 @@ spec:
                 size:
                   x-kubernetes-int-or-string: true
                   description: "The least size of the home. Default: that of the pool's template."
+                ttlSecondsUnlessOwned:
+                  type: integer
+                  format: int32
+                  minimum: 1
+                  description: From this age on, the request is deleted if it has no ownerReferences.
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: spec is immutable

@@ -141,6 +141,7 @@ rules:
     resources:
       - uservolumerequests
     verbs:
+      - delete
       - get
       - list
       - patch

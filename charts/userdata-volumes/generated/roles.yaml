@@ -176,6 +176,7 @@ rules:
     resources:
       - uservolumerequests
     verbs:
+      - delete
       - get
       - list
       - patch

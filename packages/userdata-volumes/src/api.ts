@@ -118,9 +118,16 @@ export const UserVolumeRequest = defineKind({
     spec: Type.Object(
       {
         pool: Type.String({ ...NAME, description: 'The name of a UserVolumePool.' }),
-        user: Type.String({ minLength: 1, maxLength: 253, description: 'Any text, compared exactly.' }),
+        user: Type.String({ minLength: 1, maxLength: 255, description: 'Any text, compared exactly.' }),
         claimName: Type.Optional(Type.String({ ...NAME, description: "Default: the request's own name." })),
         size: Type.Optional(quantity("The least size of the home. Default: that of the pool's template.")),
+        ttlSecondsUnlessOwned: Type.Optional(
+          Type.Integer({
+            format: 'int32',
+            minimum: 1,
+            description: 'From this age on, the request is deleted if it has no ownerReferences.',
+          }),
+        ),
       },
       { 'x-kubernetes-validations': [{ rule: 'self == oldSelf', message: 'spec is immutable' }] },
     ),

@@ -4,6 +4,7 @@ import { homes } from './core/controller.ts';
 import { mapController } from './kvdi/map-controller.ts';
 import { VolumeMaps } from './kvdi/map.ts';
 import { kvdi } from './kvdi/platform.ts';
+import { expiry } from './request-expiry.ts';
 import { pools, requests } from './requests.ts';
 
 export interface Options {
@@ -18,8 +19,13 @@ export function controllers(options: Options): Controller[] {
   const own = checkedBy(options.requestsPolicy, requests);
   if (!options.kvdi) {
     if (options.kvdiManaged) throw new UsageError('--kvdi-managed contradicts --kvdi=false');
-    return [homes([own]), pools];
+    return [homes([own]), pools, expiry];
   }
   const served = { managed: options.kvdiManaged, maps: new VolumeMaps(options.kvdiClusters) };
-  return [homes([own, checkedBy(options.sessionsPolicy, kvdi(served))]), pools, mapController(served)];
+  return [
+    homes([own, checkedBy(options.sessionsPolicy, kvdi(served))]),
+    pools,
+    expiry,
+    mapController(served),
+  ];
 }

@@ -101,7 +101,7 @@ describe('a home', () => {
   test.concurrent('is apart for names that look alike, and for one name in two pools', async () => {
     const { here, alpha } = await setUp();
     await createPool(`${here}-b`);
-    const users = ['alpha', 'Alpha', 'b-c', 'Étudiant.1@example.org', 'a/b "c"\n', 'é'.repeat(253)];
+    const users = ['alpha', 'Alpha', 'b-c', 'Étudiant.1@example.org', 'a/b "c"\n', 'é'.repeat(255)];
     const owners = [
       ...users.map((user) => ({ ...alpha, user })),
       { pool: `${here}-b`, user: 'c' },
@@ -464,7 +464,7 @@ describe('bad input', () => {
         '-p={"spec":{"user":"beta"}}',
       ];
       await expect(cluster.kubectl(...patch)).rejects.toThrow('spec is immutable');
-      await expect(ask(here, { ...alpha, user: 'a'.repeat(254) }, 'long')).rejects.toThrow('spec.user');
+      await expect(ask(here, { ...alpha, user: 'a'.repeat(256) }, 'long')).rejects.toThrow('spec.user');
       await expect(createPool('open', { namespaceSelector: undefined })).rejects.toThrow(
         'spec.namespaceSelector',
       );

@@ -32,7 +32,7 @@ export function platformOf(pool: string): Platform | undefined {
 export function checkOwner({ pool, user }: Owner): void {
   if (!platformOf(pool) || pool === '' || pool.includes('/'))
     throw new UsageError(`POOL must be ${OWNER_ARGUMENTS.pool}`);
-  if (!/^.{1,253}$/su.test(user)) throw new UsageError('USER must have from 1 to 253 characters');
+  if (!/^.{1,255}$/su.test(user)) throw new UsageError('USER must have from 1 to 255 characters');
 }
 
 export async function homeAt(key: string, reader: Reader): Promise<Home> {
