@@ -23,7 +23,12 @@ export default {
     { ...shared, displayName: 'explore', testMatch: ['<rootDir>/**/*.explore.ts'] },
     // What is shipped: the charts, the package and the workflow. These need more programs than `npm test` installs.
     { ...shared, displayName: 'check', testMatch: ['<rootDir>/**/*.check.ts'] },
-    { ...shared, displayName: 'pods', testMatch: ['<rootDir>/e2e/**/*.e2e.ts', '!**/*-lvm.e2e.ts'] },
+    {
+      ...shared,
+      displayName: 'pods',
+      testMatch: ['<rootDir>/e2e/**/*.e2e.ts', '!**/*-lvm.e2e.ts', '!**/jupyterhub.e2e.ts'],
+    },
+    { ...shared, displayName: 'jupyterhub', testMatch: ['<rootDir>/e2e/jupyterhub/jupyterhub.e2e.ts'] },
     { ...shared, displayName: 'lvm', testMatch: ['<rootDir>/e2e/**/*-lvm.e2e.ts'] },
   ],
 };

@@ -7,6 +7,7 @@ export default {
     '.': {
       entry: [
         'e2e/{main.ts,order.js,*.e2e.ts}',
+        'e2e/jupyterhub/*.e2e.ts',
         'docs/guide/{src/main,test/*}.ts',
         'docs/examples/*/test.ts',
       ],

@@ -1,8 +1,9 @@
 import { Command, Option } from 'commander';
 import { CLUSTERS, onRealCluster } from '../tools/src/cluster/choose.ts';
 import { exitAfter, interruption, runAttached } from '../tools/src/process.ts';
+import { installJupyterHub } from './jupyterhub/install.ts';
 
-const PARTS = ['pods', 'lvm'] as const;
+const PARTS = ['pods', 'lvm', 'jupyterhub'] as const;
 
 const command = new Command('npm run e2e --')
   .description(
@@ -12,7 +13,9 @@ const command = new Command('npm run e2e --')
     new Option('--cluster <type>', 'default: kind if a container engine runs, else node').choices(CLUSTERS),
   )
   .addOption(
-    new Option('--only <part>', 'default: both at once, or pods if jest is given arguments').choices(PARTS),
+    new Option('--only <part>', 'default: pods and lvm at once, or pods if jest is given arguments').choices(
+      PARTS,
+    ),
   )
   .argument('[jest...]', 'passed on to jest')
   .allowUnknownOption()
@@ -30,6 +33,12 @@ function jest(project: string): string[] {
 }
 
 await exitAfter(async () => {
+  if (only === 'jupyterhub') {
+    if (cluster === 'kind')
+      throw new Error("JupyterHub's pods borrow this machine's programs, which kind's cannot");
+    Object.assign(process.env, await installJupyterHub());
+    return onRealCluster(jest('jupyterhub'), { only: 'node', signal });
+  }
   // Settled, so that a failure of one does not end this process before the other has cleaned up.
   const parts = await Promise.allSettled([
     only === 'lvm' ? 0 : onRealCluster(jest('pods'), { only: cluster, signal }),
