@@ -14,7 +14,7 @@ export const NAMESPACE = 'jupyterhub';
 const NODE = NODES[0]!;
 export const PROXY_URL = `http://${NODE.address}:8000`;
 
-// A profile cannot make a spawn hang at a chosen point.
+// A spawn's options can make it hang at a chosen point, for the hub to be killed there.
 const HANGS = `
 async def hang(spawner, pod, point):
     if spawner.user_options.get("hang") == point:
@@ -57,7 +57,7 @@ const image = { name: BUSYBOX.split(':')[0], tag: BUSYBOX.split(':')[1] };
 const aliasesOf = (...hostnames: string[]) => ({ hostAliases: [{ ip: NODE.address, hostnames }] });
 const onTheNode = {
   hostNetwork: true,
-  nodeName: NODE.name,
+  nodeSelector: { 'kubernetes.io/hostname': NODE.name },
   ...aliasesOf('hub', 'proxy-api', 'hub.jupyterhub.svc'),
 };
 
@@ -76,7 +76,7 @@ const values = {
     extraVolumeMounts: volumeMounts,
     extraPodSpec: { ...onTheNode, terminationGracePeriodSeconds: 1 },
     extraConfig: { 'test-hangs': HANGS },
-    config: { Authenticator: { admin_users: ['admin'] }, Spawner: { http_timeout: 120 } },
+    config: { KubeSpawner: { http_timeout: 120, working_dir: '/home/jovyan' } },
     services: { test: {} },
     loadRoles: { test: { services: ['test'], scopes: ['admin:users', 'admin:servers', 'access:servers'] } },
   },
@@ -95,7 +95,6 @@ const values = {
   prePuller: { hook: { enabled: false }, continuous: { enabled: false } },
   scheduling: { userScheduler: { enabled: false } },
 };
-Object.assign(values.hub.config, { KubeSpawner: { working_dir: '/home/jovyan' } });
 await writeFile(join(folder, 'test.json'), JSON.stringify(values));
 
 const helm = await cluster.helm(HELM_4);

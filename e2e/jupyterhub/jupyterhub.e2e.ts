@@ -74,7 +74,6 @@ test('named servers share the home on one node, and one in another course is tol
   expect(await server('second').files()).toEqual(['thesis']);
 
   const { message, page } = await server('third').refusal('physics');
-  console.log(message);
   for (const text of [message, page]) expect(text).toMatch(/\(HeldElsewhere\).* Pod jupyter-named--second/);
   // A refused request must not take the home when its turn comes.
   expect(await requestsOf('named')).toHaveLength(1);
@@ -93,7 +92,6 @@ test('a user whose home is lost reads why, and their retries do not stop the hub
   // The chart's hub exits 2 s after the fifth failure in a row.
   for (let retry = 0; retry < 12; retry++) {
     const { message, page } = await server.refusal();
-    if (!retry) console.log(message);
     for (const text of [message, page]) expect(text).toContain(`(VolumeLost). Volume ${name} is gone`);
   }
   expect(await podsOf('lost')).toEqual([]);

@@ -18,18 +18,21 @@ async function call(method: string, path: string, body?: object) {
   return text;
 }
 
+const cookiesOf = ({ headers }: Response) =>
+  headers
+    .getSetCookie()
+    .map((cookie) => cookie.split(';')[0])
+    .join('; ');
+
 /** The cookies of a browser that has logged in. The chart's default authenticator takes any password. */
 async function logIn(username: string) {
-  const cookiesOf = ({ headers }: Response) =>
-    headers
-      .getSetCookie()
-      .map((cookie) => cookie.split(';')[0])
-      .join('; ');
-  const form = await fetch(`${PROXY_URL}/hub/login`);
-  const [, _xsrf = ''] = /name="_xsrf" value="(.*?)"/.exec(await form.text()) ?? [];
+  const url = `${PROXY_URL}/hub/login`;
+  const cookie = cookiesOf(await fetch(url));
+  const [, _xsrf = ''] = /_xsrf=([^;]*)/.exec(cookie) ?? [];
   const body = new URLSearchParams({ _xsrf, username, password: 'any' });
-  const headers = { cookie: cookiesOf(form) };
-  return cookiesOf(await fetch(form.url, { method: 'POST', headers, body, redirect: 'manual' }));
+  const response = await fetch(url, { method: 'POST', headers: { cookie }, body, redirect: 'manual' });
+  if (response.status !== 302) throw new Error(`${username} could not log in: ${response.status}`);
+  return cookiesOf(response);
 }
 
 /** Logs a user in, and resolves to a function that gives their servers by name. */
@@ -65,7 +68,7 @@ export async function newUser(user: string) {
       /** Resolves to the progress bar's last message, and to the page that the user's browser then loads. */
       async refusal(profile = 'general') {
         const { message } = await attempt({ profile });
-        const page = await fetch(`${PROXY_URL}/hub/spawn-pending/${escaped}/${name}`, {
+        const page = await fetch(`${PROXY_URL}/hub/spawn-pending/${escaped}${name && `/${name}`}`, {
           headers: { cookie },
         });
         return { message, page: await page.text() };
