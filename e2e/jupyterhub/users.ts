@@ -1,5 +1,6 @@
 // What users do, through the hub's proxy.
 import { eventually } from '@stowage/testing';
+import { get, type IncomingMessage } from 'node:http';
 import { kubectl } from '../support.ts';
 import { PATIENCE } from '../workloads.ts';
 import { NAMESPACE, PROXY_URL } from './chart.ts';
@@ -18,21 +19,19 @@ async function call(method: string, path: string, body?: object) {
   return text;
 }
 
-const cookiesOf = ({ headers }: Response) =>
-  headers
-    .getSetCookie()
-    .map((cookie) => cookie.split(';')[0])
-    .join('; ');
+const cookiesOf = (headers: string[] = []) => headers.map((header) => header.split(';')[0]).join('; ');
 
 /** The cookies of a browser that has logged in. The chart's default authenticator takes any password. */
 async function logIn(username: string) {
   const url = `${PROXY_URL}/hub/login`;
-  const cookie = cookiesOf(await fetch(url));
+  // The hub sets no cookie for `fetch`, which says that it is not navigating.
+  const form = await new Promise<IncomingMessage>((resolve, reject) => get(url, resolve).on('error', reject));
+  const cookie = cookiesOf(form.resume().headers['set-cookie']);
   const [, _xsrf = ''] = /_xsrf=([^;]*)/.exec(cookie) ?? [];
   const body = new URLSearchParams({ _xsrf, username, password: 'any' });
   const response = await fetch(url, { method: 'POST', headers: { cookie }, body, redirect: 'manual' });
   if (response.status !== 302) throw new Error(`${username} could not log in: ${response.status}`);
-  return cookiesOf(response);
+  return cookiesOf(response.headers.getSetCookie());
 }
 
 /** Logs a user in, and resolves to a function that gives their servers by name. */
