@@ -19,17 +19,27 @@ async function call(method: string, path: string, body?: object) {
   return text;
 }
 
+// The hub ties the login form to this.
+const BROWSER = { 'user-agent': 'test' };
+
 const cookiesOf = (headers: string[] = []) => headers.map((header) => header.split(';')[0]).join('; ');
 
 /** The cookies of a browser that has logged in. The chart's default authenticator takes any password. */
 async function logIn(username: string) {
   const url = `${PROXY_URL}/hub/login`;
   // The hub sets no cookie for `fetch`, which says that it is not navigating.
-  const form = await new Promise<IncomingMessage>((resolve, reject) => get(url, resolve).on('error', reject));
+  const form = await new Promise<IncomingMessage>((resolve, reject) =>
+    get(url, { headers: BROWSER }, resolve).on('error', reject),
+  );
   const cookie = cookiesOf(form.resume().headers['set-cookie']);
   const [, _xsrf = ''] = /_xsrf=([^;]*)/.exec(cookie) ?? [];
   const body = new URLSearchParams({ _xsrf, username, password: 'any' });
-  const response = await fetch(url, { method: 'POST', headers: { cookie }, body, redirect: 'manual' });
+  const response = await fetch(url, {
+    method: 'POST',
+    headers: { ...BROWSER, cookie },
+    body,
+    redirect: 'manual',
+  });
   if (response.status !== 302) throw new Error(`${username} could not log in: ${response.status}`);
   return cookiesOf(response.headers.getSetCookie());
 }
