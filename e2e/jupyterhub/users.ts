@@ -70,12 +70,12 @@ export async function newUser(user: string) {
     return {
       spawn,
       isReady: async () => (await model())?.ready === true,
-      async start(profile = 'general') {
+      async start(profile?: string) {
         const { ready, message } = await attempt({ profile });
         if (!ready) throw new Error(message);
       },
       /** Resolves to the progress bar's last message, and to the page that the user's browser then loads. */
-      async refusal(profile = 'general') {
+      async refusal(profile?: string) {
         const { message } = await attempt({ profile });
         const page = await fetch(`${PROXY_URL}/hub/spawn-pending/${escaped}${name && `/${name}`}`, {
           headers: { cookie },
