@@ -142,6 +142,7 @@ rules:
     resources:
       - uservolumerequests
     verbs:
+      - delete
       - get
       - list
       - patch

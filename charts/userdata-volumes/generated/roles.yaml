@@ -177,6 +177,7 @@ rules:
     resources:
       - uservolumerequests
     verbs:
+      - delete
       - get
       - list
       - patch

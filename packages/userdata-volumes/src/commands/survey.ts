@@ -45,7 +45,7 @@ export function checkPool(pool: string): void {
 
 export function checkOwner({ pool, user }: Owner): void {
   checkPool(pool);
-  if (!/^.{1,253}$/su.test(user)) throw new UsageError('USER must have from 1 to 253 characters');
+  if (!/^.{1,255}$/su.test(user)) throw new UsageError('USER must have from 1 to 255 characters');
 }
 
 /** A mistyped pool must not pass for one that has no homes. Homes outlast their pool, though. */
