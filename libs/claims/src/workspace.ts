@@ -8,6 +8,7 @@ export { DEFAULT_HOME_GROWTH, VDICLUSTER_PREFIX } from './core/homes.ts';
 export { namesOf } from './core/in-use.ts';
 export {
   COPYING,
+  GROW_LIMIT,
   HOME_POOL,
   HOME_USER,
   JOURNAL,
@@ -18,6 +19,7 @@ export {
   REMINDER,
   RESTORED_FROM,
   RETAINED_BY,
+  TOPOLVM_LIMIT,
   UNWANTED,
 } from './core/keys.ts';
 export { Listing, type Reader } from './core/listing.ts';

@@ -1,3 +1,4 @@
+import { DEFAULT_HOME_GROWTH } from '@stowage/claims';
 import {
   conditionsStatus,
   defineKind,
@@ -60,9 +61,6 @@ export const ClaimTemplate = Type.Object(
   { description: "The spec of each user's first claim." },
 );
 
-/** Without a `maxSize`, a home may be this many times the template's size. A parked one counts against no quota. */
-export const DEFAULT_GROWTH = 10;
-
 const SIZE = "self.claimTemplate.resources.requests['storage']";
 
 // What is no quantity at all is the controller's to report.
@@ -90,7 +88,7 @@ export const UserVolumePool = defineKind({
         }),
         maxSize: Type.Optional(
           quantity(
-            `The most that a request may ask for. Default: ${DEFAULT_GROWTH} times the template's size.`,
+            `The most that a request may ask for. Default: ${DEFAULT_HOME_GROWTH} times the template's size.`,
           ),
         ),
         retainClaims: Type.Optional(

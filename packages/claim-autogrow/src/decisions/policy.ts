@@ -1,4 +1,4 @@
-import { bytesOf, sizeProblem } from '@stowage/claims';
+import { bytesOf, growLimitOf, sizeProblem } from '@stowage/claims';
 import { quoted, secondsIn, type KubeObject } from '@stowage/reconcile';
 import { GROW, TOPOLVM } from '../keys.ts';
 import { bytesIn, Gi, Mi } from './sizes.ts';
@@ -38,19 +38,15 @@ class InvalidAnnotation extends Error {}
 export function policyOf(scopes: readonly Scope[]): Policy | { problem: string } | undefined {
   try {
     refuseUnknownKeys(scopes);
-    const onClaim = scopes.slice(0, 1);
-    const isTopolvms =
-      !nearest(onClaim, GROW.limit) &&
-      nearest(onClaim, TOPOLVM.limit) &&
-      nearest(scopes.slice(-1), TOPOLVM.enabled)?.value === 'true';
-    const limit = nearest(scopes, isTopolvms ? TOPOLVM.limit : GROW.limit);
+    const key = growLimitOf(scopes.map(([, object]) => object))?.key ?? GROW.limit;
+    const limit = nearest(scopes, key);
     if (!limit || bytesOf(limit.value) === 0n) return undefined;
     size(limit);
     return {
       limit: limit.value,
       limitFrom: limit.from,
       pauseMs: pause(nearest(scopes, GROW.pause)),
-      ...(isTopolvms ? topolvmRules(onClaim) : ownRules(scopes)),
+      ...(key === TOPOLVM.limit ? topolvmRules(scopes.slice(0, 1)) : ownRules(scopes)),
     };
   } catch (error) {
     if (error instanceof InvalidAnnotation) return { problem: error.message };

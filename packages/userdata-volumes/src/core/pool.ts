@@ -1,7 +1,7 @@
-import { bytesOf, isLarger, sizeProblem, type ClaimSpec } from '@stowage/claims';
+import { bytesOf, DEFAULT_HOME_GROWTH, isLarger, sizeProblem, type ClaimSpec } from '@stowage/claims';
 import type { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { isDeepStrictEqual } from 'node:util';
-import { DEFAULT_GROWTH, type UserVolumePool } from '../api.ts';
+import type { UserVolumePool } from '../api.ts';
 import { wasMatched } from './keys.ts';
 
 type Rules = UserVolumePool['spec'];
@@ -43,11 +43,11 @@ export function sizeProblemIn(
   const problem = sizeProblem(size);
   if (problem) return `${field} ${problem}`;
   const { maxSize } = pool;
-  const most = maxSize ?? String((bytesOf(defaultSize(pool)) ?? 0n) * BigInt(DEFAULT_GROWTH));
+  const most = maxSize ?? String((bytesOf(defaultSize(pool)) ?? 0n) * BigInt(DEFAULT_HOME_GROWTH));
   if (!isLarger(size, most) || !isLarger(size, present)) return undefined;
   const bound =
     maxSize === undefined
-      ? `${DEFAULT_GROWTH} times the template's ${defaultSize(pool)}, and the pool has no spec.maxSize`
+      ? `${DEFAULT_HOME_GROWTH} times the template's ${defaultSize(pool)}, and the pool has no spec.maxSize`
       : `the pool's spec.maxSize of ${maxSize}`;
   return `${field} is ${size}, which is more than ${bound}`;
 }

@@ -1,24 +1,22 @@
+import { VDICLUSTER_PREFIX } from '@stowage/claims';
 import { isObjectName, type KubeObject, type Ref } from '@stowage/reconcile';
 import { keyFor, receiptName, type Owner } from '../core/keys.ts';
 import type { Session, VDICluster } from './api.ts';
-
-// A UserVolumePool of the same name has other users, whom others vouch for.
-const POOL_PREFIX = 'vdicluster:';
 
 /** The user of a Session that names none. */
 export const ANONYMOUS = 'anonymous';
 
 export function poolNameFor(cluster: string): string {
   // A Session may name anything as its cluster, and a slash would spill into the user's part of the key.
-  return POOL_PREFIX + cluster.replaceAll('/', '%2F');
+  return VDICLUSTER_PREFIX + cluster.replaceAll('/', '%2F');
 }
 
 export function isClusterPool(pool: string): boolean {
-  return pool.startsWith(POOL_PREFIX);
+  return pool.startsWith(VDICLUSTER_PREFIX);
 }
 
 export function clusterNameOf({ pool }: Owner): string {
-  return pool.slice(POOL_PREFIX.length);
+  return pool.slice(VDICLUSTER_PREFIX.length);
 }
 
 export function sessionKey({ spec }: Session): string {

@@ -2,7 +2,7 @@ import { clipped, printable, someOf } from '@stowage/reconcile';
 
 const MAX_NAMES = 3;
 /** Kubernetes limits the names of objects, but not the fields that refer to them. */
-export const MAX_NAME_BYTES = 253;
+const MAX_NAME_BYTES = 253;
 
 export function short(name: string): string {
   return clipped(name, MAX_NAME_BYTES);

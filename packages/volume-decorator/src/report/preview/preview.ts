@@ -102,13 +102,19 @@ export class Preview {
   #addClaim(manifest: PersistentVolumeClaim): void {
     const existing = this.#survey.whole(PersistentVolumeClaim).get(keyOf(manifest.metadata));
     this.keys.add(keyOf(manifest.metadata));
-    if (!existing) return this.#create([applied(manifest, undefined, this.#now)]);
+    if (!existing) {
+      this.#create([applied(manifest, undefined, this.#now)]);
+      return;
+    }
     const spec = {
       ...withTextSize(manifest).spec,
       storageClassName: classNameOf(manifest) || manifest.spec?.storageClassName,
     };
     const refusal = claimChangeRefused(spec, existing, this.#classOf);
-    if (refusal) return this.#refuse(PersistentVolumeClaim, manifest, refusal);
+    if (refusal) {
+      this.#refuse(PersistentVolumeClaim, manifest, refusal);
+      return;
+    }
     if (isLarger(sizeOf(spec), sizeOf(existing.spec)))
       this.#demands.add(existing, { ...existing.spec, resources: spec.resources }, existing.spec);
   }
@@ -127,7 +133,10 @@ export class Preview {
     const templates = set.spec?.volumeClaimTemplates?.map(withTextSize);
     const wanted = { ...set, spec: set.spec && { ...set.spec, volumeClaimTemplates: templates } };
     const refusal = existing && templateChangeRefused(wanted, existing, this.#classOf);
-    if (refusal) return this.#refuse(StatefulSet, set, refusal);
+    if (refusal) {
+      this.#refuse(StatefulSet, set, refusal);
+      return;
+    }
     for (const claims of claimsOf(set)) {
       const exists = ({ metadata }: KubeObject): boolean =>
         whole(PersistentVolumeClaim).has(keyOf(metadata)) || this.keys.has(keyOf(metadata));
