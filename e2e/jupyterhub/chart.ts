@@ -6,6 +6,7 @@ import { NODES } from '../../tools/src/cluster/node/nodes.ts';
 import { lendPrograms } from '../../tools/src/cluster/node/stand-ins/lent-programs.ts';
 import { BUSYBOX } from '../../tools/src/cluster/real-cluster.ts';
 import { HELM_4 } from '../../tools/src/toolsets.ts';
+import { binOf } from '../../tools/src/workspace.ts';
 import { cluster, kubectl } from '../support.ts';
 import { installed } from './install.ts';
 import { commandsUnder, files } from './page.ts';
@@ -14,11 +15,13 @@ export const NAMESPACE = 'jupyterhub';
 const NODE = NODES[0]!;
 export const PROXY_URL = `http://${NODE.address}:8000`;
 
-// A spawn's options can make it hang at a chosen point, for the hub to be killed there.
+// A spawn's options can make it hang at a chosen point, for the hub to be killed there, or fail there.
 const HANGS = `
 async def hang(spawner, pod, point):
     if spawner.user_options.get("hang") == point:
         await asyncio.Event().wait()
+    if spawner.user_options.get("fail") == point:
+        raise RuntimeError("An ordinary failure")
     return pod
 c.KubeSpawner.modify_pod_hook = lambda spawner, pod: hang(spawner, pod, "before the pod")
 c.KubeSpawner.after_pod_created_hook = lambda spawner, pod: hang(spawner, pod, "after the pod")
@@ -27,6 +30,8 @@ c.KubeSpawner.pre_spawn_hook = lambda spawner: setattr(spawner, "start_timeout",
 
 const folder = await mkdtemp(`${cluster.kubeconfig}.jupyterhub-`);
 for (const [name, text] of files) await writeFile(join(folder, name), text);
+const plugin = `#!/bin/sh\nexec '${process.execPath}' '${binOf('kubectl-stowage')}' "$@" --yes\n`;
+await writeFile(join(folder, 'kubectl-stowage'), plugin, { mode: 0o755 });
 
 async function lendJupyter() {
   const root = join(folder, 'root');
@@ -103,7 +108,11 @@ const helm = await cluster.helm(HELM_4);
 export const follow = (heading: string) =>
   execute('sh', ['-ec', commandsUnder(heading)], {
     cwd: folder,
-    env: { PATH: `${dirname(cluster.kubectlPath)}:/bin`, HOME: folder, KUBECONFIG: cluster.kubeconfig },
+    env: {
+      PATH: `${dirname(cluster.kubectlPath)}:${folder}:/bin`,
+      HOME: folder,
+      KUBECONFIG: cluster.kubeconfig,
+    },
   });
 
 /** Installs or upgrades the chart with these of the page's files. */

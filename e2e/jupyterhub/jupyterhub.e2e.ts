@@ -1,12 +1,12 @@
 // Follows packages/userdata-volumes/jupyterhub.md with the real chart, hub, KubeSpawner and servers.
 import { beforeAll, expect, test } from '@jest/globals';
 import { PersistentVolume, Pod } from '@stowage/reconcile';
-import { eventually, execute } from '@stowage/testing';
+import { eventually } from '@stowage/testing';
 import { actorsOn, UserVolumeRequest } from '../../packages/userdata-volumes/test/fixtures.ts';
+import { BUSYBOX } from '../../tools/src/cluster/real-cluster.ts';
 import { HELM_4 } from '../../tools/src/toolsets.ts';
-import { binOf } from '../../tools/src/workspace.ts';
 import { api, cluster, errorsLoggedIn, kubectl, restrictedNamespace } from '../support.ts';
-import { PATIENCE, workloadsIn } from '../workloads.ts';
+import { PATIENCE } from '../workloads.ts';
 import { deploy, follow, killHub, NAMESPACE, reviveHub } from './chart.ts';
 import { newUser } from './users.ts';
 
@@ -25,15 +25,40 @@ const podsOf = async (user: string) =>
 const requestsOf = async (user: string) =>
   (await api.list(UserVolumeRequest)).filter(({ spec }) => spec.user === user);
 
+async function withFile(user: string, name = '') {
+  const server = (await newUser(user))(name);
+  await server.start();
+  await server.write(name || 'thesis');
+  await server.stop();
+}
+
 beforeAll(async () => {
   const helm = await cluster.helm(HELM_4);
   await restrictedNamespace(SYSTEM);
   await helm('dependency', 'build', 'charts/userdata-volumes');
   await helm('install', 'homes', 'charts/userdata-volumes', '-n', SYSTEM, '--wait');
   await kubectl('create', 'namespace', NAMESPACE);
+  await deploy('named-servers.yaml', 'other-namespaces.yaml');
+  await withFile('student-1');
+  await withFile('student-1', 'gpu');
+
   await follow('Set it up');
+  await follow('An existing hub');
+  await withFile('missed');
   await follow('A namespace per course');
   await deploy(...COMMON, 'courses.yaml');
+});
+
+test("an existing hub's users find their files, and one whose claim was missed gets no empty home", async () => {
+  expect((await (await newUser('missed'))().refusal('physics')).page).toContain('(NotAdopted)');
+  await follow('An existing hub');
+  for (const user of ['student-1', 'missed']) {
+    const server = (await newUser(user))();
+    await server.start('physics');
+    expect(await server.files()).toEqual(['thesis']);
+    await server.stop();
+    await parked(user);
+  }
 });
 
 test('a file follows its user to another course, and a second user never sees it', async () => {
@@ -90,28 +115,32 @@ test('a user whose home is lost reads why, and their retries do not stop the hub
   await kubectl('delete', 'persistentvolume', name);
 
   // The chart's hub exits 2 s after the fifth failure in a row.
-  for (let retry = 0; retry < 12; retry++) {
+  for (let retry = 0; retry < 6; retry++) {
     const { message, page } = await server.refusal();
     for (const text of [message, page]) expect(text).toContain(`(VolumeLost). Volume ${name} is gone`);
   }
   expect(await podsOf('lost')).toEqual([]);
+  const other = (await newUser('unlucky'))();
+  expect((await other.refusal(undefined, { fail: 'before the pod' })).message).toContain(
+    'An ordinary failure',
+  );
+  await other.start();
+  await other.stop();
 });
 
-test("an earlier claim is not replaced by an empty home, and is the user's once adopted", async () => {
-  const { addClaim } = workloadsIn(NAMESPACE);
-  await addClaim('claim-earlier', 'local');
-  const server = (await newUser('earlier'))();
-  expect((await server.refusal()).page).toContain('(ClaimNameTaken)');
-
-  const adopt = ['adopt', 'jupyterhub', 'earlier', `--claim=${NAMESPACE}/claim-earlier`, '--yes'];
-  await execute(process.execPath, [
-    binOf('userdata-volumes'),
-    ...adopt,
-    `--kubeconfig=${cluster.kubeconfig}`,
-  ]);
-  await server.start();
-  expect(await claimOf('earlier')).toMatchObject({ namespace: NAMESPACE, name: 'claim-earlier' });
+test('a pod that the hub has lost track of gives way, and a deleted request ends its pod', async () => {
+  const server = (await newUser('stray'))();
+  await server.start('physics');
   await server.stop();
+  const stray = { namespace: 'physics', name: 'jupyter-stray' };
+  const containers = [{ name: 'notebook', image: BUSYBOX, command: ['sleep', '1d'] }];
+  await api.create(Pod, { metadata: stray, spec: { containers, terminationGracePeriodSeconds: 0 } });
+
+  await server.start();
+  expect([await api.get(Pod, stray), (await claimOf('stray')).namespace]).toEqual([undefined, NAMESPACE]);
+  await api.delete(UserVolumeRequest, (await requestsOf('stray'))[0]);
+  await parked('stray');
+  expect(await podsOf('stray')).toEqual([]);
 });
 
 test('a hub that is killed in mid-spawn leaves no home held, whether or not it returns', async () => {
@@ -120,6 +149,9 @@ test('a hub that is killed in mid-spawn leaves no home held, whether or not it r
     'with-pod': { hang: 'after the pod', timeout: 45 },
     'without-pod': { hang: 'before the pod', timeout: 45 },
   };
+  const running = (await newUser('running'))();
+  await running.start();
+  await running.write('thesis');
   const servers = {};
   for (const [user, options] of Object.entries(spawns)) {
     servers[user] = (await newUser(user))();
@@ -144,25 +176,26 @@ test('a hub that is killed in mid-spawn leaves no home held, whether or not it r
   ]);
   await servers['taken-over'].stop();
   await parked('taken-over');
+  expect(await running.files()).toEqual(['thesis']);
+  await running.stop();
 });
 
 test('a file follows its user into a namespace of their own', async () => {
-  const server = await newUser('own');
-  await server().start();
-  await server().write('thesis');
-  await server().stop();
-
+  await withFile('own');
   await follow('A namespace per user');
   await deploy(...COMMON, 'per-user.yaml');
-  await eventually(
-    () =>
-      server()
-        .isReady()
-        .then(() => true),
-    PATIENCE,
-  );
-  await server('new').start();
+  const server = (await newUser('own'))();
+  await server.start();
   expect((await claimOf('own')).namespace).toBe('jupyterhub-own');
-  expect(await server('new').files()).toEqual(['thesis']);
+  expect(await server.files()).toEqual(['thesis']);
+  await server.stop();
+});
+
+test('a released home serves a hub without the recipe', async () => {
+  await follow('Going back');
+  await deploy('named-servers.yaml', 'other-namespaces.yaml');
+  const server = (await newUser('student-1'))();
+  await server.start();
+  expect(await server.files()).toEqual(['thesis']);
   expect(await errorsLoggedIn(SYSTEM)).toEqual([]);
 });

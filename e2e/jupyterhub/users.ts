@@ -46,7 +46,8 @@ async function logIn(username: string) {
 
 /** Logs a user in, and resolves to a function that gives their servers by name. */
 export async function newUser(user: string) {
-  const cookie = await logIn(user);
+  // A hub that has just started may not have its route yet.
+  const cookie = await eventually(() => logIn(user), PATIENCE);
   const escaped = encodeURIComponent(user);
 
   return (name = '') => {
@@ -75,8 +76,8 @@ export async function newUser(user: string) {
         if (!ready) throw new Error(message);
       },
       /** Resolves to the progress bar's last message, and to the page that the user's browser then loads. */
-      async refusal(profile?: string) {
-        const { message } = await attempt({ profile });
+      async refusal(profile?: string, options = {}) {
+        const { message } = await attempt({ profile, ...options });
         const page = await fetch(`${PROXY_URL}/hub/spawn-pending/${escaped}${name && `/${name}`}`, {
           headers: { cookie },
         });

@@ -161,10 +161,16 @@ describe('homes migrate', () => {
 
       await remove(UserVolumeRequest, request);
       await patiently(async () => (await volume(now)).status!.phase === 'Released');
+      expect(await ended(start('homes', 'rename', owner.pool, owner.user, 'new', '--yes'))).toEqual(
+        result(0, /"new"/),
+      );
+      expect(await ended(start('homes', 'adopt', owner.pool, owner.user, '--volume', old))).toEqual(
+        result(1, /has the files of user "new"/),
+      );
       expect(await ended(start('cleanup', old, '--dry-run'))).toEqual(
         result(0, /home of Étudiant 1 +1Gi +\w+ +Delete/),
       );
-      expect(await ended(start('homes', 'purge', owner.pool, owner.user, '--yes'))).toEqual(
+      expect(await ended(start('homes', 'purge', owner.pool, 'new', '--yes'))).toEqual(
         result(0, new RegExp(`cleanup ${old} --force`)),
       );
     },

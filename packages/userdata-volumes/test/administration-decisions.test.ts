@@ -1,12 +1,16 @@
 import { expect, test } from '@jest/globals';
+import { periodFlag } from '../src/commands/flags.ts';
 import { isIdleFor } from '../src/commands/rows.ts';
 import { erasureOf } from '../src/core/closing.ts';
 import { homeOf } from '../src/core/home.ts';
 import {
+  givenNow,
   GROWING_FROM,
   homeAnnotations,
   keyFor,
+  LAST_GIVEN,
   LAST_USED,
+  OWN_SIZE,
   PURGE_AFTER,
   PURGE_UID,
   REQUESTED_SIZE,
@@ -32,16 +36,13 @@ const volumeWith = (notes: object, claimName = 'parked:home') => ({
     hostPath: { path: '/homes/alpha' },
   },
 });
-const receiptOf = (creationTimestamp: string, more = {}) => ({
-  metadata: { creationTimestamp },
-  spec: { ...alpha, volumeName: 'volume', ...more },
-});
+const receipt = { metadata: { creationTimestamp: PAST }, spec: { ...alpha, volumeName: 'volume' } };
 
 function homeWith(notes: object, more = {}, others = []) {
   const volumes = [volumeWith(notes)];
   return homeOf({
     ...{ key: keyFor(alpha), requesters: [], claims: [], sameStorage: [], namespaces: [], pods: [] },
-    ...{ volumes, receipt: receiptOf(PAST), erasure: erasureOf(volumes, { list: () => others }), ...more },
+    ...{ volumes, receipt, erasure: erasureOf(volumes, { list: () => others }), ...more },
   });
 }
 
@@ -83,17 +84,12 @@ test.each([
 
 test.each([
   ['that a pod left long ago', true, homeWith({ [LAST_USED]: PAST })],
-  ['that no pod has had since it came long ago', true, homeWith({})],
-  [
-    'that is old, and was adopted just now',
-    false,
-    homeWith({}, { receipt: receiptOf(new Date().toISOString()) }),
-  ],
-  [
-    'that has replaced another',
-    false,
-    homeWith({}, { receipt: receiptOf(PAST, { formerVolumeNames: ['a'] }) }),
-  ],
+  ['that no pod has had since it came long ago', true, homeWith({ [LAST_GIVEN]: PAST })],
+  ['that was given to its user just now', false, homeWith({ [LAST_USED]: PAST, ...givenNow() })],
+  ['that was used just now', false, homeWith({ [LAST_USED]: new Date().toISOString(), [LAST_GIVEN]: PAST })],
+  ['of which only its old receipt is known', false, homeWith({})],
+  ['that is closed', true, homeWith({ [LAST_USED]: PAST, ...due })],
+  ['that is closed and restored', false, homeWith({ [LAST_USED]: PAST, ...due, [PURGE_UID]: 'former' })],
   ['whose last use the controller has yet to note', false, homeWith({ [LAST_USED]: 'now' })],
   ['that is lost', false, homeWith({}, { volumes: [] })],
 ])('a home %s has been idle for a day: %s', (_, idle, home) => {
@@ -105,6 +101,7 @@ const growing = { [REQUESTED_SIZE]: '2Gi', [GROWING_FROM]: '1Gi' };
 test.each([
   ['parked', volumeWith({}), '2Gi', { parked: 1 }],
   ['smaller than the template', volumeWith({}), '3Gi', { parked: 1, tooSmall: 1 }],
+  ['as small as its request says', volumeWith({ [OWN_SIZE]: 'true' }), '3Gi', { parked: 1 }],
   ['smaller than it was granted', volumeWith({ [WANTED_SIZE]: '3Gi' }), '1Gi', { parked: 1, tooSmall: 1 }],
   [
     'growing under a pod',
@@ -130,4 +127,10 @@ test('a total is a quantity that is never too small', () => {
     '5Ti',
     '2048Pi',
   ]);
+});
+
+test('a period is a day or more, and has no minutes that could be meant as months', () => {
+  const { parse } = periodFlag('');
+  expect(['2d', ' 2D ', '48h'].map(parse)).toEqual([172_800, 172_800, 172_800]);
+  for (const slip of ['90', '6m', '365s', '1m15d', '0d', '']) expect(() => parse(slip)).toThrow('as in 90d');
 });

@@ -3,7 +3,9 @@ import { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { explore, startCluster, type Scenario } from '@stowage/testing';
 import { binOf } from '@stowage/tools';
 import { crds, UserVolumeReceipt } from '../src/api.ts';
-import { homeKeyOf, keyFor } from '../src/core/keys.ts';
+import { isClosed } from '../src/core/closing.ts';
+import { homeKeyOf, keyFor, PURGE_AFTER } from '../src/core/keys.ts';
+import { actorsOn } from './fixtures.ts';
 import { alpha, claimSpec, HOME, invariantsFor, setStage } from './stage.ts';
 
 const cluster = await startCluster({ crds });
@@ -102,12 +104,15 @@ test("adopt --all makes each claim its own user's home, through a crash at its w
 
 test('a delayed purge erases one home, and never one that was opened again, through a crash at every write', async () => {
   const { writes } = await explore(cluster, {
-    ...scenario(async ({ command }) => {
+    ...scenario(async ({ api, command }) => {
       await startParked();
       await startParked(beta, 'beta');
       await command(bin('purge', beta.pool, beta.user, '--after=30d'));
       await command(bin('purge', beta.pool, '--abort'));
-      await command(bin('purge', alpha.pool, alpha.user, '--after=1s'));
+      expect(isClosed(await volume('beta'))).toBe(false);
+      await command(bin('purge', alpha.pool, alpha.user, '--after=1d'));
+      const annotations = { [PURGE_AFTER]: '2020-01-01T00:00:00Z' };
+      await actorsOn(api).edit(PersistentVolume, { name: HOME }, { metadata: { annotations } });
       await gone(PersistentVolume, { name: HOME });
     }),
     faults,

@@ -5,7 +5,7 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserVolumePool, UserVolumeRequest } from '../src/api.ts';
-import { LAST_USED, PURGE_AFTER } from '../src/core/keys.ts';
+import { LAST_GIVEN, LAST_USED, NO_RECORD, OWN_SIZE, PURGE_AFTER } from '../src/core/keys.ts';
 import { Session } from '../src/kvdi/api.ts';
 import { binOn } from './bin.ts';
 import { actorsOn, operator, template } from './fixtures.ts';
@@ -35,6 +35,10 @@ const results = async (...args: string[]) => {
   return [code, JSON.parse(stdout).map(({ claim, user, result }) => `${claim ?? user} ${result}`)];
 };
 const LONG_AGO = '2020-01-01T00:00:00Z';
+const leftAt = (name: string, time = LONG_AGO) =>
+  annotate(name, { [LAST_USED]: time, [LAST_GIVEN]: LONG_AGO });
+const idleIn = async (pool: string) =>
+  JSON.parse(await succeeds('list', pool, '--idle-for=90d', '-o=json')).map(({ user }) => user);
 
 test.concurrent("adopt --all takes each user's one claim, and says why it leaves the others", async () => {
   const { here, there, pool, user, oldClaim } = await setUp();
@@ -88,6 +92,8 @@ test.concurrent('release leaves a plain claim, in place under a pod or made anew
   await fails(['release', pool, 'alpha', `--claim=${there}/new`, '--yes'], `held by Pod ${here}/notebook`);
   await fails(['release', pool, 'beta', `--claim=${there}/${other.name}`, '--yes'], 'is not for volume');
 
+  await fails(['release', pool, 'beta', '--yes'], 'Pass --claim', 2);
+
   await succeeds('release', pool, 'alpha', '--yes');
   await succeeds('release', pool, 'beta', `--claim=${there}/new`, '--yes');
   const fresh = { namespace: there, name: 'new' };
@@ -99,7 +105,45 @@ test.concurrent('release leaves a plain claim, in place under a pod or made anew
   const objects = await Promise.all([claim(request), claim(fresh), volume(used), volume(away)]);
   expect(objects.flatMap(marksOn)).toEqual([]);
   expect(await served(await ask(there, user('beta')))).not.toBe(away);
+  await told(await ask(here, user('alpha')), 'ClaimNameTaken');
 });
+
+test.concurrent('release does not report a volume as given to a claim that is gone', async () => {
+  const { here, pool, user } = await setUp();
+  const name = await parkedHome(here, user('alpha'));
+  await annotate(name, NO_RECORD);
+  await fails(['release', pool, 'alpha', `--claim=${here}/new`, '--yes'], `restore ${name} --as ${here}/new`);
+});
+
+test.concurrent('a home that is opened, renamed, adopted or brought back is idle no longer', async () => {
+  const { here, pool, user } = await setUp();
+  const users = ['adopted', 'away', 'back', 'opened', 'renamed'];
+  const names = [];
+  for (const each of users) names.push(await parkedHome(here, user(each)));
+  await Promise.all(names.map((name) => leftAt(name)));
+  await eventually(async () => expect(await idleIn(pool)).toEqual(users));
+
+  await succeeds('adopt', pool, 'adopted', '--volume', names[0], '--yes');
+  await served(await ask(here, user('back')));
+  await succeeds('purge', pool, 'opened', '--after=30d', '--yes');
+  await succeeds('purge', pool, 'opened', '--abort', '--yes');
+  await succeeds('rename', pool, 'renamed', 'new', '--yes');
+  await eventually(async () => expect(await idleIn(pool)).toEqual(['away']));
+  await fails(['list', '--pool=hoems', '-o=json'], 'UserVolumePool hoems does not exist');
+});
+
+test.concurrent(
+  "a request's own size is noted, so that the template's does not make it too small",
+  async () => {
+    const { here, user } = await setUp();
+    const request = await ask(here, user('alpha'));
+    const name = await served(request);
+    const noted = async () => (await volume(name)).metadata.annotations?.[OWN_SIZE];
+    expect(await noted()).toBeUndefined();
+    await edit(UserVolumeRequest, request, { spec: { size: '1Gi' } });
+    await eventually(async () => expect(await noted()).toBe('true'));
+  },
+);
 
 test.concurrent('only a pod is a use, and list and purge choose by it', async () => {
   const { here, pool, user } = await setUp();
@@ -107,9 +151,9 @@ test.concurrent('only a pod is a use, and list and purge choose by it', async ()
     ['away', 'waiting', 'recent', 'never'].map((name) => ask(here, user(name), name)),
   );
   const [a, w, r] = await Promise.all([away, waiting, recent, never].map((request) => served(request!)));
-  await annotate(a!, { [LAST_USED]: '2021-01-01T00:00:00Z' });
-  await annotate(w!, { [LAST_USED]: LONG_AGO });
-  await annotate(r!, { [LAST_USED]: LONG_AGO });
+  await leftAt(a!, '2021-01-01T00:00:00Z');
+  await leftAt(w!);
+  await leftAt(r!);
   await visit(recent!, r!);
   for (const request of [away, recent, never]) await remove(UserVolumeRequest, request!);
   await parked(a!);
@@ -135,7 +179,7 @@ test.concurrent('a closed home is served to nobody, can be opened, and is else e
 
   const close = (after: string) => results('purge', pool, '--users-from', list, '--after', after, '--yes');
   expect(await close('30d')).toEqual([1, ['stays Done', 'goes Done', 'stays  Refused']]);
-  expect(await close('1s')).toEqual([1, ['stays Skipped', 'goes Skipped', 'stays  Refused']]);
+  expect(await close('1d')).toEqual([1, ['stays Skipped', 'goes Skipped', 'stays  Refused']]);
   await Promise.all([parked(stays!), parked(goes!)]);
   const [returns, late] = [await ask(here, user('stays')), await ask(there, user('goes'))];
   await told(returns, 'Closed', 'erased after');
@@ -158,7 +202,8 @@ test.concurrent("kvdi's map follows a rename and a delayed purge", async () => {
   await parked(volumeName);
   await succeeds('rename', owner('old').pool, 'old', 'new', '--yes');
   await mapIs({ new: volumeName });
-  await succeeds('purge', owner('new').pool, 'new', '--after=1s', '--yes');
+  await succeeds('purge', owner('new').pool, 'new', '--after=1d', '--yes');
+  await annotate(volumeName, { [PURGE_AFTER]: LONG_AGO });
   await gone(PersistentVolume, { name: volumeName });
   expect([(await api.get(ConfigMap, mapRef))?.data, await receiptOf(owner('new'))]).toEqual([
     undefined,

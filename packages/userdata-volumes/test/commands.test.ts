@@ -228,7 +228,7 @@ describe('adopt', () => {
     const { pool, oldVolume } = await setUp();
     const name = await oldVolume('free');
     const { resourceVersion } = (await volume(name)).metadata;
-    await succeeds('adopt', pool, 'alpha', '--volume', name);
+    await succeeds('adopt', pool, 'alpha', '--volume', name, '--yes');
     const watching = {
       resourceVersion,
       fields: { 'metadata.name': name },
@@ -244,7 +244,7 @@ describe('adopt', () => {
     await oldMap({ alpha: home });
     await create();
     await noted(await start(here, 'alpha'), 'BadMapEntry', 'foreign claim');
-    await succeeds('adopt', owner('alpha').pool, 'alpha', '--volume', home);
+    await succeeds('adopt', owner('alpha').pool, 'alpha', '--volume', home, '--yes');
     expect((await mounted(here, 'alpha')).volumeName).toBe(home);
   });
 });
@@ -313,7 +313,7 @@ describe('purge', () => {
     const name = await byHand(here, { csi: { driver: 'example.org', volumeHandle: here } });
     const annotations = { 'pv.kubernetes.io/provisioned-by': 'example.org' };
     await edit(PersistentVolume, { name }, { metadata: { annotations } });
-    await succeeds('adopt', pool, 'alpha', '--volume', name);
+    await succeeds('adopt', pool, 'alpha', '--volume', name, '--yes');
     const { stderr } = await run(['purge', pool, 'alpha', '--yes', '--timeout=1']);
     expect((await volume(name)).spec?.persistentVolumeReclaimPolicy).toBe('Retain');
     expect(stderr).toContain('was made by hand');
@@ -330,7 +330,7 @@ describe('purge', () => {
     const name = await byHand(here, { csi: { driver: 'example.org', volumeHandle: here, volumeAttributes } });
     const annotations = { 'pv.kubernetes.io/provisioned-by': 'example.org' };
     await edit(PersistentVolume, { name }, { metadata: { annotations } });
-    await succeeds('adopt', pool, 'alpha', '--volume', name);
+    await succeeds('adopt', pool, 'alpha', '--volume', name, '--yes');
     await fails(['purge', pool, 'alpha', '--yes', '--timeout=1'], 'The storage has not deleted');
   });
 
@@ -423,6 +423,6 @@ test.concurrent.each([
   ['either --claim or --volume', ['adopt', 'homes', 'alpha']],
   ['NAMESPACE/NAME', ['adopt', 'homes', 'alpha', '--claim=home']],
   ['Missing USER, --users-from or --idle-for', ['purge', 'homes', '--yes']],
-  ['in days, hours or seconds', ['purge', 'homes', '--idle-for=6m', '--yes']],
+  ['from 1 to 36500 days', ['purge', 'homes', '--idle-for=6m', '--yes']],
   ['contradicts', ['rbac', '--kvdi=false', '--kvdi-managed']],
 ])('wrong usage is refused with: %s', (words, args) => fails(args, words, 2));

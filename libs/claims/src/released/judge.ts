@@ -8,7 +8,7 @@ import {
 } from '@stowage/reconcile';
 import { harmedByErasing, isToBeReclaimed } from '../core/erase.ts';
 import { groupBy } from '../core/group-by.ts';
-import { HOME_POOL, HOME_USER, MIGRATED_FROM, MIGRATING, RETAINED_BY } from '../core/keys.ts';
+import { HOME_USER, MIGRATED_FROM, MIGRATING, RETAINED_BY } from '../core/keys.ts';
 import { enclosingKeysOf, isProvisioned, storageKeyOf } from '../core/storage.ts';
 import { isUnbindable, lastClaimOf, pointsAt } from '../core/volumes.ts';
 import type { Journal } from '../migrate/journal-schema.ts';
@@ -132,7 +132,8 @@ export class Judge {
   }
 
   #isInService(volume: PersistentVolume, { home, claim: was }: Journal): boolean {
-    if (home) return [HOME_POOL, HOME_USER].every((key) => volume.metadata.annotations?.[key] === home[key]);
+    // The home may have been renamed or released since.
+    if (home) return isHome(volume) || volume.status?.phase === 'Bound';
     const claim = this.#claims.get(keyOf(was));
     return claim?.status?.phase === 'Bound' && !isTerminating(claim) && pointsAt(volume, claim);
   }

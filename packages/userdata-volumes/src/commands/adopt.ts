@@ -25,7 +25,8 @@ export const adopt = defineCommand({
   completes: { pool: UserVolumePool },
   examples: {
     "Make a claim's volume a user's home": 'homes student-7 --claim jupyterhub/claim-student-7',
-    "Take over a hub's claims": 'homes --all -n jupyterhub --user-from-annotation hub.jupyter.org/username',
+    "Take over a hub's claims":
+      'homes --all -n jupyterhub --user-from-annotation hub.jupyter.org/username --skip-annotation hub.jupyter.org/servername',
   },
   flags: {
     claim: {
@@ -96,10 +97,11 @@ async function adoptOne(
     print(printable(`Volume ${name} would be the home of ${describe(owner)}.`));
     return;
   }
-  if (claim && !yes) {
+  if (!yes) {
     await confirm(`Give volume ${name}, and all its files, to ${describe(owner)}?`);
     plan = await look();
-    if (plan.adoption.volume.metadata.name !== name) throw new Error(`Claim ${claim} has just changed`);
+    if (plan.adoption.volume.metadata.name !== name)
+      throw new Error(`Volume ${name} has just lost its claim`);
   }
   print(printable(`${await performAdoption(api, plan)}.`));
 }

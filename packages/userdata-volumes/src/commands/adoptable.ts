@@ -1,5 +1,5 @@
 // Whether a volume can become a user's home, and how it does.
-import { isMarkedByMove, lastClaimOf, pointsAt, sharesStorage } from '@stowage/claims';
+import { isGoing, isMarkedByMove, lastClaimOf, pointsAt, sharesStorage } from '@stowage/claims';
 import {
   claimantOf,
   controllerOf,
@@ -19,6 +19,7 @@ import { homeKeyOf, keyFor, ownerAt, type Owner } from '../core/keys.ts';
 import { isMoving } from '../core/moves.ts';
 import { writeReceipt } from '../core/perform.ts';
 import type { Reader } from '../core/reader.ts';
+import { ownerOf } from './older-copies.ts';
 import { describe, homeAt, OWNER_ARGUMENTS, type Sight } from './survey.ts';
 
 export interface Plan {
@@ -46,6 +47,7 @@ export async function planAdoption(
   const users = claim ? await usersOf(lister, claim) : { pods: [], workloads: [] };
   const objection =
     objectionTo(adoption, home) ??
+    copyProblem(volume, home, reader.cache) ??
     sharingProblem(volume, homes) ??
     (claim && dependentsProblem(claim, users, home));
   if (objection) throw new Error(objection);
@@ -84,7 +86,8 @@ export function objectionTo({ volume, claim }: Adoption, home: Home, giver?: str
   const { pool, refusal, key } = home;
   if (refusal?.reason === 'PoolNotFound') return `${refusal.message}. POOL is ${OWNER_ARGUMENTS.pool}`;
   if (refusal && (!pool || refusal.reason === 'InvalidUser')) return refusal.message;
-  if (isTerminating(volume)) return `Volume ${name} is being deleted`;
+  if (isTerminating(volume) || (volume.status?.phase === 'Released' && isGoing(volume)))
+    return `Volume ${name} is being deleted`;
   if (isMoving(volume) || (claim && isMarkedByMove(claim)))
     return `Volume ${name} is part of an unfinished move`;
   // A claim's marks count here, since its volume may be about to be recorded.
@@ -101,6 +104,12 @@ export function objectionTo({ volume, claim }: Adoption, home: Home, giver?: str
   return (
     first && `Claim ${keyOf(first.metadata)} is getting a new home for ${who}. End what asks for it first`
   );
+}
+
+function copyProblem(volume: PersistentVolume, { key }: Home, cache: Cache): string | undefined {
+  const owner = ownerOf(volume, cache) ?? key;
+  if (owner === key) return undefined;
+  return `Volume ${volume.metadata.name} has the files of ${describe(ownerAt(owner))}, from before a move`;
 }
 
 function sharingProblem(volume: PersistentVolume, homes: PersistentVolume[]): string | undefined {

@@ -2,7 +2,7 @@
 import { messageOf, printable, printableJson, table, type CommandContext } from '@stowage/reconcile';
 import { asConfirmed, DRY_RUN, type Change, type Planner } from './change.ts';
 import type { ChangeFlags, Format } from './flags.ts';
-import { checkPoolExists, listedSight, liveSight, survey, type Sight } from './survey.ts';
+import { checkPoolExists, listedSight, recentSights, survey, type Sight } from './survey.ts';
 
 const AT_ONCE = 16;
 
@@ -47,9 +47,10 @@ export async function changeMany(
   const due = entries.filter(({ change }) => change);
   if (due.length > 0 && !dryRun) {
     if (!yes) await confirm(question(homesText(due.length)));
-    const live = liveSight(connection.api, await survey(connection));
+    const look = recentSights(connection);
     const work = async (): Promise<void> => {
-      for (let entry; (entry = due.shift());) (await performed(pool, entry, live, signal)).forEach(tell);
+      for (let entry; (entry = due.shift());)
+        (await performed(pool, entry, await look(), signal)).forEach(tell);
     };
     await Promise.all(Array.from({ length: AT_ONCE }, work));
   }

@@ -4,7 +4,7 @@ import { PersistentVolume } from '@stowage/reconcile';
 import { erasureProblem, isClosed, purgeAfterOf } from '../core/closing.ts';
 import { knownVolumeName } from '../core/facts.ts';
 import { recordedVolumes, type Home } from '../core/home.ts';
-import { homeKeyOf, NO_PURGE, NO_RECORD, ownerAt, PURGE_AFTER, PURGE_UID } from '../core/keys.ts';
+import { givenNow, homeKeyOf, NO_PURGE, NO_RECORD, ownerAt, PURGE_AFTER, PURGE_UID } from '../core/keys.ts';
 import { isMoving } from '../core/moves.ts';
 import { servableVolume, settle, type Change, type Patience } from './change.ts';
 import { checkUnheld, forget, vacate } from './leaving.ts';
@@ -55,7 +55,9 @@ export function planOpening(home: Home, { api }: Sight): Change | string {
     volume,
     action: `Open ${subject} again`,
     async perform() {
-      await api.patch(PersistentVolume, volume, { metadata: { annotations: NO_PURGE } });
+      await api.patch(PersistentVolume, volume, {
+        metadata: { annotations: { ...NO_PURGE, ...givenNow() } },
+      });
       return [`Opened ${subject}`];
     },
   };

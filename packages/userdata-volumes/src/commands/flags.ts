@@ -1,5 +1,5 @@
 // The flags that several commands take.
-import { durationFlag, oneOf, type Flag, type Flags } from '@stowage/reconcile';
+import { durationFlag, oneOf, secondsIn, type Flag, type Flags } from '@stowage/reconcile';
 
 const FORMATS = ['table', 'json'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -34,17 +34,18 @@ export function timeoutFlag(awaited: string): Flag<number> {
   });
 }
 
-/** In seconds, if it is given. `90` and `6m` are refused: whoever means days or months would purge nearly everyone. */
+const DAY = 86_400;
+
+/** In seconds, if it is given. Whoever writes `90`, `6m` or `365s` means days or months, and would purge nearly everyone. */
 export function periodFlag(description: string): Flag<number | undefined> {
-  const { parse, placeholder } = durationFlag({ description, default: '1s', least: '1s', most: '36500d' });
   return {
     description,
-    placeholder,
+    placeholder: 'duration',
     default: undefined,
     parse: (text) => {
-      if (/^[\d.]+m?$/i.test(text.trim()))
-        throw new RangeError('Write it in days, hours or seconds, as in 90d.');
-      return parse?.(text, 0);
+      const seconds = /m/i.test(text) ? NaN : secondsIn(text);
+      if (seconds >= DAY && seconds <= 36_500 * DAY) return seconds;
+      throw new RangeError('Expected from 1 to 36500 days, as in 90d.');
     },
   };
 }

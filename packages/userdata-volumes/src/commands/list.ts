@@ -15,7 +15,7 @@ import { quantityOf } from '../core/sizes.ts';
 import { homesText } from './batch.ts';
 import { outputFlag, periodFlag, textFlag } from './flags.ts';
 import { hasBeenIdle, rowOfDispute, rowsOf, type Listed, type Row } from './rows.ts';
-import { homeAt, keysIn, OWNER_ARGUMENTS, platforms, survey } from './survey.ts';
+import { checkPoolExists, homeAt, keysIn, OWNER_ARGUMENTS, platforms, survey } from './survey.ts';
 
 const POOL = `only this pool: ${OWNER_ARGUMENTS.pool}`;
 
@@ -56,6 +56,7 @@ export const list = defineCommand({
     if (pool !== (name ?? pool)) throw new UsageError('The argument and --pool name different pools');
     // Nothing is decided on this, so the two long lists may be a moment behind.
     const cache = await survey(await connect(), [PersistentVolume, UserVolumeReceipt]);
+    if (pool !== undefined) await checkPoolExists(pool, cache);
     const all = await listedIn(cache, pool);
     const chosen = sorted(
       all.filter(({ row }) => idleFor === undefined || hasBeenIdle(row, idleFor)),

@@ -20,7 +20,7 @@ export function olderCopiesOf(key: string, cache: Cache): string[] {
 }
 
 /** The user of the last volume to which the moves can be followed. */
-function ownerOf(volume: PersistentVolume, cache: Cache): string | undefined {
+export function ownerOf(volume: PersistentVolume, cache: Cache): string | undefined {
   const chain = new Set([volume]);
   let owner: string | undefined;
   for (const each of chain) {

@@ -1,12 +1,4 @@
-import {
-  handOver,
-  HOME_POOL,
-  HOME_USER,
-  lastClaimOf,
-  MADE_FROM,
-  pointsAt,
-  retainVolume,
-} from '@stowage/claims';
+import { handOver, HOME_POOL, HOME_USER, MADE_FROM, pointsAt, retainVolume } from '@stowage/claims';
 import {
   defineCommand,
   isTerminating,
@@ -28,13 +20,13 @@ import { checkUnheld, claimsToGo, deleting, forget, leftVolume, updateReceipt, v
 import { checkOwner, describe, homeAt, OWNER_ARGUMENTS, type Sight } from './survey.ts';
 
 export const release = defineCommand({
-  description: "make a user's volume a plain claim again, with its files; the user starts with an empty home",
+  description: "make a user's volume a plain claim again, with its files; it is then no longer their home",
   args: OWNER_ARGUMENTS,
   completes: { pool: UserVolumePool },
   examples: { 'Give a home back to a hub': 'homes student-7 --claim jupyterhub/claim-student-7' },
   flags: {
     claim: {
-      description: 'the claim that is to have the volume (default: the one that has it, or had it last)',
+      description: 'the claim that is to have the volume (default: the one that has it now)',
       placeholder: 'namespace/name',
       default: undefined as Ref | undefined,
       parse: objectRef,
@@ -62,14 +54,12 @@ async function planRelease(
   const left = leftVolume(home);
   const volume = left && homeKeyOf(left) === undefined && !home.volume ? left : servableVolume(home);
   const { name } = volume.metadata;
-  const place = asked ?? lastClaimOf(volume);
-  if (!place) throw new UsageError(`Volume ${name} has never had a claim. Pass --claim`);
+  // The name of an earlier claim may be another user's by now.
+  const holder = home.claims.find((claim) => pointsAt(volume, claim))?.metadata;
+  const place = asked ?? (holder && { namespace: holder.namespace, name: holder.name });
+  if (!place) throw new UsageError(`No claim has volume ${name} now. Pass --claim`);
   const claim = await claimAt(place, volume, sight);
   if (volume === home.volume) await checkUnheld(home, volume, lister, claim);
-  else if (!claim || !pointsAt(volume, claim))
-    throw new Error(
-      `Volume ${name} is no longer recorded as the home of ${describe(owner)}, so it is left alone`,
-    );
   // A missing namespace or a full quota shows before an idle claim has gone.
   if (!claim) await api.dryRun.create(PersistentVolumeClaim, claimFor(volume, place));
 
@@ -90,7 +80,7 @@ async function advance(confirmed: Home, name: string, place: Ref, sight: Sight):
   const volume = await api.get(PersistentVolume, { name });
   if (!volume) throw new Error(`Volume ${name} has just been deleted`);
   let claim = await claimAt(place, volume, sight);
-  if (homeKeyOf(volume) !== undefined) {
+  if (!claim || homeKeyOf(volume) !== undefined) {
     servableVolume(home);
     const awaited = await vacate(confirmed, home, volume, api, claim);
     if (awaited) return awaited;
@@ -99,26 +89,30 @@ async function advance(confirmed: Home, name: string, place: Ref, sight: Sight):
     if (pointsAt(volume, claim)) await retainVolume(api, volume, { annotations: NO_RECORD });
     else await handOver(api, volume, claim, { annotations: { ...NO_RECORD, ...unfinishedGrowth(volume) } });
   }
-  if (claim) {
-    const offers = Object.keys(claim.metadata.labels ?? {}).filter((key) => key.startsWith(OFFER_PREFIX));
-    const labels = offers.length > 0 ? Object.fromEntries(offers.map((key) => [key, null])) : undefined;
-    const annotations = { [HOME_POOL]: null, [HOME_USER]: null, [MADE_FROM]: null, [AWAITS_VOLUME]: null };
-    await api.patch(PersistentVolumeClaim, claim, { metadata: { labels, annotations } });
-  }
+  const offers = Object.keys(claim.metadata.labels ?? {}).filter((key) => key.startsWith(OFFER_PREFIX));
+  const labels = offers.length > 0 ? Object.fromEntries(offers.map((key) => [key, null])) : undefined;
+  const annotations = { [HOME_POOL]: null, [HOME_USER]: null, [MADE_FROM]: null, [AWAITS_VOLUME]: null };
+  await api.patch(PersistentVolumeClaim, claim, { metadata: { labels, annotations } });
   return forget(home.key, name, sight);
 }
 
-/** Throws if a claim has the name, and cannot have the volume. */
+/** Throws if a claim has the name and cannot have the volume, or if the volume is neither a home nor that claim's. */
 async function claimAt(
   place: Ref,
-  { metadata }: PersistentVolume,
+  volume: PersistentVolume,
   { api }: Sight,
 ): Promise<PersistentVolumeClaim | undefined> {
+  const { metadata } = volume;
   const claim = await api.get(PersistentVolumeClaim, place);
   if (claim && isTerminating(claim)) throw new Error(`Claim ${keyOf(place)} is being deleted`);
   if (claim && claim.spec?.volumeName !== metadata.name)
     throw new Error(
       `Claim ${keyOf(place)} exists, and is not for volume ${metadata.name}. Pass another --claim`,
+    );
+  if (homeKeyOf(volume) === undefined && !(claim && pointsAt(volume, claim)))
+    throw new Error(
+      `Volume ${metadata.name} is no longer recorded as a home, and claim ${keyOf(place)} does not have it. ` +
+        `Run "kubectl stowage restore ${metadata.name} --as ${keyOf(place)}", and then this again`,
     );
   return claim;
 }

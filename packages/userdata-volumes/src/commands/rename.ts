@@ -2,7 +2,15 @@ import { parkVolume } from '@stowage/claims';
 import { defineCommand, PersistentVolume, unlessConflict, UsageError } from '@stowage/reconcile';
 import { UserVolumePool } from '../api.ts';
 import type { Home } from '../core/home.ts';
-import { ADOPTED_CLAIM, GIVEN_CLAIM, homeAnnotations, homeKeyOf, keyFor, type Owner } from '../core/keys.ts';
+import {
+  ADOPTED_CLAIM,
+  GIVEN_CLAIM,
+  givenNow,
+  homeAnnotations,
+  homeKeyOf,
+  keyFor,
+  type Owner,
+} from '../core/keys.ts';
 import { objectionTo } from './adoptable.ts';
 import { changeOne, servableVolume, settle, type Change, type Patience } from './change.ts';
 import { changeFlags, timeoutFlag } from './flags.ts';
@@ -60,7 +68,7 @@ async function advance(confirmed: Home, name: string, to: Owner, sight: Sight): 
     if (awaited) return awaited;
     await updateReceipt(api, home, volume);
     const heir = await heirOf(volume, home, to, sight);
-    const annotations = { ...homeAnnotations(to), [ADOPTED_CLAIM]: null, [GIVEN_CLAIM]: null };
+    const annotations = { ...homeAnnotations(to), ...givenNow(), [ADOPTED_CLAIM]: null, [GIVEN_CLAIM]: null };
     // As after an adoption, the receipt keeps a controller that lags from making a second volume.
     await updateReceipt(api, heir, await parkVolume(api, volume, { annotations })).catch(unlessConflict);
   }

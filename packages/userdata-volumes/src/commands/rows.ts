@@ -2,10 +2,10 @@
 import { isLarger, pointsAt } from '@stowage/claims';
 import { keyOf, PersistentVolume, type Cache, type PersistentVolumeClaim } from '@stowage/reconcile';
 import { holderNames } from '../core/answer.ts';
-import { purgeAfterOf } from '../core/closing.ts';
+import { isClosed, purgeAfterOf } from '../core/closing.ts';
 import { knownVolumeName } from '../core/facts.ts';
 import { podsOn, recordedVolumes, type Home } from '../core/home.ts';
-import { IN_USE, LAST_USED, ownerAt } from '../core/keys.ts';
+import { IN_USE, LAST_GIVEN, LAST_USED, ownerAt } from '../core/keys.ts';
 import type { Dispute } from '../core/platform.ts';
 import { wantedSizeOf } from '../core/sizes.ts';
 
@@ -23,7 +23,7 @@ export interface Row {
   heldBy: string[];
   /** When the last pod left. */
   lastUsed: string | null;
-  /** The same, or when the volume became a home if no pod has had it since. */
+  /** The same, or when the volume was last given to the user, if that is later. */
   idleSince: string | null;
   purgeAfter: string | null;
 }
@@ -70,7 +70,7 @@ export function rowsOf(home: Home): Listed[] {
       claim: claim ? keyOf(claim.metadata) : null,
       heldBy: claim ? holderNames(home, claim) : [],
       lastUsed: noted === IN_USE ? null : (noted ?? null),
-      idleSince: noted === IN_USE ? null : (noted ?? homeSince(home, volume)),
+      idleSince: hasPod ? null : idleSinceOf(volume),
       purgeAfter: purgeAfterOf(volume) ?? null,
     };
     return { row, hasPod };
@@ -83,10 +83,16 @@ function stateOf(home: Home, claim: PersistentVolumeClaim | undefined): string {
   return holderNames(home, claim).length > 0 ? 'Requested' : 'Idle';
 }
 
-/** An adopted volume's own age says nothing of its use, and nor does that of a receipt for an earlier volume. */
-function homeSince({ receipt }: Home, { metadata }: PersistentVolume): string | null {
-  const isFirst = receipt?.spec.volumeName === metadata.name && !receipt.spec.formerVolumeNames;
-  return isFirst ? receipt.metadata.creationTimestamp : null;
+/** Whoever has restored a closed home wants it, however long ago it was used. */
+function idleSinceOf(volume: PersistentVolume): string | null {
+  const { [LAST_USED]: used, [LAST_GIVEN]: given } = volume.metadata.annotations ?? {};
+  if (used === IN_USE || (isClosed(volume) && !purgeAfterOf(volume))) return null;
+  return (
+    [used, given]
+      .filter((time) => time !== undefined)
+      .sort()
+      .at(-1) ?? null
+  );
 }
 
 export function hasBeenIdle({ idleSince }: Row, seconds: number): boolean {

@@ -83,6 +83,21 @@ export function liveSight(api: Api, cache: Cache): Sight {
   return { api, reader: new Reader(cache, api), lister: api, volumes: cache.list(PersistentVolume) };
 }
 
+/** A survey serves for this many times as long as it took. */
+const REUSE = 5;
+
+/** Live sights for a long batch. Only a new survey finds a new request. */
+export function recentSights(connection: Connection): () => Promise<Sight> {
+  let recent: Promise<Sight> | undefined;
+  const look = async (): Promise<Sight> => {
+    const began = performance.now();
+    const cache = await survey(connection);
+    setTimeout(() => (recent = undefined), REUSE * (performance.now() - began)).unref();
+    return liveSight(connection.api, cache);
+  };
+  return () => (recent ??= look());
+}
+
 /** Reads them as they were listed, which will do for a plan of thousands. */
 export function listedSight(api: Api, cache: Cache): Sight {
   return {

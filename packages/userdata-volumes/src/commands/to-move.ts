@@ -8,7 +8,9 @@ import {
   cameWith,
   homeKeyOf,
   keyFor,
+  LAST_GIVEN,
   LAST_USED,
+  OWN_SIZE,
   ownerAt,
   PURGE_AFTER,
   REQUESTED_SIZE,
@@ -58,11 +60,20 @@ export async function homesToMove(
   return { homes, firstClass: rules.pool?.claimTemplate.storageClassName };
 }
 
+const PASSED_ON = [
+  HOME_POOL,
+  HOME_USER,
+  LAST_USED,
+  LAST_GIVEN,
+  REQUESTED_SIZE,
+  OWN_SIZE,
+  WANTED_SIZE,
+  PURGE_AFTER,
+];
+
 /** The annotations that pass to the new volume, if this one is still the owner's home. */
 export function recordOn(volume: PersistentVolume, owner: Owner): Record<string, string> | undefined {
-  const kept = Object.entries(volume.metadata.annotations ?? {}).filter(([key]) =>
-    [HOME_POOL, HOME_USER, LAST_USED, REQUESTED_SIZE, WANTED_SIZE, PURGE_AFTER].includes(key),
-  );
+  const kept = Object.entries(volume.metadata.annotations ?? {}).filter(([key]) => PASSED_ON.includes(key));
   return homeKeyOf(volume) === keyFor(owner) ? Object.fromEntries(kept) : undefined;
 }
 

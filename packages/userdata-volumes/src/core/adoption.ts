@@ -1,6 +1,6 @@
 import { parkVolume, retainVolume } from '@stowage/claims';
 import type { Api, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
-import { ADOPTED_CLAIM, homeAnnotations, homeKeyOf, NO_RECORD, type Owner } from './keys.ts';
+import { ADOPTED_CLAIM, givenNow, homeAnnotations, homeKeyOf, NO_RECORD, type Owner } from './keys.ts';
 
 /** A volume that was made without us, and the claim that holds it, if one does. */
 export interface Adoption {
@@ -15,6 +15,7 @@ export function adoptVolume(api: Api, owner: Owner, { volume, claim }: Adoption)
   const annotations = {
     ...leftovers,
     ...homeAnnotations(owner),
+    ...givenNow(),
     [ADOPTED_CLAIM]: claim?.metadata.uid ?? null,
   };
   return (claim ? retainVolume : parkVolume)(api, volume, { annotations });

@@ -1,6 +1,7 @@
 import { HOME_POOL, HOME_USER, lastClaimOf } from '@stowage/claims';
 import {
   keyOf,
+  timestamp,
   type KubeObject,
   type PersistentVolume,
   type PersistentVolumeClaim,
@@ -31,6 +32,16 @@ export const PRE_RESIZE_CAPACITY = 'volume.alpha.kubernetes.io/pre-resize-capaci
 /** On a volume: {@link IN_USE} while a pod has it, or the time at which that ended. */
 export const LAST_USED = 'stowage.dev/last-used';
 export const IN_USE = 'now';
+
+/** On a volume: when it was last given to its user, by the controller or a command. It is idle from then at most. */
+export const LAST_GIVEN = 'stowage.dev/last-given';
+
+export function givenNow(): Record<string, string> {
+  return { [LAST_GIVEN]: timestamp() };
+}
+
+/** On a volume: its last requesters all stated a size, so the template's does not apply. */
+export const OWN_SIZE = 'stowage.dev/own-size';
 
 /** On a volume: the least size of this one home, whatever its requesters ask for. */
 export const WANTED_SIZE = 'stowage.dev/wanted-size';
@@ -91,6 +102,8 @@ export const NO_RECORD = Object.fromEntries(
     GROWING_FROM,
     SHARES_STORAGE_WITH,
     LAST_USED,
+    LAST_GIVEN,
+    OWN_SIZE,
     WANTED_SIZE,
     PURGE_AFTER,
     PURGE_UID,

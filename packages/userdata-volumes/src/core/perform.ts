@@ -26,6 +26,7 @@ import {
   cameWith,
   FIRST_VOLUME,
   GIVEN_CLAIM,
+  givenNow,
   IN_USE,
   LAST_USED,
   NO_RECORD,
@@ -57,6 +58,7 @@ export async function perform(
 
   switch (step.action) {
     case 'recordVolume':
+      return withVolume(await retainVolume(api, step.volume, given(step.notes)));
     case 'retainVolume':
     case 'annotateVolume':
       return withVolume(await retainVolume(api, step.volume, { annotations: step.notes }));
@@ -66,7 +68,7 @@ export async function perform(
       return isParked(volume) ? withVolume(volume) : undefined;
     }
     case 'handOver':
-      return withVolume(await handOver(api, step.volume, step.claim, { annotations: step.notes }));
+      return withVolume(await handOver(api, step.volume, step.claim, given(step.notes)));
     case 'annotateUse': {
       const annotations = { [LAST_USED]: step.inUse ? IN_USE : timestamp() };
       return withVolume(await api.patch(PersistentVolume, step.volume, { metadata: { annotations } }));
@@ -132,6 +134,11 @@ export function writeReceipt(api: Api, facts: Facts, volumeName: string): Promis
   return receipt
     ? api.patch(UserVolumeReceipt, receipt, { spec })
     : api.create(UserVolumeReceipt, { metadata: { name: receiptName(key) }, spec });
+}
+
+/** The controller may be down for all of the use that follows. */
+function given(notes: Annotations): { annotations: Annotations } {
+  return { annotations: { ...notes, ...givenNow() } };
 }
 
 /** A `claimRef` with a UID is of a claim that has ended. Without one it is restored, and its claim may follow. */

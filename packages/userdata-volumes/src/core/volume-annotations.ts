@@ -2,7 +2,7 @@
 import { claimSpecFor, isLarger, pointsAt, type ClaimSpec } from '@stowage/claims';
 import type { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import { podsOn, requestersOf, type Home } from './home.ts';
-import { GIVEN_CLAIM, GROWING_FROM, PRE_RESIZE_CAPACITY, REQUESTED_SIZE } from './keys.ts';
+import { GIVEN_CLAIM, GROWING_FROM, OWN_SIZE, PRE_RESIZE_CAPACITY, REQUESTED_SIZE } from './keys.ts';
 
 /** A patch of annotations. */
 export type Annotations = Record<string, string | null>;
@@ -14,7 +14,9 @@ export function annotationsFrom(
 ): Annotations {
   const request = claim.spec?.resources?.requests?.['storage'] ?? null;
   const notes: Annotations = { [REQUESTED_SIZE]: request };
-  if (requestersOf(home, claim.metadata).length > 0) Object.assign(notes, givenTo(claim));
+  const requesters = requestersOf(home, claim.metadata);
+  const hasOwnSize = requesters.every(({ size }) => size !== undefined);
+  if (requesters.length > 0) Object.assign(notes, givenTo(claim), { [OWN_SIZE]: hasOwnSize ? 'true' : null });
   const capacity = claim.status?.capacity?.['storage'];
   if (claim.status?.phase !== 'Bound' || capacity === undefined) return notes;
   notes[GROWING_FROM] = isLarger(request ?? undefined, capacity) ? capacity : null;

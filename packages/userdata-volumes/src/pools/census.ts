@@ -3,7 +3,7 @@ import { bytesOf, isLarger, isUnbindable } from '@stowage/claims';
 import type { PersistentVolume, StatusOf } from '@stowage/reconcile';
 import type { UserVolumePool } from '../api.ts';
 import { isClosed } from '../core/closing.ts';
-import { GROWING_FROM, IN_USE, LAST_USED, REQUESTED_SIZE } from '../core/keys.ts';
+import { GROWING_FROM, IN_USE, LAST_USED, OWN_SIZE, REQUESTED_SIZE } from '../core/keys.ts';
 import { copyOf } from '../core/moves.ts';
 import { quantityOf, wantedSizeOf } from '../core/sizes.ts';
 import { capacityOf } from '../core/volume-annotations.ts';
@@ -27,7 +27,11 @@ export function censusOf(
   const isGrowing = (volume: PersistentVolume): boolean =>
     noteOn(volume, GROWING_FROM) !== undefined && !isUnbindable(volume) && !isRefused(volume);
   const isShort = (volume: PersistentVolume): boolean =>
-    [templateSize, wantedSizeOf(volume), noteOn(volume, REQUESTED_SIZE)].some(
+    [
+      noteOn(volume, OWN_SIZE) ? undefined : templateSize,
+      wantedSizeOf(volume),
+      noteOn(volume, REQUESTED_SIZE),
+    ].some(
       (size) => size !== undefined && isLarger(size, noteOn(volume, GROWING_FROM) ?? capacityOf(volume)),
     );
   const tooSmall = open.filter((volume) => isShort(volume) && !isGrowing(volume));
