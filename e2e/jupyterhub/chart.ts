@@ -6,7 +6,7 @@ import { NODES } from '../../tools/src/cluster/node/nodes.ts';
 import { lendPrograms } from '../../tools/src/cluster/node/stand-ins/lent-programs.ts';
 import { BUSYBOX } from '../../tools/src/cluster/real-cluster.ts';
 import { HELM_4 } from '../../tools/src/toolsets.ts';
-import { binOf } from '../../tools/src/workspace.ts';
+import { PLUGIN } from '../../tools/src/workspace.ts';
 import { cluster, kubectl } from '../support.ts';
 import { installed } from './install.ts';
 import { commandsUnder, files } from './page.ts';
@@ -30,7 +30,7 @@ c.KubeSpawner.pre_spawn_hook = lambda spawner: setattr(spawner, "start_timeout",
 
 const folder = await mkdtemp(`${cluster.kubeconfig}.jupyterhub-`);
 for (const [name, text] of files) await writeFile(join(folder, name), text);
-const plugin = `#!/bin/sh\nexec '${process.execPath}' '${binOf('kubectl-stowage')}' "$@" --yes\n`;
+const plugin = `#!/bin/sh\nexec '${process.execPath}' '${PLUGIN}' "$@" --yes\n`;
 await writeFile(join(folder, 'kubectl-stowage'), plugin, { mode: 0o755 });
 
 async function lendJupyter() {

@@ -59,6 +59,8 @@ test("an existing hub's users find their files, and one whose claim was missed g
     await server.stop();
     await parked(user);
   }
+  // The page's way back is from the hub's namespace.
+  await withFile('student-1');
 });
 
 test('a file follows its user to another course, and a second user never sees it', async () => {

@@ -20,7 +20,7 @@ test.each(['', '0', '99ms', '721h', '1h30', '-1h', '31d', '1..5', 'h', '1h 30m',
 );
 
 test('a flag cannot be defined with limits that are no durations', () => {
-  expect(() => durationFlag({ description: '', default: '1h', least: '1s', most: '30d' })).toThrow('30d');
+  expect(() => durationFlag({ description: '', default: '1h', least: '1s', most: '30y' })).toThrow('30y');
 });
 
 test('a duration is written as it is read', () => {

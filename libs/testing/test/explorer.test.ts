@@ -97,6 +97,7 @@ describe('an intermediate state', () => {
     expect(await explore(cluster, pair(false))).toEqual({
       writes: [`create secrets ${namespace}/first`, `create secrets ${namespace}/second`],
       passed: ['crash:1', 'lost-reply:1', 'lag:1', 'crash:2', 'lost-reply:2', 'lag:2', 'lag:0'],
+      skipped: [],
       unreached: [],
     });
   });

@@ -3,7 +3,7 @@ import { afterAll, expect, test } from '@jest/globals';
 import { PersistentVolumeClaim, StorageClass } from '@stowage/reconcile';
 import { execute, startCluster } from '@stowage/testing';
 import { binOf } from '@stowage/tools';
-import { mkdir, readFile, symlink } from 'node:fs/promises';
+import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CLAIM_SPEC } from './moves.ts';
@@ -22,7 +22,7 @@ const env = {
   HOME: cluster.folder,
   KUBECONFIG: cluster.kubeconfig,
 };
-const kubectl = (...args: string[]) => execute(cluster.programs.kubectl, args, { env });
+const kubectl = (...args: string[]) => execute(cluster.programs.kubectl, args, { env, cwd: cluster.folder });
 
 await cluster.kubectl('create', 'namespace', 'shop');
 await cluster.api.create(StorageClass, { metadata: { name: 'fast' }, provisioner: 'example.org/none' });
@@ -35,6 +35,7 @@ for (const [namespace, name] of [
 await cluster.apply([setManifest('shop')]);
 
 test('the help has an example of each command, and each example is accepted', async () => {
+  await writeFile(join(cluster.folder, 'class.txt'), 'student-1');
   const help = await kubectl('stowage', '--help');
   expect(help).toMatch(/^Usage: kubectl stowage /);
   const commands = [
@@ -43,6 +44,7 @@ test('the help has an example of each command, and each example is accepted', as
     'migrate',
     'undo',
     'cleanup',
+    'restore',
     'homes list',
     'homes adopt',
     'homes release',
@@ -54,7 +56,7 @@ test('the help has an example of each command, and each example is accepted', as
   for (const command of commands) {
     expect(help).toContain(`\n  kubectl stowage ${command}`);
     const examples = (await kubectl('stowage', ...command.split(' '), '--help')).match(
-      /(?<=^ {2}kubectl ).*/gm,
+      /(?<=^ {2}kubectl ).*?(?= > |$)/gm,
     )!;
     for (const example of examples)
       await expect(kubectl(...example.split(' '), '--context=absent')).rejects.toThrow(
@@ -99,7 +101,7 @@ test.each([
 });
 
 test.each([
-  ['', ['report', 'grow', 'migrate', 'undo', 'cleanup', 'homes']],
+  ['', ['report', 'grow', 'migrate', 'undo', 'cleanup', 'restore', 'homes']],
   ['homes p', ['purge']],
   ['migrate ', ['scratch']],
   ['grow -n shop ', ['orders', 'uploads', 'sts/db']],

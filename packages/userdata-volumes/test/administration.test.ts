@@ -140,7 +140,8 @@ test.concurrent(
     const name = await served(request);
     const noted = async () => (await volume(name)).metadata.annotations?.[OWN_SIZE];
     expect(await noted()).toBeUndefined();
-    await edit(UserVolumeRequest, request, { spec: { size: '1Gi' } });
+    await ask(here, { ...user('alpha'), size: '1Gi', claimName: request.name }, 'sized');
+    await remove(UserVolumeRequest, request);
     await eventually(async () => expect(await noted()).toBe('true'));
   },
 );

@@ -88,6 +88,9 @@ test.each([
   );
 });
 
+// These claims have no volume, which the kubelets' figures do not need.
+const UNBOUND = { reason: 'NoMatchingVolume' };
+
 test('one request serves all claims of a node, and a node without claims gets none', async () => {
   const [busy, bare] = [await node(), await node()];
   for (const name of ['a', 'b', 'c']) await mount(name, busy);
@@ -125,7 +128,7 @@ test('a small move, or a restart, costs the API server nothing; filling up is a 
     expect(proxy.requests.slice(before).filter(({ isWrite }) => isWrite)).toEqual([]);
 
     fill(950 * Mi);
-    await shows(at('data'), { usageBytes: 950 * Mi, findings: [{ reason: 'NearlyFull' }] });
+    await shows(at('data'), { usageBytes: 950 * Mi, findings: [{ reason: 'NearlyFull' }, UNBOUND] });
     await eventually(async () =>
       expect(await api.list(Event, { namespace })).toMatchObject([
         { reason: 'NearlyFull', regarding: { name: 'data' } },
@@ -233,9 +236,9 @@ test('an untrusted kubelet gets no token, and the reason names the values to set
 test('turning usage off drops the figures, and the findings that rest on them', async () => {
   (await mount('data', await node()))(990 * Mi);
   await start();
-  await shows(at('data'), { findings: [{ reason: 'NearlyFull' }] });
+  await shows(at('data'), { findings: [{ reason: 'NearlyFull' }, UNBOUND] });
   await start({ usageSource: 'none' });
-  const { status } = await shows(at('data'), { usage: { reason: 'Disabled' }, findings: [] });
+  const { status } = await shows(at('data'), { usage: { reason: 'Disabled' }, findings: [UNBOUND] });
   expect(status).not.toHaveProperty('usageBytes');
 });
 
@@ -265,7 +268,10 @@ test('the gauges tell use, idle time, findings and unclaimed volumes, and forget
       `stowage_claim_use{${of('full')},use="InUse"} 1`,
       `stowage_claim_use{${of('spare')},use="Unreferenced"} 1`,
       `stowage_claim_idle_since_timestamp_seconds{${of('spare')}} ${Date.parse(status!.idleSince!) / 1000}`,
-      `stowage_claim_finding{${of('full')},reason="NearlyFull"} 1`,
+      `stowage_claim_finding{${of('full')},reason="NearlyFull",severity="critical"} 1`,
+      ...['full', 'spare'].map(
+        (name) => `stowage_claim_finding{${of(name)},reason="NoMatchingVolume",severity="info"} 1`,
+      ),
       'stowage_unmeasured_claims{reason="NotMounted"} 1',
       `stowage_unclaimed_volume_capacity_bytes{persistentvolume="old",storageclass="fast",reason="Retained"} ${2 * Gi}`,
     ]),

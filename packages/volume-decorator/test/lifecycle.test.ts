@@ -110,7 +110,7 @@ test('history outlives a restart, and at rest nothing is written or asked', asyn
   await createClaim(at('pending'), NEVER_BOUND);
   await createPod('p', 'pending', 'a');
   await createPod('q', 'pending', 'b');
-  await shows(at('pending'), { findings: [{ reason: 'MultiAttach' }] });
+  await shows(at('pending'), { findings: [{ reason: 'MultiAttach' }, { reason: 'NoMatchingVolume' }] });
   await eventually(() => proxy.writes.some(({ resource, code }) => resource === 'events' && code === 201));
   await manager.stop();
 

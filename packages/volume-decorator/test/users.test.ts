@@ -199,7 +199,7 @@ test('on a CSI volume, a rollout that can hang and an attachment that lingers ar
   // Two seconds short of stale, so that only the timer can bring the finding.
   const idleAttachments = [{ node: 'gone', since: timestamp(new Date(Date.now() - 118_000)) }];
   await change(Runtime, at('data'), (runtime) => api.setStatus(Runtime, runtime, { idleAttachments }));
-  await shows(at('data'), { findings: [finding('StaleAttachment', 'node gone'), rollout] });
+  await shows(at('data'), { findings: [rollout, finding('StaleAttachment', 'node gone')] });
   await remove(VolumeAttachment, attachment.metadata);
   await shows(at('data'), { idleAttachments: [], findings: [rollout] });
 });

@@ -28,7 +28,7 @@ export function paint(text: string, style: Style | undefined, { colour }: { colo
 /** Rows as lines, in columns. Wide characters line up, and control characters are escaped. */
 export function table(rows: readonly (readonly Cell[])[], options: TableOptions = {}): string[] {
   const { columns = [], width = Infinity, gap = 3 } = options;
-  const grid = rows.map((cells) => cells.map(measured));
+  const grid = rows.map((cells) => cells.map((cell, i) => measured(cell, i === cells.length - 1)));
   const natural: number[] = [];
   for (const cells of grid)
     for (const [i, cell] of cells.entries()) natural[i] = Math.max(natural[i] ?? 0, cell.width);
@@ -47,9 +47,10 @@ export function table(rows: readonly (readonly Cell[])[], options: TableOptions 
   );
 }
 
-function measured(cell: Cell): { text: string; style: Style | undefined; width: number } {
+/** A last cell widens no other line, and may be a long message that ends in its remedy. */
+function measured(cell: Cell, isLast: boolean): { text: string; style: Style | undefined; width: number } {
   const { text, style } = typeof cell === 'string' ? { text: cell, style: undefined } : cell;
-  const safe = printable(clipped(text, MAX_CELL_BYTES));
+  const safe = printable(isLast ? text : clipped(text, MAX_CELL_BYTES));
   return { text: safe, style, width: widthOf(safe) };
 }
 
