@@ -66,8 +66,8 @@ export function cachedForm(view: View, object: KubeObject, fieldManager: string)
     const { resourceVersion } = metadata;
     // Without `kind`, a projection cannot be mistaken for the whole object.
     const own = { kind: undefined, metadata: Object.assign({}, kept.metadata, { resourceVersion }) };
-    // Not a spread: once frozen, each such copy would get a hidden class of its own, as large as the object.
-    return deepFreeze(Object.assign({}, kept, own));
+    // V8 would give each spread a hidden class of its own, and make a dictionary of a wide object from `assign`.
+    return deepFreeze(Object.fromEntries([...Object.entries(kept), ...Object.entries(own)])) as KubeObject;
   }
   const ours = managedFields?.filter(
     (entry) => entry.manager === fieldManager && entry.operation === 'Apply',

@@ -16,7 +16,8 @@ interface Topics {
 /** Remembers what each key read in its last reconcile, so that a change wakes exactly the keys that it concerns. */
 export class Subscriptions {
   readonly #topics = new Map<Informer, Topics>();
-  readonly #byKey = new Map<string, { readers: Readers; topic: string }[]>();
+  /** In two lists, since an object for each subscription would be a tenth of a large controller's heap. */
+  readonly #byKey = new Map<string, { readers: Readers[]; topics: string[] }>();
 
   /** The topic is an object's key, or {@link EVERYTHING}, or with an index one of its values. */
   add(key: string, informer: Informer, topic: string, index?: Index): void {
@@ -26,11 +27,14 @@ export class Subscriptions {
     }));
     const readers = index ? upsert(topics.indexes, index, (): Readers => new Multimap()) : topics.objects;
     readers.add(topic, key);
-    upsert(this.#byKey, key, () => []).push({ readers, topic });
+    const own = upsert(this.#byKey, key, () => ({ readers: [], topics: [] }));
+    own.readers.push(readers);
+    own.topics.push(topic);
   }
 
   clear(key: string): void {
-    for (const { readers, topic } of this.#byKey.get(key) ?? []) readers.delete(topic, key);
+    const { readers = [], topics = [] } = this.#byKey.get(key) ?? {};
+    for (const [i, topic] of topics.entries()) readers[i]?.delete(topic, key);
     this.#byKey.delete(key);
   }
 
