@@ -177,8 +177,9 @@ test('a request that the API server denies is named, and a smaller one is tried'
   await start();
   await told(data, 'RequestDenied', 'maximum storage usage');
   await stands(data, 'RequestDenied');
-  await allow('4Gi');
-  await reaches(data, '3Gi');
+  // Room for only the last size of a try, since the change may come in the middle of one.
+  await allow('2Gi');
+  await reaches(data, '2Gi');
 });
 
 test('the last few bytes before grow-at count, and the metric follows each sample', async () => {

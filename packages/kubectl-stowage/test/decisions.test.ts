@@ -258,8 +258,14 @@ describe('the retained volume "a"', () => {
       'left its data behind (--force)',
     ],
     [
-      "stays if its successor is another user's",
+      'goes if its successor is the home of a renamed user',
       [retained('a', 'b', { home }), volume('b', { annotations: { 'stowage.dev/user': 'bo' } })],
+      [],
+      undefined,
+    ],
+    [
+      'stays if its successor is neither a home nor bound',
+      [retained('a', 'b', { home }), { ...volume('b', {}), status: { phase: 'Released' } }],
       [],
       'b is not bound (--force)',
     ],

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { finishCopy, halfCopied, patiently, startWorkload } from '@stowage/claims/test/kubelet.ts';
 import { addNode } from '@stowage/claims/test/pod-kubelet.ts';
 import { ConfigMap, PersistentVolume, PersistentVolumeClaim, Pod, StatefulSet } from '@stowage/reconcile';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { result, startMoves } from './moves.ts';
 import { setManifest, settled, templatesIn } from './sets.ts';
 
@@ -310,6 +311,8 @@ describe("a pod's claims", () => {
     await first.stop('SIGKILL');
     const second = start('migrate', 'data', '--evict');
     await says(second, 'data: The copy is ready');
+    // Long enough for a lock that is not to come.
+    await sleep(3000);
     expect((await claim('data')).metadata).toEqual(data.metadata);
     await finishCopy(api, wal);
     expect(await ended(second)).toEqual(result(0, /wal: Claim \S+ is now on volume/));
