@@ -4,7 +4,7 @@ export * from './index.ts';
 export { eraseVolume, harmedByErasing, isToBeReclaimed } from './core/erase.ts';
 export { groupBy } from './core/group-by.ts';
 export { growLimitOf, withGrowLimit } from './core/grow-limit.ts';
-export { DEFAULT_HOME_GROWTH, VDICLUSTER_PREFIX } from './core/homes.ts';
+export { DEFAULT_HOME_GROWTH, homeOwnerOf, isHome, VDICLUSTER_PREFIX, type HomeOwner } from './core/homes.ts';
 export { namesOf } from './core/in-use.ts';
 export {
   COPYING,

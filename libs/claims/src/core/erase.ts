@@ -1,5 +1,5 @@
 import { ConflictError, isTerminating, PersistentVolume, type Api } from '@stowage/reconcile';
-import { HOME_USER } from './keys.ts';
+import { isHome } from './homes.ts';
 import { sharesStorage, storageKeyOf } from './storage.ts';
 import { isParked, parkVolume } from './volumes.ts';
 
@@ -12,7 +12,7 @@ export function harmedByErasing(
   return all.find(
     (other) =>
       other.metadata.name !== volume.metadata.name &&
-      (other.metadata.annotations?.[HOME_USER] !== undefined || storageKeyOf(other).startsWith(key)) &&
+      (isHome(other) || storageKeyOf(other).startsWith(key)) &&
       sharesStorage(volume, other),
   );
 }

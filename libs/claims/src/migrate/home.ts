@@ -1,7 +1,7 @@
 // A user's home moves like any volume, but userdata-volumes makes its claims. No two volumes can be written at once, so
 // the new one gets the record first, and that counts from the write that closes the journal and takes it off the old one.
 import type { PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
-import { HOME_USER } from '../core/keys.ts';
+import { isHome } from '../core/homes.ts';
 import { claimSpecFor } from '../core/volumes.ts';
 import type { MoveState } from './observe.ts';
 import type { Step } from './steps.ts';
@@ -22,9 +22,7 @@ export function isStandIn(claim: PersistentVolumeClaim, volume: PersistentVolume
 
 /** It comes while temporary claims hold the volumes. A controller that knows no moves then sees two homes, and serves neither. */
 export function recordHome({ journal }: MoveState, volume: PersistentVolume): Step | undefined {
-  return journal.home && volume.metadata.annotations?.[HOME_USER] === undefined
-    ? { name: 'recordHome', volume }
-    : undefined;
+  return journal.home && !isHome(volume) ? { name: 'recordHome', volume } : undefined;
 }
 
 export function settleHome({ journal }: MoveState, volume: PersistentVolume): Step {

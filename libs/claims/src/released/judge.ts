@@ -8,7 +8,8 @@ import {
 } from '@stowage/reconcile';
 import { harmedByErasing, isToBeReclaimed } from '../core/erase.ts';
 import { groupBy } from '../core/group-by.ts';
-import { HOME_USER, MIGRATED_FROM, MIGRATING, RETAINED_BY } from '../core/keys.ts';
+import { isHome } from '../core/homes.ts';
+import { MIGRATED_FROM, MIGRATING, RETAINED_BY } from '../core/keys.ts';
 import { enclosingKeysOf, isProvisioned, storageKeyOf } from '../core/storage.ts';
 import { isUnbindable, lastClaimOf, pointsAt } from '../core/volumes.ts';
 import type { Journal } from '../migrate/journal-schema.ts';
@@ -142,8 +143,4 @@ export class Judge {
 /** Its storage is deleting it already. */
 export function isGoing(volume: PersistentVolume): boolean {
   return isToBeReclaimed(volume) && volume.status?.phase !== 'Failed';
-}
-
-function isHome({ metadata }: PersistentVolume): boolean {
-  return HOME_USER in (metadata.annotations ?? {});
 }

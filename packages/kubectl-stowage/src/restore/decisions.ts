@@ -1,6 +1,6 @@
 import {
-  HOME_USER,
   isGoing,
+  isHome,
   isUnbindable,
   lastClaimOf,
   pointsAt,
@@ -36,7 +36,7 @@ export function refusalOf(
     return `claim ${keyOf(target)} exists, and does not name it. Choose another name, or delete that claim`;
   if (claim && isTerminating(claim)) return `claim ${keyOf(target)} is being deleted`;
   if (claim && pointsAt(volume, claim)) return undefined;
-  if (metadata.annotations?.[HOME_USER] !== undefined) return "it is a user's home. See homes release";
+  if (isHome(volume)) return "it is a user's home. See homes release";
   if (judge.isPartOfMove(volume)) return 'its claim is being moved';
   if (last && status?.phase === 'Bound') return `it belongs to claim ${keyOf(last)}`;
   if (isTerminating(volume)) return 'it is being deleted';
@@ -47,7 +47,7 @@ export function refusalOf(
   const twin = volumes.find(
     (other) =>
       other.metadata.name !== metadata.name &&
-      (other.status?.phase === 'Bound' || other.metadata.annotations?.[HOME_USER] !== undefined) &&
+      (other.status?.phase === 'Bound' || isHome(other)) &&
       storageKeyOf(other) === storageKeyOf(volume) &&
       sharesStorage(other, volume),
   );

@@ -1,4 +1,4 @@
-import { HOME_POOL, HOME_USER, lastClaimOf } from '@stowage/claims';
+import { HOME_POOL, HOME_USER, homeOwnerOf, lastClaimOf, type HomeOwner } from '@stowage/claims';
 import {
   keyOf,
   timestamp,
@@ -64,11 +64,7 @@ export const UNCHECKED = 'stowage.dev/unchecked';
 /** How the labels begin by which a platform finds a user's claim. */
 export const OFFER_PREFIX = 'userdata.stowage.dev/';
 
-/** Whose home it is. */
-export interface Owner {
-  pool: string;
-  user: string;
-}
+export type Owner = HomeOwner;
 
 /** A pool's name has no slash, so no two owners share a key. */
 export function keyFor({ pool, user }: Owner): string {
@@ -86,9 +82,9 @@ export function homeAnnotations({ pool, user }: Owner): Record<string, string> {
 }
 
 /** The key of the owner that the object's marks name. */
-export function homeKeyOf({ metadata }: KubeObject): string | undefined {
-  const { [HOME_POOL]: pool, [HOME_USER]: user } = metadata.annotations ?? {};
-  return pool === undefined || user === undefined ? undefined : keyFor({ pool, user });
+export function homeKeyOf(object: KubeObject): string | undefined {
+  const owner = homeOwnerOf(object);
+  return owner && keyFor(owner);
 }
 
 /** The patch that takes the record, and all that goes with it, off a volume. */

@@ -1,9 +1,9 @@
 // Who needs a claim that no pod or template names.
+import type { HomeOwner } from '@stowage/claims';
 import { controllerOf, refOf, type OwnerReference } from '@stowage/reconcile';
 import type { Reference } from '../api.ts';
 import type { ClaimFacts } from '../facts/claim-facts.ts';
 import type { Claim } from '../facts/claim.ts';
-import type { Home } from '../facts/home.ts';
 
 /** A custom resource that controls the claim still wants it, though its pods may be stopped. */
 export function operatorOf(claim: Claim): Reference[] {
@@ -19,7 +19,7 @@ export function markedOwnerOf({ markedOwner }: Claim): Reference[] {
 }
 
 /** The volume holds the record. The claim's copy serves those who may not see volumes. */
-export function homeIn({ volume, claim }: ClaimFacts): Home | undefined {
+export function homeIn({ volume, claim }: ClaimFacts): HomeOwner | undefined {
   return volume?.home ?? claim.home;
 }
 

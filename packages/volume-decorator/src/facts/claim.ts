@@ -1,10 +1,12 @@
 import {
   bytesOf,
   classNameOf,
+  homeOwnerOf,
   isMarkedByMove,
   SELECTED_NODE,
   UNWANTED,
   withGrowLimit,
+  type HomeOwner,
 } from '@stowage/claims';
 import {
   indexBy,
@@ -14,7 +16,6 @@ import {
   view,
   type KubeObject,
 } from '@stowage/reconcile';
-import { homeOf, type Home } from './home.ts';
 import { modifyErrorOf, resizeOf, type Resize } from './resize.ts';
 
 /** What the decisions read of a PersistentVolumeClaim. */
@@ -42,7 +43,7 @@ export interface Claim extends KubeObject {
   markedByMove: boolean;
   /** `Kind.group/namespace/name`, of an owner that marks its claims by label and still asks for this one. */
   markedOwner: string | undefined;
-  home: Home | undefined;
+  home: HomeOwner | undefined;
   /** The scheduler has chosen a node for its volume. */
   hasSelectedNode: boolean;
   /** Its volume is to be filled from a claim, a snapshot or a populator's resource. */
@@ -77,7 +78,7 @@ export function asClaim(claim: PersistentVolumeClaim): Claim {
     awaitedFinalizers: metadata.deletionTimestamp ? metadata.finalizers : undefined,
     markedByMove: isMarkedByMove(claim),
     markedOwner: UNWANTED in labels ? undefined : annotations[OWNER_ANNOTATION],
-    home: homeOf(claim),
+    home: homeOwnerOf(claim),
     hasSelectedNode: SELECTED_NODE in annotations,
     hasSource: (spec?.dataSourceRef ?? spec?.dataSource) !== undefined,
     awaitedSource: status?.phase === 'Pending' ? sourceOf(claim) : undefined,

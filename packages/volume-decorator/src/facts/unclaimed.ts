@@ -2,6 +2,7 @@ import {
   classNameOf,
   endedMoveOn,
   HOME_USER,
+  homeOwnerOf,
   lastClaimOf,
   MIGRATED_FROM,
   RETAINED_BY,
@@ -9,7 +10,6 @@ import {
 import { clipped, isTerminating, keyOf, type PersistentVolume } from '@stowage/reconcile';
 import { short } from '../decisions/text.ts';
 import { storageIn } from './claim.ts';
-import { homeOf } from './home.ts';
 
 /** Why a volume that has no claim is still there. */
 export const WHY_KEPT = {
@@ -54,7 +54,7 @@ export function asUnclaimed(volume: PersistentVolume): Unclaimed | undefined {
 
 function whyKept(volume: PersistentVolume): [reason: Unclaimed['reason'], detail?: string] {
   const { metadata, spec, status } = volume;
-  const [labels = {}, home] = [metadata.labels, homeOf(volume)];
+  const [labels = {}, home] = [metadata.labels, homeOwnerOf(volume)];
   const released = status?.phase === 'Released';
   if (isTerminating(volume)) return ['Deleting', metadata.finalizers?.join(', ')];
   if (status?.phase === 'Failed') return ['ReclaimFailed', status.message];

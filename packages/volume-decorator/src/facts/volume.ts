@@ -1,4 +1,4 @@
-import { diskOf, moveSummaryOf, type MoveSummary } from '@stowage/claims';
+import { diskOf, homeOwnerOf, moveSummaryOf, type HomeOwner, type MoveSummary } from '@stowage/claims';
 import {
   essentialsOf,
   isTerminating,
@@ -8,7 +8,6 @@ import {
   view,
   type VolumeAttachment,
 } from '@stowage/reconcile';
-import { homeOf, type Home } from './home.ts';
 import { soleNodeOf, type NodeLabel } from './node.ts';
 import { asUnclaimed, type Unclaimed } from './unclaimed.ts';
 
@@ -22,7 +21,7 @@ export interface Volume extends KubeObject {
   /** The move that is copying from it. */
   move: MoveSummary | undefined;
   unclaimed: Unclaimed | undefined;
-  home: Home | undefined;
+  home: HomeOwner | undefined;
   /** What is at stake, once it has been deleted. */
   deletion: { erasesDisk: boolean; disk: string | undefined } | undefined;
 }
@@ -38,7 +37,7 @@ export function asVolume(volume: PersistentVolume): Volume {
     node: soleNodeOf(volume),
     move: moveSummaryOf(volume),
     unclaimed: asUnclaimed(volume),
-    home: homeOf(volume),
+    home: homeOwnerOf(volume),
     deletion: isTerminating(volume)
       ? { erasesDisk: volume.spec?.persistentVolumeReclaimPolicy !== 'Retain', disk: diskOf(volume) }
       : undefined,

@@ -1,3 +1,4 @@
+import { isHome } from '../../core/homes.ts';
 import { satisfies } from '../../core/volumes.ts';
 import {
   isTerminating,
@@ -6,7 +7,7 @@ import {
   type PersistentVolumeClaim,
   type StorageClass,
 } from '@stowage/reconcile';
-import { HOME_USER, MOVE_FINALIZER } from '../../core/keys.ts';
+import { MOVE_FINALIZER } from '../../core/keys.ts';
 import { isLarger } from '../../core/quantity.ts';
 import { differences, sizeOf, type ClaimSpec } from '../../core/spec.ts';
 import type { VolumeAttributesClass } from '../../core/unbound.ts';
@@ -67,7 +68,7 @@ function claimProblem({ claim, volume, journal }: MovePlan): string | undefined 
   const { finalizers = [] } = claim.metadata;
   if (isTerminating(claim) || isTerminating(volume)) return 'it or its volume is being deleted';
   // userdata-volumes goes by its record on the volume, and would hand the old one to the user's next session.
-  if (volume.metadata.annotations?.[HOME_USER] !== undefined && !journal.home)
+  if (isHome(volume) && !journal.home)
     return `its volume is a user's home, which only "kubectl stowage homes migrate" moves`;
   if (Buffer.byteLength(JSON.stringify(journal)) > JOURNAL_KIB * 1024)
     return `its labels and annotations would make a journal of more than ${JOURNAL_KIB} KiB`;

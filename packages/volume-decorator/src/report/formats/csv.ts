@@ -5,6 +5,7 @@ import { percentOfBytes, percentOfInodes } from '../../decisions/percent.ts';
 import { sentenceOf } from '../../findings/finding.ts';
 import type { ClaimEntry, Located, Report, Review, VolumeEntry } from '../report.ts';
 import { totalsOf, type Grouping } from '../totals.ts';
+import { labelsOf } from './words.ts';
 
 const COLUMNS = [
   ...[
@@ -116,9 +117,7 @@ function reviewCells({
 }: Review): Row {
   return {
     ...{ freeable, whyNeeded, reclaimPolicy, disk, helmRelease, helmKeeps },
-    labels: Object.entries(labels)
-      .map((pair) => pair.join('='))
-      .join(','),
+    labels: labelsOf({ labels }).join(','),
     snapshots: snapshots?.length,
   };
 }

@@ -6,7 +6,7 @@ import { minuteOf } from '../../decisions/text.ts';
 import type { ClaimEntry, Report } from '../report.ts';
 import { paragraphs, prose, type TextOptions } from './terminal.ts';
 import { findings, notes } from './text.ts';
-import { ageText, effectOf, helmOf, nameOf } from './words.ts';
+import { ageText, effectOf, helmOf, labelsOf, nameOf } from './words.ts';
 
 const INDENT = 15;
 
@@ -31,9 +31,7 @@ function fieldsOf(entry: ClaimEntry, now: string): Record<string, string | false
     State: status.summary.state,
     Move: status.move,
     Created: when(claim.metadata.creationTimestamp),
-    Labels: Object.entries(entry.labels)
-      .map((pair) => pair.join('='))
-      .join(', '),
+    Labels: labelsOf(entry).join(', '),
     Size:
       has === asks
         ? sizeText(asks)

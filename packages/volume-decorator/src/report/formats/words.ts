@@ -72,6 +72,10 @@ export function effectOf({ isClaim, reclaimPolicy }: Pick<Freeable, 'isClaim' | 
   return reclaimPolicy === 'Retain' ? 'keeps the volume' : 'erases the disk';
 }
 
+export function labelsOf({ labels }: Pick<Review, 'labels'>): string[] {
+  return Object.entries(labels).map((pair) => pair.join('='));
+}
+
 export function helmOf({ helmRelease, helmKeeps }: Review): string | undefined {
   return helmKeeps ? `${helmRelease ?? '?'} (keep)` : helmRelease;
 }

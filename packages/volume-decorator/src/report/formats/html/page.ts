@@ -5,17 +5,14 @@ import { minuteOf } from '../../../decisions/text.ts';
 import { findingsIn, type ClaimEntry, type Located, type Report } from '../../report.ts';
 import { totalsOf, type Grouping, type Total } from '../../totals.ts';
 import { claimColumns, freeableColumns, totalColumns, volumeColumns, type Column } from '../columns.ts';
-import { freeableIn, freeableText, subjectOf } from '../words.ts';
+import { freeableIn, freeableText, labelsOf, subjectOf } from '../words.ts';
 import { SCRIPT, STYLE } from './assets.ts';
 import { html, Markup } from './markup.ts';
 import { tableOf, type MarkupColumn } from './table.ts';
 
 const LABELS: Column<ClaimEntry> = {
   title: 'LABELS',
-  cell: ({ labels }) =>
-    Object.entries(labels)
-      .map((pair) => pair.join('='))
-      .join(' '),
+  cell: (entry) => labelsOf(entry).join(' '),
 };
 
 const FINDING_COLUMNS: (Column<Located> | MarkupColumn<Located>)[] = [
