@@ -23,11 +23,11 @@ export const Pools = view(
 /** The bytes that each quota has left, by resource. One with scopes is left to the API server. */
 export const Quotas = view(ResourceQuota, {
   project: (quota) => {
-    const { hard = {}, scopes, scopeSelector } = quota.spec ?? {};
+    const { scopes, scopeSelector } = quota.spec ?? {};
+    // Admission goes by the status, which follows the spec a moment later.
+    const { hard = {}, used = {} } = quota.status ?? {};
     const resources = Object.keys(hard).filter((name) => name.endsWith(STORAGE) && !scopes && !scopeSelector);
-    const left = resources.map(
-      (name) => [name, bytesIn(hard[name]) - bytesIn(quota.status?.used?.[name])] as const,
-    );
+    const left = resources.map((name) => [name, bytesIn(hard[name]) - bytesIn(used[name])] as const);
     return { metadata: essentialsOf(quota), left };
   },
 });

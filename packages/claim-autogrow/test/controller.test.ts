@@ -207,8 +207,9 @@ test('it takes what a quota has left, names it when it is full, and goes on when
   Object.assign(disk, { bytes: 2 * Gi, used: 2 * Gi });
   await told(data, 'QuotaExceeded', 'ResourceQuota rule');
   await stands(data, 'QuotaExceeded');
-  await setQuota('20Gi');
-  await reaches(data, '7Gi');
+  // Room for one size only, since admission may learn of the change in the middle of a try.
+  await setQuota('3500Mi');
+  await reaches(data, '3Gi');
 });
 
 test('a request that the storage refuses is taken back, and only a smaller one follows', async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { NOT_REPORTED, SHARED_FILE_SYSTEM } from '@stowage/kubelet-stats';
 import fc from 'fast-check';
+import { Quotas } from '../src/bounds.ts';
 import { decide } from '../src/decisions/decide.ts';
 import { UNASKED, withAnswer } from '../src/decisions/series.ts';
 import { bytesIn, Gi, Mi } from '../src/decisions/sizes.ts';
@@ -19,6 +20,16 @@ const at = (gibibytes, capacity?, more?) => using([gibibytes, gibibytes], capaci
 const under = (annotations) => ({ policy: policyFor({ limit: '1Ti', ...annotations }) });
 const inodes = (inodesUsed) => ({ inodes: 1000, inodesUsed, inodesFree: 1000 - inodesUsed });
 const ago = (minutes) => new Date(NOW.getTime() - minutes * MINUTE).toISOString();
+
+test('a raised quota counts only once Kubernetes enforces it', () => {
+  const storage = (size) => ({ 'requests.storage': size });
+  const raised = {
+    metadata: { name: 'rule' },
+    spec: { hard: storage('20Gi') },
+    status: { hard: storage('3Gi'), used: storage('2Gi') },
+  };
+  expect(Quotas.project(raised).left).toEqual([['requests.storage', Gi]]);
+});
 
 describe('annotations', () => {
   test.each([

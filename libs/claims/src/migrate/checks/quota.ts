@@ -12,7 +12,7 @@ interface Scope {
 
 export interface ResourceQuota extends KubeObject {
   spec?: { hard?: Amounts; scopes?: string[]; scopeSelector?: { matchExpressions?: Scope[] } };
-  status?: { used?: Amounts };
+  status?: { hard?: Amounts; used?: Amounts };
 }
 
 export const ResourceQuota = builtin<ResourceQuota>('v1', 'ResourceQuota', 'resourcequotas');
