@@ -36,6 +36,7 @@ test.each([
   ['with a byte order mark', `\ufeff${clean}`],
   ['as PowerShell saves it', Buffer.from(`\ufeff${clean}`, 'utf16le')],
   ['between document markers', `---\n${clean}---\n`],
+  ['before a broken document, which kubectl never reads', `${clean}---\nusers: [\n`],
 ])('a kubeconfig %s is read, with paths relative to its folder', (_, content) => {
   expect(findEndpoint({ kubeconfig: file('spelling', content) }, {})).toMatchObject({
     server: new URL('https://127.0.0.1:1001'),

@@ -12,7 +12,7 @@ export async function readManifests(paths: readonly string[], namespace: string)
   const files: { file: string; documents: unknown[] }[] = [];
   for (const path of paths) {
     for (const file of await naming(path, () => filesAt(path)))
-      files.push({ file, documents: await naming(file, async () => documentsIn(await bytesOf(file))) });
+      files.push({ file, documents: await naming(file, async () => [...documentsIn(await bytesOf(file))]) });
   }
   // A failed command at the other end of a pipe must not pass the check.
   if (files.every(({ documents }) => documents.every((document) => document === null)))
