@@ -12,9 +12,11 @@ import {
   type Context,
   type Controller,
 } from '@stowage/reconcile';
+import { isDeepStrictEqual } from 'node:util';
 import { Claims, type Claim } from './claim.ts';
 import { decide, type Decision, type Request, type Standing } from './decisions/decide.ts';
 import { leadOf, needsOf } from './decisions/needs.ts';
+import type { Policy } from './decisions/policy.ts';
 import type { Series } from './decisions/series.ts';
 import { bytesIn } from './decisions/sizes.ts';
 import { gaugesOf, type Judged } from './gauges.ts';
@@ -40,6 +42,11 @@ export function autogrow(readings: Readings<Series>, intervalMs: number): Contro
   const leadMs = leadOf(intervalMs);
   /** A kubelet that hangs on a volume repeats its last sample for ever. */
   const freshAfter = (since: number): number => Math.max(since, performance.now() - 2 * leadMs);
+
+  let latest: Policy | undefined;
+  /** Claims in a row mostly have equal policies, whose copies would be a tenth of the heap. */
+  const shared = (policy: Policy): Policy =>
+    latest && isDeepStrictEqual(policy, latest) ? latest : (latest = policy);
 
   /** Most samples leave a claim where it stands, and are not worth a reconcile. */
   function matters(key: string, series: Series): boolean {
@@ -70,7 +77,7 @@ export function autogrow(readings: Readings<Series>, intervalMs: number): Contro
       const hasSet = set !== undefined;
       const isAsBefore = last?.uid === uid && last.capacity === capacity && last.hasSet === hasSet;
       const since = isAsBefore ? last.since : performance.now();
-      const policy = 'problem' in seen ? undefined : seen.policy;
+      const policy = 'problem' in seen ? undefined : shared(seen.policy);
       // A dry run has one sample, and takes it.
       const timing = { leadMs, freshAfter: context.dryRun ? -Infinity : freshAfter(since) };
       const decision: Decision =

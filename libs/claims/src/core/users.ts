@@ -31,16 +31,14 @@ export interface ClaimUser extends KubeObject {
 /** Reduces a pod, from a live read say, to a {@link ClaimUser}. */
 export function asClaimUser(pod: Pod): ClaimUser {
   const { metadata, spec, status } = pod;
+  const volumes = (spec?.volumes ?? []).filter((volume) => volume.persistentVolumeClaim ?? volume.ephemeral);
   return {
     metadata: essentialsOf(pod),
-    mounts: (spec?.volumes ?? []).flatMap((volume): ClaimMount[] => {
-      if (volume.ephemeral)
-        return [{ claimName: `${metadata.name}-${volume.name}`, readOnly: false, ephemeral: true }];
-      const claim = volume.persistentVolumeClaim;
-      return claim
-        ? [{ claimName: claim.claimName, readOnly: claim.readOnly ?? false, ephemeral: false }]
-        : [];
-    }),
+    mounts: volumes.map((volume) => ({
+      claimName: volume.persistentVolumeClaim?.claimName ?? `${metadata.name}-${volume.name}`,
+      readOnly: volume.persistentVolumeClaim?.readOnly ?? false,
+      ephemeral: Boolean(volume.ephemeral),
+    })),
     nodeName: spec?.nodeName,
     finished: status?.phase === 'Succeeded' || status?.phase === 'Failed',
     awaitsVolumes:
