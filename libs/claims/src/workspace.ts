@@ -49,7 +49,7 @@ export {
   VolumeAttributesClass,
 } from './core/unbound.ts';
 export { PROTECTION } from './core/users.ts';
-export { isUnbindable, satisfies } from './core/volumes.ts';
+export { isBeingErased, isUnbindable, satisfies } from './core/volumes.ts';
 
 export { templateFor, type ClaimTemplate, type Consumer } from './workloads/consumers.ts';
 export { missingClaims, waitersIn, type MissingClaim, type WaitersFor } from './workloads/missing.ts';

@@ -51,6 +51,7 @@ const volume = (claimRef?: object, more = {}): PersistentVolume => ({
   spec: { claimRef },
 });
 const claimRef = { namespace: 'here', name: 'vdi-alpha-userdata', uid: 'vdi-alpha-userdata' };
+const parkedRef = { ...claimRef, name: `parked:${claimRef.name}` };
 const claim = (desktopUser: string, vdiCluster: string) => ({
   metadata: meta(claimRef.name, { labels: { desktopUser, vdiCluster } }),
 });
@@ -74,6 +75,11 @@ test.each<[string, Partial<Entry>, string]>([
     'importable',
   ],
   ['freed under its claim', { volume: volume(), claim: claim('alpha', 'vdi') }, 'unsettled'],
+  [
+    'being purged',
+    { volume: { ...volume(), spec: { claimRef: parkedRef, persistentVolumeReclaimPolicy: 'Delete' } } },
+    'unsettled',
+  ],
   ['being deleted', { volume: volume(undefined, { deletionTimestamp: 'now' }) }, 'unsettled'],
 ])('an entry whose volume is %s', (_, seen, verdict) => {
   const entry = {

@@ -59,6 +59,13 @@ export function isUnbindable({ spec }: PersistentVolume): boolean {
   );
 }
 
+/** Whether it was parked, and has since been left to its storage to delete. */
+export function isBeingErased({ spec }: PersistentVolume): boolean {
+  return (
+    Boolean(spec?.claimRef?.name?.startsWith(PARKED)) && spec?.persistentVolumeReclaimPolicy === 'Delete'
+  );
+}
+
 /** The claim that the volume is reserved for, or was before it was parked. It may be gone, or be a namesake now. */
 export function lastClaimOf({ spec }: PersistentVolume): Required<Ref> | undefined {
   const { namespace, name: reserved } = spec?.claimRef ?? {};

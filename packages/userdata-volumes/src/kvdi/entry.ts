@@ -1,5 +1,5 @@
 // Whether to believe an entry of the map. kvdi leaves idle volumes free for any claim, so not all are true.
-import { isParked, lastClaimOf, pointsAt } from '@stowage/claims';
+import { isBeingErased, isParked, lastClaimOf, pointsAt } from '@stowage/claims';
 import {
   indexBy,
   isTerminating,
@@ -65,9 +65,11 @@ export function verdictOn(entry: Entry): Verdict {
   if (homeKeyOf(volume) === keyFor(owner)) return { is: 'recorded' };
 
   const holder = claim && pointsAt(volume, claim) ? claim : undefined;
+  // A purge may have removed the entry since the map was read.
+  const isGoing = isTerminating(volume) || isBeingErased(volume);
   // The binder restores an erased reference, and parking the volume first would take it from its claim.
   const { name = claim?.metadata.name, uid } = volume.spec?.claimRef ?? {};
-  const unsettled = isTerminating(volume) || (claim !== undefined && claim.metadata.name === name && !uid);
+  const unsettled = isGoing || (claim !== undefined && claim.metadata.name === name && !uid);
   // It is somebody's home, whoever that is. One that a stranger has or had is not ours to take.
   const isAnothers = holder ?? homeKeyOf(volume) ?? foreignClaimOf(volume, owner);
   const toPark = unsettled || isAnothers || isParked(volume) ? undefined : volume;
