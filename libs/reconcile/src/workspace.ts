@@ -19,5 +19,5 @@ export type { ManagerOptions } from './manager/options.ts';
 export type { Snapshot } from './manager/snapshot.ts';
 export { durationText, secondsIn } from './cli/duration.ts';
 export { namespaceName, objectRef } from './cli/parsers.ts';
-export { poll, unlessConflict } from './cli/poll.ts';
+export { poll, retryOnConflict, unlessConflict } from './cli/poll.ts';
 export { paint, type Cell, type Style } from './cli/table.ts';

@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { conditionOf, ConfigMap, PersistentVolume, Pod, StorageClass } from '@stowage/reconcile';
-import { eventually, startCluster, startProvisioner } from '@stowage/testing';
+import { eventually, startCluster, startProvisioner, startProxy } from '@stowage/testing';
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -235,9 +235,11 @@ test.concurrent(
     await hasSize(request, '5Gi');
     expect(await succeeds('grow', pool, 'beta', '--size=3Gi', '--yes')).toContain('at its next use');
     await says({ homes: 2, inUse: 1, parked: 1, growing: 0, tooSmall: 1, totalSize: '6Gi' }, 'Ready');
-    const metrics = await (await fetch(`http://127.0.0.1:${manager.ports.metrics}/metrics`)).text();
-    expect(metrics).toContain(`stowage_userdata_homes_by_state{pool="${pool}",state="tooSmall"} 1`);
-    expect(metrics).toContain(`stowage_userdata_homes_capacity_bytes{pool="${pool}"} ${6 * 2 ** 30}`);
+    await eventually(async () => {
+      const metrics = await (await fetch(`http://127.0.0.1:${manager.ports.metrics}/metrics`)).text();
+      expect(metrics).toContain(`stowage_userdata_homes_by_state{pool="${pool}",state="tooSmall"} 1`);
+      expect(metrics).toContain(`stowage_userdata_homes_capacity_bytes{pool="${pool}"} ${6 * 2 ** 30}`);
+    });
 
     await edit(StorageClass, { name: pool }, { allowVolumeExpansion: false });
     await says({}, 'CannotGrow', `1 home is too small, and StorageClass ${pool} does not allow expansion`);
@@ -255,3 +257,22 @@ test.concurrent(
     await says({ inUse: 0, tooSmall: 0, totalSize: '8Gi' }, 'ClassMissing', 'StorageClass dsik');
   },
 );
+
+test.concurrent('a command plans again if its volume changes just before the write', async () => {
+  const { here, pool, user } = await setUp();
+  const name = await parkedHome(here, user('alpha'));
+  const proxy = await startProxy(cluster);
+  const despiteConflict = async (...args: string[]) => {
+    proxy.inject({ verb: 'patch', resource: 'persistentvolumes' }, { status: 409 });
+    expect(await run([...args, '--yes'], proxy.kubeconfig)).toMatchObject({ code: 0 });
+    return (await volume(name)).metadata.annotations;
+  };
+  expect(await despiteConflict('purge', pool, 'alpha', '--after=1d')).toHaveProperty([PURGE_AFTER]);
+  expect(await despiteConflict('purge', pool, '--abort')).not.toHaveProperty([PURGE_AFTER]);
+
+  await succeeds('release', pool, 'alpha', `--claim=${here}/plain`, '--yes');
+  await eventually(async () => (await claim({ namespace: here, name: 'plain' })).status?.phase === 'Bound');
+  await despiteConflict('adopt', pool, 'beta', `--claim=${here}/plain`);
+  expect(await volumesOf(user('beta'))).toEqual([name]);
+  await proxy.close();
+});

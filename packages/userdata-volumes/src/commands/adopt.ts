@@ -6,6 +6,7 @@ import {
   objectRef,
   PersistentVolume,
   printable,
+  retryOnConflict,
   UsageError,
   type CommandContext,
   type Ref,
@@ -14,7 +15,7 @@ import { UserVolumePool } from '../api.ts';
 import { adoptVolume } from '../core/adoption.ts';
 import type { Owner } from '../core/keys.ts';
 import { adoptAll } from './adopt-all.ts';
-import { performAdoption, planAdoption, type Plan } from './adoptable.ts';
+import { performAdoption, planAdoption } from './adoptable.ts';
 import { changeFlags, outputFlag, textFlag, type ChangeFlags } from './flags.ts';
 import { checkOwner, checkPool, describe, liveSight, OWNER_ARGUMENTS, survey } from './survey.ts';
 
@@ -83,9 +84,8 @@ async function adoptOne(
 ): Promise<void> {
   const connection = await connect();
   const { api } = connection;
-  const look = async (): Promise<Plan> =>
-    planAdoption(owner, source, liveSight(api, await survey(connection)));
-  let plan = await look();
+  let sight = liveSight(api, await survey(connection));
+  const plan = await planAdoption(owner, source, sight);
   const { name } = plan.adoption.volume.metadata;
   const claim = typeof source === 'string' ? undefined : keyOf(source);
   if (claim) {
@@ -99,9 +99,12 @@ async function adoptOne(
   }
   if (!yes) {
     await confirm(`Give volume ${name}, and all its files, to ${describe(owner)}?`);
-    plan = await look();
-    if (plan.adoption.volume.metadata.name !== name)
-      throw new Error(`Volume ${name} has just lost its claim`);
+    sight = liveSight(api, await survey(connection));
   }
-  print(printable(`${await performAdoption(api, plan)}.`));
+  const line = await retryOnConflict(async () => {
+    const now = await planAdoption(owner, source, sight);
+    if (now.adoption.volume.metadata.name !== name) throw new Error(`Volume ${name} has just lost its claim`);
+    return performAdoption(api, now);
+  });
+  print(printable(`${line}.`));
 }

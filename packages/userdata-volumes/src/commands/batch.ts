@@ -1,6 +1,6 @@
 // How a command changes many homes: one plan, one question, and a line for each. A refusal stops no other.
 import { messageOf, printable, printableJson, table, type CommandContext } from '@stowage/reconcile';
-import { asConfirmed, DRY_RUN, type Change, type Planner } from './change.ts';
+import { DRY_RUN, performAsConfirmed, type Change, type Planner } from './change.ts';
 import type { ChangeFlags, Format } from './flags.ts';
 import { checkPoolExists, listedSight, recentSights, survey, type Sight } from './survey.ts';
 
@@ -83,9 +83,12 @@ async function performed(pool: string, entry: Entry, sight: Sight, signal: Abort
   const { user = '', plan, change } = entry;
   if (!change) return [];
   try {
-    const now = asConfirmed({ pool, user }, change, await plan(sight));
-    const lines = typeof now === 'string' ? [`${user}: ${now}`] : await now.perform();
-    Object.assign(entry, { result: typeof now === 'string' ? 'Skipped' : 'Done', message: lines.join('. ') });
+    const done = await performAsConfirmed({ pool, user }, change, plan, sight);
+    const lines = typeof done === 'string' ? [`${user}: ${done}`] : done;
+    Object.assign(entry, {
+      result: typeof done === 'string' ? 'Skipped' : 'Done',
+      message: lines.join('. '),
+    });
     return lines.map((line) => `${line}.`);
   } catch (error) {
     signal.throwIfAborted();

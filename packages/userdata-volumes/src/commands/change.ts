@@ -4,6 +4,7 @@ import {
   ConflictError,
   poll,
   printable,
+  retryOnConflict,
   type CommandContext,
   type PersistentVolume,
 } from '@stowage/reconcile';
@@ -31,29 +32,41 @@ export async function changeOne(
   { connect, confirm, print }: CommandContext,
 ): Promise<void> {
   const connection = await connect();
-  const look = async (): ReturnType<Planner> => plan(liveSight(connection.api, await survey(connection)));
-  let change = await look();
-  if (typeof change !== 'string' && !yes && !dryRun) {
-    await confirm(`${change.action}?`);
-    change = asConfirmed(owner, change, await look());
+  const look = async (): Promise<Sight> => liveSight(connection.api, await survey(connection));
+  const sight = await look();
+  const change = await plan(sight);
+  let result: string[] | string;
+  if (typeof change === 'string') result = change;
+  else if (dryRun) result = [change.action, DRY_RUN];
+  else {
+    if (!yes) await confirm(`${change.action}?`);
+    result = await performAsConfirmed(owner, change, plan, yes ? sight : await look());
   }
-  let lines: string[];
-  if (typeof change === 'string') lines = [change];
-  else lines = dryRun ? [change.action, DRY_RUN] : await change.perform();
-  for (const line of lines) print(printable(`${line}.`));
+  for (const line of [result].flat()) print(printable(`${line}.`));
 }
 
 export const DRY_RUN = 'This was a dry run, so nothing has changed';
 
+/** Plans again, and resolves to the lines of what it did, or to why nothing is needed any more. */
+export function performAsConfirmed(
+  owner: Owner,
+  confirmed: Change,
+  plan: Planner,
+  sight: Sight,
+): Promise<string[] | string> {
+  return retryOnConflict(async () => {
+    const now = await plan(sight);
+    if (typeof now === 'string') return now;
+    if (!isSame(confirmed, now)) throw new Error(`The home of ${describe(owner)} has just changed`);
+    return now.perform();
+  });
+}
+
 /** The user may have come back while the question stood, or a lost volume have been restored. */
-export function asConfirmed(owner: Owner, confirmed: Change, now: Change | string): Change | string {
-  if (typeof now === 'string') return now;
-  const [before, volume] = [confirmed.volume, now.volume];
+function isSame({ action, volume: before }: Change, { volume, ...now }: Change): boolean {
   const hasNoNewClaim =
     !volume || isParked(volume) || volume.spec?.claimRef?.uid === before?.spec?.claimRef?.uid;
-  if (now.action === confirmed.action && volume?.metadata.uid === before?.metadata.uid && hasNoNewClaim)
-    return now;
-  throw new Error(`The home of ${describe(owner)} has just changed`);
+  return now.action === action && volume?.metadata.uid === before?.metadata.uid && hasNoNewClaim;
 }
 
 /** Throws unless the user has one volume, which could be served. */
