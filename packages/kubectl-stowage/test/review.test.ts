@@ -38,6 +38,7 @@ afterAll(() => cluster.stop());
 const { api } = cluster;
 await addClass('kept', {}, { reclaimPolicy: 'Retain' });
 await addClass('rigid');
+await addClass('csi', { csi: 'true' });
 await addClass('late', {}, { volumeBindingMode: 'WaitForFirstConsumer' });
 await addClass('dead', {}, { provisioner: 'example.org/dead' });
 
@@ -94,7 +95,8 @@ describe('what is at risk', () => {
     'a bound volume that someone has deleted is critical, until its command has saved the disk',
     async () => {
       const { add, claim, volumeOf, findingOf, report } = await review();
-      await add('data');
+      // Only a CSI volume's finalizer has the disk erased once the volume itself is deleted.
+      await add('data', { storageClassName: 'csi' });
       const old = await volumeOf('data');
       await api.delete(PersistentVolume, old);
       const { severity, command } = await findingOf('data', 'VolumeDeleting');
@@ -119,7 +121,7 @@ describe('what is at risk', () => {
     const doomed = await volumeOf('bereft');
     await api.delete(PersistentVolume, doomed);
     await edit(PersistentVolume, doomed, { metadata: { finalizers: null } });
-    // The binder would look only every 15 s.
+    // This spares the wait for the binder's next round.
     await patiently(async () => (await volumeOf('astray')).status!.phase === 'Released');
     await edit(PersistentVolumeClaim, await claim('astray'), { metadata: { labels: { seen: 'now' } } });
 
@@ -157,6 +159,15 @@ describe('what is at risk', () => {
       expect.stringMatching(/^stuck WaitingForProvisioner info .*example.org\/dead/),
     ]);
     expect(await run('report', '--usage-source=none')).toEqual(result(0, /^typo +Creating +- +1Gi/m));
+  });
+
+  test.concurrent('a class that came after its claim is not held against it', async () => {
+    const { namespace, ask, report } = await review();
+    await ask('early', { storageClassName: namespace });
+    const fields = { reason: 'ProvisioningFailed' };
+    await patiently(async () => (await api.list(CoreEvent, { namespace, fields })).length > 0);
+    await addClass(namespace, {}, { volumeBindingMode: 'WaitForFirstConsumer' });
+    expect((await report()).findings).toMatchObject([{ reason: 'WaitingForPod' }]);
   });
 
   test.concurrent(

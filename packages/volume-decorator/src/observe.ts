@@ -76,9 +76,8 @@ export function observe(claim: Claim, cache: Cache, sees: (view: View) => boolea
     attachments: phase === 'Bound' && volumeName ? cache.find(attachmentsByVolume, volumeName) : [],
     owners: ownersOf([...pods, ...templates], cache),
     clones: pods.some(({ finished }) => !finished) ? [] : cache.find(clonesBySource, key),
-    // An Event's name ends in its time.
     provisioningError:
-      phase === 'Pending' ? cache.find(provisioningFailures, metadata.uid).at(-1)?.message : undefined,
+      phase === 'Pending' ? provisioningErrorOf(claim, storageClass !== undefined, cache) : undefined,
     mountErrors: volume ? mountErrorsOf(volume, pods, cache) : [],
     growLimitBytes: () => {
       const set = templates.find((one) => templateUses({ ...one, mounts: [], clones: [] }, claim).length > 0);
@@ -86,6 +85,15 @@ export function observe(claim: Claim, cache: Cache, sees: (view: View) => boolea
       return Number(bytesOf(growLimitOf([claim, set, namespace, storageClass])?.value)) || undefined;
     },
   };
+}
+
+/** The binder's complaint about a missing class outlasts the class's creation. */
+function provisioningErrorOf({ metadata }: Claim, hasClass: boolean, cache: Cache): string | undefined {
+  const isOutdated = (message: string): boolean =>
+    hasClass && /^storageclass\S* ".*" not found$/.test(message);
+  // An Event's name ends in its time.
+  return cache.find(provisioningFailures, metadata.uid).findLast(({ message }) => !isOutdated(message))
+    ?.message;
 }
 
 function mountErrorsOf(volume: Volume, pods: readonly ClaimUser[], cache: Cache): ClaimFacts['mountErrors'] {
