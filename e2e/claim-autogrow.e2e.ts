@@ -46,11 +46,9 @@ afterAll(async () => {
     const freeMiB = Number((await sh('df -Pm /data')).split('\n')[1]!.split(/ +/)[3]);
     expect(freeMiB).toBeLessThan(300);
 
-    // At most 24 MiB a second. The first failed write ends the script, and so the test.
+    // At most 12 MiB a second. The first failed write ends the script, and so the test.
     const files = Math.ceil((3 * freeMiB) / 12);
-    await sh(
-      `for i in $(seq ${files}); do sleep 0.5 & dd if=/dev/zero of=/data/$i bs=1M count=12; wait; done`,
-    );
+    await sh(`for i in $(seq ${files}); do sleep 1 & dd if=/dev/zero of=/data/$i bs=1M count=12; wait; done`);
     expect(Number.parseInt(await sh('du -sm /data'))).toBeGreaterThanOrEqual(3 * freeMiB);
     await eventually(async () => expect(await metrics()).toContain('state="LimitReached"'), PATIENCE);
     expect(await sizes()).toEqual(['800Mi', '800Mi']);

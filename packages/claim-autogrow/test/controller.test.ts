@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeEach, expect, test } from '@jest/globals';
-import { isLarger } from '@stowage/claims';
+import { isLarger, ResourceQuota } from '@stowage/claims';
 import { Gi } from '@stowage/kubelet-stats/test/summaries.ts';
 import {
   Namespace,
@@ -201,7 +201,9 @@ test('it takes what a quota has left, names it when it is full, and goes on when
   await createClaim(data, { ...LIMIT, by: '5Gi' });
   const disk = await mount(data);
   await setQuota('2500Mi');
-  await cluster.kubectl('wait', '--for=jsonpath={.status.used}', 'quota/rule', '-n', namespace);
+  await eventually(async () =>
+    expect(Object.values((await existing(ResourceQuota, at('rule'))).status.used)).toEqual(['1Gi']),
+  );
   await start();
   await reaches(data, '2Gi');
   Object.assign(disk, { bytes: 2 * Gi, used: 2 * Gi });
@@ -358,8 +360,11 @@ test("a Nuxeo's claim stays grown, and a home stops at its pool's maxSize", asyn
   await told(home, 'LimitReached', 'maxSize of UserVolumePool homes');
   await setMaxSize(null);
   await reaches(home, '10Gi');
-  await bothReady();
   await reaches(binaries, '21Gi');
+  // By then nuxeo-pvc has done all that it would about the grown claim.
+  const dryRun = [binOf('nuxeo-pvc'), '--dry-run', `--kubeconfig=${cluster.kubeconfig}`];
+  await eventually(async () => expect(await execute(process.execPath, dryRun)).toContain('No changes'));
+  await bothReady();
   expect((await existing(PersistentVolumeClaim, binaries)).metadata.uid).toBe(uid);
   await Promise.all(owners.map((owner) => owner.stop()));
 });

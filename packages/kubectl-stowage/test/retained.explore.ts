@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { CONTENT, startWorkload, withData } from '@stowage/claims/test/kubelet.ts';
 import { cluster, invariants, OBSERVED } from '@stowage/claims/test/move-scenario.ts';
 import { defineController, Job, PersistentVolume, PersistentVolumeClaim, ready } from '@stowage/reconcile';
-import { actionsOn, explore, LOCAL_PROVISIONER } from '@stowage/testing';
+import { actionsOn, eventually, explore, LOCAL_PROVISIONER } from '@stowage/testing';
 import {
   actorsOn,
   crds,
@@ -19,6 +19,9 @@ const idle = () => ({
   name: 'idle',
   controllers: [defineController({ for: Job, reconcile: () => ready() })],
 });
+/** A command stops at a volume that changes under it, so the binder must be done. */
+const released = (api, name: string) =>
+  eventually(async () => (await api.get(PersistentVolume, { name })).status.phase === 'Released');
 
 /** The claim `data`, and the volume `former`, as a move of the first release has left them. */
 async function afterMove({ api }, ref: { namespace: string; name: string }) {
@@ -50,6 +53,7 @@ async function afterMove({ api }, ref: { namespace: string; name: string }) {
       hostPath: { path: `${cluster.folder}/volumes/former` },
     },
   });
+  await released(api, 'former');
 }
 
 test('an undo is finished by running it again, after a crash at any write', async () => {
@@ -169,6 +173,7 @@ test('a home is one volume with its files, and reaches its returning user, after
           hostPath: { path },
         },
       });
+      await released(api, 'old');
       await until(async () => (await api.list(UserVolumeReceipt)).length === 1);
       const returning = until(
         async () =>

@@ -114,8 +114,10 @@ describe('--all', () => {
       const user = `--user=reader-${namespace}`;
       await cluster.kubectl('create', 'clusterrole', namespace, '--verb=get,list,create', '--resource=*.*');
       await cluster.kubectl('create', 'clusterrolebinding', namespace, `--clusterrole=${namespace}`, user);
+      const asUser = user.replace('--user', '--as');
+      await patiently(() => cluster.kubectl('auth', 'can-i', 'list', 'pvc', asUser));
       const all = ['migrate', '--all', '--to-class=fast', '--yes'];
-      expect(await run(...all, user.replace('--user', '--as'))).toEqual(
+      expect(await run(...all, asUser)).toEqual(
         result(
           1,
           /Refused: you may not patch persistentvolumes, patch persistentvolumeclaims, delete persistentvolumeclaims/,

@@ -79,7 +79,10 @@ describe('list', () => {
     await createPool(`${pool}-b`);
     const lost = await parkedHome(await cluster.namespace(), { pool: `${pool}-b`, user: 'lost' });
     await remove(PersistentVolume, { name: lost });
-    await gone(PersistentVolume, { name: lost });
+    // The list comes from the server's cache.
+    await eventually(async () =>
+      expect((await run(['list', `--pool=${pool}-b`])).stdout).toContain('VolumeLost'),
+    );
 
     const json = await succeeds('list', '-o', 'json');
     const time = expect.stringMatching(/^\d{4}-.*Z$/);
