@@ -2,26 +2,33 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { finishCopy, folderOf, halfCopied, patiently, startWorkload } from '@stowage/claims/test/kubelet.ts';
 import { STOPS, running } from '@stowage/claims/test/pod-kubelet.ts';
-import { PersistentVolume, PersistentVolumeClaim, Pod } from '@stowage/reconcile';
+import { defineKind, PersistentVolume, PersistentVolumeClaim, Pod, Type } from '@stowage/reconcile';
 import { actorsOn, crds, operator, UserVolumeRequest } from '@stowage/userdata-volumes/test/fixtures.ts';
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { BIN, result, startMoves } from './moves.ts';
 
+const VolumeSnapshotContent = defineKind({
+  ...{ group: 'snapshot.storage.k8s.io', version: 'v1', scope: 'Cluster' },
+  ...{ kind: 'VolumeSnapshotContent', plural: 'volumesnapshotcontents' },
+  schema: Type.Object({ spec: Type.Object({}, { 'x-kubernetes-preserve-unknown-fields': true }) }),
+});
+
 const { cluster, shop, addClass } = await startMoves({}, crds);
 afterAll(() => cluster.stop());
 const { api } = cluster;
 await addClass('fast');
 await addClass('fastest');
+await addClass('csi', { csi: 'true' });
 await cluster.run(operator);
 
 const volume = async (name: string) => (await api.get(PersistentVolume, { name }))!;
 
 /** The claim `data`, which a move has taken from `first` to `second`, and which has been written to since. */
-async function moved() {
+async function moved(spec = {}) {
   const site = await shop();
-  const first = (await site.add('data', {}, { labels: { app: 'shop' } })).spec!.volumeName!;
+  const first = (await site.add('data', spec, { labels: { app: 'shop' } })).spec!.volumeName!;
   const { volume: second } = await site.json('migrate', 'data', '--to-class=fast', '--size=2Gi', '--yes');
   await site.write('data', 'newer');
   return { ...site, first, second };
@@ -117,6 +124,40 @@ describe('cleanup', () => {
     expect(await run('cleanup', '--force', '--yes')).toEqual(result(2, /only with the name/));
     expect((await volume(first)).spec!.persistentVolumeReclaimPolicy).toBe('Retain');
     expect(await run('cleanup', `pv/${first}`, '--force', '--yes')).toEqual(result(0, /Deleted 1 volume/));
+  });
+
+  test.concurrent('keeps a volume that has snapshots, or may have, unless it is forced', async () => {
+    const { namespace, run, first } = await moved({ storageClassName: 'csi' });
+    const { driver, volumeHandle } = (await volume(first)).spec.csi;
+    const snapshot = (name: string, more = {}) =>
+      api.create(VolumeSnapshotContent, {
+        metadata: { name },
+        spec: { driver, source: { volumeHandle }, volumeSnapshotRef: { namespace, name }, ...more },
+      });
+    const unhindered = result(0, /\d[sm] +Delete\n/);
+    expect(await run('cleanup', '--dry-run')).toEqual(unhindered);
+    await cluster.install(VolumeSnapshotContent);
+    await snapshot('of-another-volume', { source: { volumeHandle: 'other' } });
+    await snapshot('of-another-driver', { driver: 'example.org/other' });
+    expect(await run('cleanup', '--dry-run')).toEqual(unhindered);
+
+    const blind = `--as=${namespace}`;
+    await cluster.kubectl('create', 'clusterrole', namespace, '--verb=list,patch', '--resource=pv,pvc');
+    await cluster.kubectl(
+      'create',
+      'clusterrolebinding',
+      namespace,
+      `--clusterrole=${namespace}`,
+      `--user=${namespace}`,
+    );
+    await patiently(() => cluster.kubectl('auth', 'can-i', 'list', 'pvc', blind));
+    expect(await run('cleanup', '--yes', blind)).toEqual(result(1, /may not list volumesnapshotcontents/));
+
+    await snapshot('monday');
+    expect(await run('cleanup', '--yes')).toEqual(
+      result(1, new RegExp(`Refused: its storage may delete its snapshots with it: ${namespace}/monday\\.`)),
+    );
+    expect(await run('cleanup', first, '--force', '--yes')).toEqual(result(0, /Deleted 1 volume/));
   });
 });
 

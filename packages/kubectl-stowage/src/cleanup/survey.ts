@@ -1,7 +1,7 @@
 import {
   ClaimUsers,
   formerClaimOf,
-  HOME_USER,
+  isHome,
   isLeftByMove,
   isToBeReclaimed,
   Judge,
@@ -19,6 +19,7 @@ import {
   type View,
 } from '@stowage/reconcile';
 import type { Row } from './rows.ts';
+import { snapshotDoubts } from './snapshots.ts';
 
 export interface Choice {
   /** A volume by its name, or those from a namespace, or else all. */
@@ -44,13 +45,13 @@ export async function survey(connection: Connection, choice: Choice): Promise<Ro
   const claims = await connection.api.list(PersistentVolumeClaim);
   const unmoved = chosen.filter((volume) => !isLeftByMove(volume) && isAskedFor(choice));
   const judge = new Judge(volumes, claims, await stillNamed(connection, unmoved, claims));
-  return chosen.map((volume) => ({ volume, ...verdictOn(volume, judge, choice) }));
+  const doubtOf = await snapshotDoubts(connection, chosen);
+  return chosen.map((volume) => ({ volume, ...verdictOn(volume, judge, doubtOf(volume), choice) }));
 }
 
 /** A parked home is Released too, and has a command of its own. */
 function isReleased(volume: PersistentVolume): boolean {
-  const { metadata, status } = volume;
-  return status?.phase === 'Released' && !isToBeReclaimed(volume) && !metadata.annotations?.[HOME_USER];
+  return volume.status?.phase === 'Released' && !isToBeReclaimed(volume) && !isHome(volume);
 }
 
 /** Somebody chose `Retain` for such a volume, and nothing else has its data. */
@@ -58,15 +59,22 @@ function isAskedFor({ name, released }: Choice): boolean {
   return released || name !== undefined;
 }
 
-function verdictOn(volume: PersistentVolume, judge: Judge, choice: Choice): Omit<Row, 'volume'> {
+function verdictOn(
+  volume: PersistentVolume,
+  judge: Judge,
+  snapshotDoubt: string | undefined,
+  choice: Choice,
+): Omit<Row, 'volume'> {
   const before = Date.now() - choice.olderThan * 1000;
   if (choice.olderThan > 0 && !(Date.parse(retainedSince(volume) ?? '') <= before))
     return { outcome: 'Recent' };
   if (!isLeftByMove(volume) && !isAskedFor(choice)) return { outcome: 'Kept' };
-  const { kind, text } = judge.objectionTo(volume) ?? {};
-  if (!text || (kind === 'doubt' && choice.force)) return { outcome: 'Planned' };
-  const reason = kind === 'doubt' ? `${text}. To delete it anyway, name it, with --force` : text;
-  return { outcome: 'Refused', reason };
+  const objection = judge.objectionTo(volume);
+  if (objection && objection.kind !== 'doubt') return { outcome: 'Refused', reason: objection.text };
+  // All are told, since --force overrules all.
+  const doubts = [objection?.text, snapshotDoubt].filter(Boolean).join('; and ');
+  if (!doubts || choice.force) return { outcome: 'Planned' };
+  return { outcome: 'Refused', reason: `${doubts}. To delete it anyway, name it, with --force` };
 }
 
 /** Who names a claim in vain, in the namespaces that the volumes came from. */

@@ -1,4 +1,4 @@
-import { classNameOf, HOME_USER, isLive, RETAINED_BY, type Journal } from '@stowage/claims';
+import { classNameOf, isHome, isLive, RETAINED_BY, type Journal } from '@stowage/claims';
 import { keyOf, PersistentVolume, PersistentVolumeClaim } from '@stowage/reconcile';
 import type { Result, ClaimRun } from './run.ts';
 
@@ -16,8 +16,8 @@ export async function conclude(
     api.get(PersistentVolume, { name: old }),
     api.get(PersistentVolume, { name: journal.target.volume?.name ?? '' }),
   ]);
-  const isHome = oldVolume?.metadata.annotations?.[HOME_USER] !== undefined;
-  const volume = journal.home ? (isHome ? old : newVolume?.metadata.name) : now?.spec?.volumeName;
+  const home = oldVolume && isHome(oldVolume) ? oldVolume : newVolume;
+  const volume = journal.home ? home?.metadata.name : now?.spec?.volumeName;
   const reason = journal.phase === 'Returning' ? journal.reason : undefined;
   const facts = { live: isLive(journal), oldVolume: old, volume, reason };
   const name = journal.home ? 'The home' : `Claim ${keyOf(claim)}`;

@@ -1,5 +1,5 @@
 import { isToBeReclaimed } from '../../core/erase.ts';
-import { HOME_USER } from '../../core/keys.ts';
+import { isHome } from '../../core/homes.ts';
 import { isUnbindable } from '../../core/volumes.ts';
 import { obstacleToRebinding } from '../checks/obstacles.ts';
 import { refusal, type Refusal } from '../checks/refusal.ts';
@@ -49,9 +49,9 @@ export async function planUndo(
 }
 
 function formerProblem({ volume }: EndedMove): string | undefined {
-  const { name, annotations } = volume.metadata;
+  const { name } = volume.metadata;
   if (isToBeReclaimed(volume)) return `volume ${name} is being deleted`;
-  if (annotations?.[HOME_USER] !== undefined) return `volume ${name} is a user's home now`;
+  if (isHome(volume)) return `volume ${name} is a user's home now`;
   if (!isUnbindable(volume)) return `volume ${name} has another claim now`;
   return undefined;
 }
