@@ -5,7 +5,7 @@ import { service } from './service.ts';
 
 // Each poll replaces every sample, which fragments the heap unless V8 compacts it eagerly.
 setFlagsFromString('--optimize-for-size');
-// The optimizing compiler takes 13 MiB, and saves no time where most goes to TLS and JSON.
+// The optimizing compiler takes 13 MiB, and saves little time where most goes to TLS and JSON.
 setFlagsFromString('--no-opt');
 
 await main({ name: 'stowage-claim-autogrow', version: packageJson.version, crds: [], service });
