@@ -1,24 +1,19 @@
 // Does what the README tells a platform to do: start the user's pod, and make it the owner of a request.
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import {
-  conditionOf,
-  PersistentVolume,
-  Pod,
-  ServiceAccount,
-  StorageClass,
-  type Ref,
-} from '@stowage/reconcile';
-import { eventually, execute, LOCAL_PROVISIONER } from '@stowage/testing';
+import { conditionOf, PersistentVolume, Pod, ServiceAccount, type Ref } from '@stowage/reconcile';
+import { eventually, execute } from '@stowage/testing';
 import { crds, UserVolumeReceipt } from '../packages/userdata-volumes/src/api.ts';
 import { UserVolumePool, UserVolumeRequest } from '../packages/userdata-volumes/test/fixtures.ts';
 import { BUSYBOX } from '../tools/src/cluster/real-cluster.ts';
 import { HELM_4 } from '../tools/src/toolsets.ts';
 import { binOf } from '../tools/src/workspace.ts';
+import { expectResult, startPlugin } from './plugin.ts';
 import { api, cluster, errorsLoggedIn, kubectl, restrictedNamespace } from './support.ts';
+import { addClass, PATIENCE } from './workloads.ts';
 
-const PATIENCE = { withinMs: 180_000 };
 const [SYSTEM, HERE, THERE] = ['homes-system', 'homes-here', 'homes-there'];
 const POOLS = { 'homes-at-once': 'Immediate', 'homes-on-demand': 'WaitForFirstConsumer' };
+const [SLOW, FAST] = ['homes-slow', 'homes-fast'];
 const USER = 'Étudiant.1@example.org';
 const helm = await cluster.helm(HELM_4);
 
@@ -40,9 +35,20 @@ afterAll(async () => {
   await kubectl('delete', 'namespace', HERE, THERE, '--wait=false');
   await helm('uninstall', 'homes', '-n', SYSTEM);
   await kubectl('delete', 'crd', ...crds.map(({ plural, group }) => `${plural}.${group}`), '--timeout=3m');
-  await kubectl('delete', 'storageclass', ...Object.keys(POOLS), '--ignore-not-found');
+  await kubectl('delete', 'storageclass', ...Object.keys(POOLS), SLOW, FAST, '--ignore-not-found');
   await kubectl('delete', 'namespace', SYSTEM, HERE, THERE, '--ignore-not-found', '--timeout=3m');
 });
+
+/** With a class of the same name. */
+async function addPool(name: string, volumeBindingMode: string) {
+  await addClass(name, {}, { volumeBindingMode });
+  const claimTemplate = {
+    storageClassName: name,
+    accessModes: ['ReadWriteOnce' as const],
+    resources: { requests: { storage: '300Mi' } },
+  };
+  await api.create(UserVolumePool, { metadata: { name }, spec: { claimTemplate, namespaceSelector: {} } });
+}
 
 async function launch(pool: string, user: string, ref: Required<Ref>, script: string) {
   const { metadata } = await api.create(Pod, {
@@ -78,20 +84,7 @@ const end = ({ namespace, name }: Required<Ref>) => kubectl('delete', 'pod', '-n
 test.concurrent.each(Object.entries(POOLS))(
   'in %s, whose class binds %s, a file follows its user to another namespace and reaches nobody else',
   async (pool, volumeBindingMode) => {
-    await api.create(StorageClass, {
-      metadata: { name: pool },
-      provisioner: LOCAL_PROVISIONER,
-      volumeBindingMode,
-    });
-    const claimTemplate = {
-      storageClassName: pool,
-      accessModes: ['ReadWriteOnce' as const],
-      resources: { requests: { storage: '300Mi' } },
-    };
-    await api.create(UserVolumePool, {
-      metadata: { name: pool },
-      spec: { claimTemplate, namespaceSelector: {} },
-    });
+    await addPool(pool, volumeBindingMode);
     const [here, there] = [
       { namespace: HERE, name: pool },
       { namespace: THERE, name: pool },
@@ -119,5 +112,29 @@ test.concurrent.each(Object.entries(POOLS))(
       expect(await volume()).toBeUndefined();
     }
     expect(await errorsLoggedIn(SYSTEM)).toEqual([]);
+  },
+);
+
+test.concurrent(
+  "a home in use moves with its pod's last words, though the eviction ends its request",
+  async () => {
+    await Promise.all([addPool(SLOW, 'WaitForFirstConsumer'), addClass(FAST)]);
+    const [here, there] = [HERE, THERE].map((namespace) => ({ namespace, name: SLOW }));
+    const script = "trap 'echo last >>/home/note; exit' TERM; echo first | tee /home/note; sleep 3600 & wait";
+    await launch(SLOW, USER, here, script);
+    await eventually(
+      async () => expect(await kubectl('logs', '-n', HERE, SLOW)).toContain('first'),
+      PATIENCE,
+    );
+
+    const moved = await startPlugin('homes', 'migrate', SLOW, `--to-class=${FAST}`, '--evict').ended;
+    expectResult(moved, { status: 0, homes: [{ user: USER, outcome: 'Moved', live: true }] });
+    expect(await outputOf(await launch(SLOW, USER, there, 'cat /home/note'))).toBe('first\nlast');
+    const [{ volume, oldVolume }] = moved.homes;
+    expect((await api.get(UserVolumeRequest, there))?.status?.volumeName).toBe(volume);
+
+    await end(there);
+    expectResult(await startPlugin('cleanup', oldVolume).ended, { status: 0 });
+    await eventually(() => stowage('purge', SLOW, USER, '--yes'), PATIENCE);
   },
 );
