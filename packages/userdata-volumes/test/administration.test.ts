@@ -4,8 +4,10 @@ import { eventually, startCluster, startProvisioner, startProxy } from '@stowage
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { connectAs } from '../../../libs/reconcile/src/cli/command.ts';
 import { UserVolumePool, UserVolumeRequest } from '../src/api.ts';
-import { LAST_GIVEN, LAST_USED, NO_RECORD, OWN_SIZE, PURGE_AFTER } from '../src/core/keys.ts';
+import { homeAt, recentSights } from '../src/commands/survey.ts';
+import { keyFor, LAST_GIVEN, LAST_USED, NO_RECORD, OWN_SIZE, PURGE_AFTER } from '../src/core/keys.ts';
 import { Session } from '../src/kvdi/api.ts';
 import { binOn } from './bin.ts';
 import { actorsOn, operator, template } from './fixtures.ts';
@@ -275,4 +277,14 @@ test.concurrent('a command plans again if its volume changes just before the wri
   await despiteConflict('adopt', pool, 'beta', `--claim=${here}/plain`);
   expect(await volumesOf(user('beta'))).toEqual([name]);
   await proxy.close();
+});
+
+test.concurrent('a long batch comes to see a request that was made after it began', async () => {
+  const { here, user } = await setUp();
+  const { kubeconfig } = cluster;
+  const look = recentSights(await connectAs('test', { kubeconfig }, new AbortController().signal));
+  const requesters = async () => (await homeAt(keyFor(user('late')), (await look()).reader)).requesters;
+  expect(await requesters()).toEqual([]);
+  await ask(here, user('late'));
+  await eventually(async () => expect(await requesters()).toHaveLength(1), { withinMs: 90_000 });
 });
