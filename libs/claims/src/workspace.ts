@@ -53,7 +53,7 @@ export { isBeingErased, isUnbindable, satisfies } from './core/volumes.ts';
 
 export { templateFor, type ClaimTemplate, type Consumer } from './workloads/consumers.ts';
 export { missingClaims, waitersIn, type MissingClaim, type WaitersFor } from './workloads/missing.ts';
-export { otherWorkloads } from './workloads/other-kinds.ts';
+export { OtherWorkloads } from './workloads/other-kinds.ts';
 export { ownersOf, topLevelOf, topLevelOfPod, type Owners, type TopLevel } from './workloads/owners.ts';
 export { cachedWorkloadsNaming, templateUses, workloadsNaming } from './workloads/uses.ts';
 export { Workloads, type Workload } from './workloads/workload.ts';

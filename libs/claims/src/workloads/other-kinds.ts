@@ -1,4 +1,4 @@
-import { builtin, essentialsOf, view, type Api, type KubeObject, type View } from '@stowage/reconcile';
+import { builtin, essentialsOf, view, type KubeObject, type View } from '@stowage/reconcile';
 import type { Workload } from './workload.ts';
 
 /** Kinds that name claims without owning them, and that have no pod or built-in workload while they rest. */
@@ -11,25 +11,17 @@ const KINDS = [
   ['kubevirt.io/v1', 'VirtualMachine'],
 ] as const;
 
-/** The views of those whose group the cluster serves. Of a missing kind, a tenant would only hear "forbidden". */
-export async function otherWorkloads(api: Api): Promise<View<Workload>[]> {
-  const { groups } = (await api.read('/apis')) as { groups: { versions: { groupVersion: string }[] }[] };
-  const served = [
-    'v1',
-    ...groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion)),
-  ];
-  return KINDS.filter(([apiVersion]) => served.includes(apiVersion)).map(([apiVersion, kind]) =>
-    view(builtin<KubeObject & { spec?: unknown }>(apiVersion, kind, `${kind.toLowerCase()}s`), {
-      optional: true,
-      project: (object): Workload => ({
-        metadata: essentialsOf(object),
-        type: { apiVersion, kind },
-        replicas: undefined,
-        mounts: claimNamesIn(object.spec).map((claimName) => ({ claimName, readOnly: false })),
-      }),
+export const OtherWorkloads: View<Workload>[] = KINDS.map(([apiVersion, kind]) =>
+  view(builtin<KubeObject & { spec?: unknown }>(apiVersion, kind, `${kind.toLowerCase()}s`), {
+    optional: true,
+    project: (object): Workload => ({
+      metadata: essentialsOf(object),
+      type: { apiVersion, kind },
+      replicas: undefined,
+      mounts: claimNamesIn(object.spec).map((claimName) => ({ claimName, readOnly: false })),
     }),
-  );
-}
+  }),
+);
 
 function claimNamesIn(value: unknown, field?: string): string[] {
   if (typeof value === 'string') return field === 'claimName' ? [value] : [];

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import type { Client, Query } from '../client/client.ts';
-import { NotServedError } from '../client/errors.ts';
+import { hasCode, NotServedError } from '../client/errors.ts';
 import { CustomResourceDefinition } from '../kinds/builtin.ts';
 import { keyIn, resourceOf } from '../kinds/kind.ts';
 import { refOf, type KubeObject, type Ref } from '../kinds/object.ts';
@@ -113,10 +113,19 @@ export class Informer extends EventEmitter<InformerEvents> {
           onObject(object);
         });
       } catch (error) {
-        if (!(error instanceof NotServedError && this.view.optional)) throw error;
+        if (!(this.view.optional && (await this.#isUnserved(error)))) throw error;
         this.#served.set(namespace, false);
       }
     }
+  }
+
+  /** RBAC refuses a request before the server looks for its kind. */
+  async #isUnserved(error: unknown): Promise<boolean> {
+    const { discovery } = this.#options.client;
+    const answer = hasCode(error, 403)
+      ? await discovery.ask(this.view.of).catch((cause: unknown) => cause)
+      : error;
+    return answer instanceof NotServedError;
   }
 
   /** Only for a store that no watch fills. */

@@ -1,4 +1,4 @@
-import { groupBy } from '@stowage/claims';
+import { groupBy, OtherWorkloads } from '@stowage/claims';
 import {
   keyOf,
   PersistentVolume,
@@ -89,9 +89,9 @@ export async function gather(
 }
 
 async function factsOf(survey: Survey, request: Request, api: Api): Promise<ClaimFacts[]> {
-  const { cache, sees, others } = survey;
+  const { cache, sees } = survey;
   const othersByClaim = groupBy(
-    others.flatMap((view) => cache.list(view)),
+    OtherWorkloads.flatMap((view) => cache.list(view)),
     ({ metadata: { namespace }, mounts }) => mounts.map(({ claimName: name }) => keyOf({ namespace, name })),
   );
   const all: ClaimFacts[] = [];

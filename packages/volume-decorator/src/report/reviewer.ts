@@ -1,4 +1,4 @@
-import { diskOf, formerClaimOf, isGoing, Judge, waitersIn, Workloads } from '@stowage/claims';
+import { diskOf, formerClaimOf, isGoing, Judge, OtherWorkloads, waitersIn, Workloads } from '@stowage/claims';
 import {
   clipped,
   keyOf,
@@ -16,7 +16,7 @@ import type { Review } from './report.ts';
 import { Snapshots, snapshotsByClaim, type Snapshot } from './snapshots.ts';
 import type { Survey } from './survey.ts';
 
-/** Says of each claim and volume whether it can go. Volumes are judged as `cleanup` judges them. */
+/** Says of each claim and volume whether it can go. `cleanup` has the same Judge, and also holds back for snapshots. */
 export class Reviewer {
   readonly #survey: Survey;
   #known: Judge | undefined;
@@ -52,11 +52,15 @@ export class Reviewer {
 
   /** A cluster whose claims are all in use needs none. */
   get #judge(): Judge {
-    const { cache, whole, others } = this.#survey;
+    const { cache, whole } = this.#survey;
     return (this.#known ??= new Judge(
       [...whole(PersistentVolume).values()],
       [...whole(PersistentVolumeClaim).values()],
-      waitersIn(cache, [...Object.values(Workloads), ...others], (claim) => !!cache.get(Claims, claim)),
+      waitersIn(
+        cache,
+        [...Object.values(Workloads), ...OtherWorkloads],
+        (claim) => !!cache.get(Claims, claim),
+      ),
     ));
   }
 

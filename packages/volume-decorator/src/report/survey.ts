@@ -1,4 +1,4 @@
-import { ClaimUsers, otherWorkloads, ResourceQuota, Workloads, type Workload } from '@stowage/claims';
+import { ClaimUsers, OtherWorkloads, ResourceQuota, Workloads } from '@stowage/claims';
 import {
   keyOf,
   PersistentVolume,
@@ -45,8 +45,6 @@ export interface Survey extends Pick<Snapshot, 'cache' | 'assume'> {
   sees: (view: View) => boolean;
   /** The objects of a kind in {@link WHOLE}, by their keys. */
   whole: <T extends KubeObject>(kind: Kind<T>) => ReadonlyMap<string, T>;
-  /** The kinds of workload that the controller does not watch. */
-  others: View<Workload>[];
   seesAllUsers: boolean;
   notes: string[];
 }
@@ -56,8 +54,7 @@ export async function survey(
   namespaces: readonly string[],
   show: (progress: string) => void,
 ): Promise<Survey> {
-  const others = await otherWorkloads(connection.api);
-  const sources: View[] = [Claims, StoredRuntimes, Quotas, Snapshots, ...observed, ...others];
+  const sources: View[] = [Claims, StoredRuntimes, Quotas, Snapshots, ...observed, ...OtherWorkloads];
   const whole = new Map(WHOLE.map(({ kind }) => [kind, new Map<string, KubeObject>()]));
   const { cache, forbidden, assume } = await connection.snapshot({
     sources,
@@ -86,9 +83,9 @@ export async function survey(
   }
 
   return {
-    ...{ namespaces, cache, assume, sees, others },
+    ...{ namespaces, cache, assume, sees },
     whole: <T>({ kind }: Kind) => whole.get(kind) as Map<string, T>,
-    seesAllUsers: [...Object.values(Workloads), ...others].every(sees),
+    seesAllUsers: [...Object.values(Workloads), ...OtherWorkloads].every(sees),
     notes: notesOn(sources.filter((source) => !sees(source))),
   };
 }
