@@ -135,12 +135,6 @@ describe('cleanup', () => {
         spec: { driver, source: { volumeHandle }, volumeSnapshotRef: { namespace, name }, ...more },
       });
     const unhindered = result(0, /\d[sm] +Delete\n/);
-    expect(await run('cleanup', '--dry-run')).toEqual(unhindered);
-    await cluster.install(VolumeSnapshotContent);
-    await snapshot('of-another-volume', { source: { volumeHandle: 'other' } });
-    await snapshot('of-another-driver', { driver: 'example.org/other' });
-    expect(await run('cleanup', '--dry-run')).toEqual(unhindered);
-
     const blind = `--as=${namespace}`;
     await cluster.kubectl('create', 'clusterrole', namespace, '--verb=list,patch', '--resource=pv,pvc');
     await cluster.kubectl(
@@ -151,13 +145,22 @@ describe('cleanup', () => {
       `--user=${namespace}`,
     );
     await patiently(() => cluster.kubectl('auth', 'can-i', 'list', 'pvc', blind));
+    expect(await run('cleanup', '--dry-run', blind)).toEqual(unhindered);
+
+    await cluster.install(VolumeSnapshotContent);
+    await snapshot('of-another-volume', { source: { volumeHandle: 'other' } });
+    await snapshot('of-another-driver', { driver: 'example.org/other' });
+    expect(await run('cleanup', '--dry-run')).toEqual(unhindered);
+
     expect(await run('cleanup', '--yes', blind)).toEqual(result(1, /may not list volumesnapshotcontents/));
 
     await snapshot('monday');
     expect(await run('cleanup', '--yes')).toEqual(
       result(1, new RegExp(`Refused: its storage may delete its snapshots with it: ${namespace}/monday\\.`)),
     );
-    expect(await run('cleanup', first, '--force', '--yes')).toEqual(result(0, /Deleted 1 volume/));
+    expect(await run('cleanup', first, '--force', '--yes')).toEqual(
+      result(0, /Delete, though its storage may delete its snapshots[^]*Deleted 1 volume/),
+    );
   });
 });
 

@@ -36,7 +36,10 @@ const flags: Flags<CleanupFlags> = {
     most: '3650d',
   }),
   released: { description: 'also delete Released volumes that no move has copied', default: false },
-  force: { description: 'delete the named volume, though its data may still be wanted', default: false },
+  force: {
+    description: 'delete the named volume, though its data or snapshots may still be wanted',
+    default: false,
+  },
   timeout: timeoutFlag('how long to wait for the storage to delete the volumes', '1m'),
   ...commonFlags,
 };

@@ -7,6 +7,8 @@ export interface Row {
   volume: PersistentVolume;
   outcome: 'Planned' | 'Recent' | 'Kept' | 'Refused' | 'Deleted' | 'Failed';
   reason?: string;
+  /** What spoke against deleting it, but for --force. */
+  overruled?: string;
 }
 
 const VERDICTS: Partial<Record<Row['outcome'], string>> = {
@@ -47,14 +49,18 @@ export function planLines(rows: readonly Row[], namespace: string | undefined): 
   if (rows.length === 0) return [`No volume is retained${namespace ? ` from namespace ${namespace}` : ''}.`];
   const cells = rows.map((row) => {
     const { volume, formerClaim = '-', user } = jsonOf(row);
-    const verdict = row.reason ? `Refused: ${row.reason}` : (VERDICTS[row.outcome] ?? 'Delete');
     return [
       volume,
       user === undefined ? formerClaim : `home of ${user}`,
       sizeIn(row.volume) ?? '-',
       ageOf(retainedSince(row.volume)) ?? '-',
-      verdict,
+      verdictOf(row),
     ];
   });
   return table([['VOLUME', 'FROM', 'SIZE', 'AGE', 'VERDICT'], ...cells]);
+}
+
+function verdictOf({ outcome, reason, overruled }: Row): string {
+  if (reason) return `Refused: ${reason}`;
+  return VERDICTS[outcome] ?? (overruled ? `Delete, though ${overruled}` : 'Delete');
 }

@@ -1,4 +1,5 @@
 // Some storage, such as Longhorn and ZFS, keeps a snapshot inside its volume, and deletes the two together.
+import { isGoing } from '@stowage/claims';
 import {
   builtin,
   essentialsOf,
@@ -36,8 +37,9 @@ export async function snapshotDoubts(
   const { cache, forbidden } = await snapshot({
     sources: volumes.some(({ spec }) => spec?.csi) ? [Contents] : [],
   });
-  return ({ spec: { csi } = {} }) => {
-    if (!csi) return undefined;
+  return (volume) => {
+    const csi = volume.spec?.csi;
+    if (!csi || isGoing(volume)) return undefined;
     if (forbidden.length > 0) return 'you may not list volumesnapshotcontents, so it may have snapshots';
     const names = cache
       .find(contentsByHandle, csi.volumeHandle)

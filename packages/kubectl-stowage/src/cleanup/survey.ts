@@ -6,7 +6,7 @@ import {
   isToBeReclaimed,
   Judge,
   waitersIn,
-  otherWorkloads,
+  OtherWorkloads,
   retainedSince,
   Workloads,
   type WaitersFor,
@@ -73,19 +73,19 @@ function verdictOn(
   if (objection && objection.kind !== 'doubt') return { outcome: 'Refused', reason: objection.text };
   // All are told, since --force overrules all.
   const doubts = [objection?.text, snapshotDoubt].filter(Boolean).join('; and ');
-  if (!doubts || choice.force) return { outcome: 'Planned' };
+  if (!doubts || choice.force) return { outcome: 'Planned', overruled: doubts };
   return { outcome: 'Refused', reason: `${doubts}. To delete it anyway, name it, with --force` };
 }
 
 /** Who names a claim in vain, in the namespaces that the volumes came from. */
 async function stillNamed(
-  { api, snapshot }: Connection,
+  { snapshot }: Connection,
   volumes: readonly PersistentVolume[],
   claims: readonly PersistentVolumeClaim[],
 ): Promise<WaitersFor | undefined> {
   const namespaces = volumes.flatMap((volume) => formerClaimOf(volume)?.namespace ?? []);
   if (namespaces.length === 0) return undefined;
-  const workloads = [...Object.values(Workloads), ...(await otherWorkloads(api))];
+  const workloads = [...Object.values(Workloads), ...OtherWorkloads];
   const sources: View[] = [ClaimUsers, ...workloads];
   const { cache, forbidden } = await snapshot({ sources, namespaces });
   const unseen = sources.filter((source) => forbidden.includes(source)).map(({ of }) => of.plural);

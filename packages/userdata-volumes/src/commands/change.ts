@@ -63,10 +63,11 @@ export function performAsConfirmed(
 }
 
 /** The user may have come back while the question stood, or a lost volume have been restored. */
-function isSame({ action, volume: before }: Change, { volume, ...now }: Change): boolean {
+function isSame(confirmed: Change, now: Change): boolean {
+  const [before, volume] = [confirmed.volume, now.volume];
   const hasNoNewClaim =
     !volume || isParked(volume) || volume.spec?.claimRef?.uid === before?.spec?.claimRef?.uid;
-  return now.action === action && volume?.metadata.uid === before?.metadata.uid && hasNoNewClaim;
+  return now.action === confirmed.action && volume?.metadata.uid === before?.metadata.uid && hasNoNewClaim;
 }
 
 /** Throws unless the user has one volume, which could be served. */

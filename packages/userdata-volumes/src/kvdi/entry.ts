@@ -66,10 +66,10 @@ export function verdictOn(entry: Entry): Verdict {
 
   const holder = claim && pointsAt(volume, claim) ? claim : undefined;
   // A purge may have removed the entry since the map was read.
-  const isGoing = isTerminating(volume) || isBeingErased(volume);
+  const isDeleted = isTerminating(volume) || isBeingErased(volume);
   // The binder restores an erased reference, and parking the volume first would take it from its claim.
   const { name = claim?.metadata.name, uid } = volume.spec?.claimRef ?? {};
-  const unsettled = isGoing || (claim !== undefined && claim.metadata.name === name && !uid);
+  const unsettled = isDeleted || (claim !== undefined && claim.metadata.name === name && !uid);
   // It is somebody's home, whoever that is. One that a stranger has or had is not ours to take.
   const isAnothers = holder ?? homeKeyOf(volume) ?? foreignClaimOf(volume, owner);
   const toPark = unsettled || isAnothers || isParked(volume) ? undefined : volume;
