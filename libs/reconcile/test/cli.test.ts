@@ -175,7 +175,8 @@ describe('a command', () => {
       (await cluster.accountFor({ name: 'reader', controllers })).token,
     );
     const result = await notes('show', 'k', '--kubeconfig', proxy.kubeconfig).finally(() => proxy.close());
-    expect(result).toMatchObject({ code: 0, stdout: 'v   seen\n', stderr: '2 forbidden\n' });
+    // The classes. It may not list Notes either, but their CRD is not installed yet, so there are none.
+    expect(result).toMatchObject({ code: 0, stdout: 'v   seen\n', stderr: '1 forbidden\n' });
   });
 
   test.each(['', 'a=1', ' a == 1 , b', 'a!=1', 'a in (1, 2),!b', 'a notin (2),b=', 'example.org/c'])(

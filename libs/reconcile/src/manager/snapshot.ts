@@ -23,7 +23,7 @@ export interface SnapshotOptions {
 /** The cluster as it was listed. */
 export interface Snapshot {
   cache: Cache;
-  /** The sources that the caller may not list, and that are therefore empty. */
+  /** The sources that the caller may not list, and that are therefore empty. An optional one without its CRD is not among them. */
   forbidden: Source[];
   /** Puts an object into the cache, in each view of its kind, to see what would follow from it. */
   assume: <T extends KubeObject>(kind: Kind<T>, object: T) => void;
