@@ -1,5 +1,6 @@
 import { eventually, type Cluster, type Tethered } from '@stowage/testing';
 import { commandOf, ELECTING } from '../../bins.ts';
+import { say } from '../../process.ts';
 import type { ControllerName } from '../../workspace.ts';
 import { usageOf, type Usage } from '../figures.ts';
 import { PATIENCE } from '../stage.ts';
@@ -16,7 +17,9 @@ export class Replicas {
     const start = (): void => {
       const bin = cluster.spawn(commandOf(name, ...ELECTING, `--kubeconfig=${kubeconfig}`));
       this.#running.add(bin);
-      void bin.exited.then(() => {
+      void bin.exited.then((status) => {
+        if (status !== 'SIGKILL' && !this.#retired)
+          say(`${name} exited by itself: ${String(bin.output().trim().split('\n').at(-1))}`);
         this.#running.delete(bin);
         this.exits++;
         setTimeout(() => {
