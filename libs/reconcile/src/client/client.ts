@@ -106,9 +106,13 @@ export class Client {
         },
         accept: query.metadataOnly ? metadataAs('PartialObjectMetadataList') : undefined,
       })) as Page;
-      // The items of a built-in kind come without these.
-      const type = { apiVersion: await this.apiVersionOf(query.kind), kind: query.kind.kind };
-      for (const item of page.items ?? []) onItem({ ...type, ...item });
+      const apiVersion = await this.apiVersionOf(query.kind);
+      for (const item of page.items ?? []) {
+        // The items of a built-in kind come without these.
+        item.apiVersion ??= apiVersion;
+        item.kind ??= query.kind.kind;
+        onItem(item);
+      }
       next = page.metadata.continue;
       if (!next) return page.metadata.resourceVersion;
     }

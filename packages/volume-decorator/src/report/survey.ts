@@ -60,8 +60,9 @@ export async function survey(
     sources,
     namespaces,
     onObject: (object) => {
-      const { managedFields, ...metadata } = object.metadata;
-      whole.get(object.kind ?? '')?.set(keyOf(metadata), { ...object, metadata });
+      // Half of each object, which nothing reads. Copying the rest would slow the report by a tenth.
+      delete object.metadata.managedFields;
+      whole.get(object.kind ?? '')?.set(keyOf(object.metadata), object);
     },
     onProgress: (objects) => show(`Read ${objects} objects`),
   });
