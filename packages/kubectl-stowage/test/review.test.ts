@@ -458,7 +458,16 @@ describe('report -f', () => {
       /Deployment of document 2, spec.replicas must be integer/,
     ],
     [[claim('a', '10GB')], /"10GB", which is not a quantity/],
+    [
+      '{ apiVersion: apps/v1, kind: deployment }',
+      /no kind "deployment" in "apps\/v1".* Deployment in apps\/v1/,
+    ],
+    ['{ apiVersion: v1, kind: StatefulSet }', /no kind "StatefulSet" in "v1".* StatefulSet in apps\/v1/],
   ])('names what is wrong with %j', async (input, cause) => {
     expect(await preview('default', input)).toMatch(cause);
+  });
+
+  test.concurrent("passes over another project's kind of a familiar name", async () => {
+    expect(await preview('default', '{ apiVersion: batch.volcano.sh/v1alpha1, kind: Job }')).toEqual([]);
   });
 });

@@ -89,10 +89,14 @@ function flattened(document: unknown, place: string, namespace: string): Manifes
   if (name.endsWith('List') && items)
     return items.flatMap((item, i) => flattened(item, `item ${i + 1} of ${place}`, namespace));
   const group = apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
-  const reader = READERS.find(({ kind }) => kind.kind === name && kind.group === group);
+  const reader = READERS.find(({ kind }) => isMeantBy(name, group, kind));
   if (!reader) return [];
 
   const { kind, problemsOf } = reader;
+  if (kind.kind !== name || kind.group !== group) {
+    const meant = `${kind.kind} in ${[kind.group, kind.versions[0]].filter(Boolean).join('/')}`;
+    refuse(place, [`there is no kind "${name}" in "${apiVersion}". Write ${meant}`]);
+  }
   refuse(`the ${name} of ${place}`, problemsOf(document));
   const { metadata } = document as KubeObject;
   const own = { name: metadata.name || metadata.generateName, namespace: metadata.namespace || namespace };
@@ -103,6 +107,12 @@ function flattened(document: unknown, place: string, namespace: string): Manifes
   ]);
   const ref = { name: own.name ?? '', namespace: kind.scope === 'Cluster' ? undefined : own.namespace };
   return [{ kind, object: { ...document, metadata: { ...metadata, ...ref } } }];
+}
+
+/** A misspelled kind must not pass unchecked. Another project's may have the same name, but its group has a dot. */
+function isMeantBy(name: string, group: string, kind: Kind): boolean {
+  const letters = name.normalize('NFKC').replace(/\W/g, '').toLowerCase();
+  return letters === kind.kind.toLowerCase() && (group === kind.group || !group.includes('.'));
 }
 
 function sizeProblems(kind: Kind, document: object): string[] {
