@@ -108,7 +108,6 @@ test('the Tenant turns Ready only when the plugin has rolled out', async () => {
     status!.containerStatuses!.map(({ ready, image }) => [ready, image]),
   );
   expect(containers).toEqual(Array(nodes).fill(Array(3).fill([true, standIn.image])));
-  expect(seen).toContainEqual(['False', { desired: nodes, updated: nodes, available: nodes - 1 }]);
   expect(seen.at(-1)).toEqual(['True', { desired: nodes, updated: nodes, available: nodes }]);
   expect(await errorsLoggedIn('take-over')).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { affinityFor } from '../src/affinity.ts';
 import { resolveConflicts } from '../src/classes/conflicts.ts';
 import { storageClasses } from '../src/classes/storage.ts';
 import { podSpecFor } from '../src/driver/daemon-set.ts';
-import { rolloutOf, unpreparedNodes } from '../src/driver/health.ts';
+import { healthOf, rolloutOf, unpreparedNodes } from '../src/driver/health.ts';
 import { parseRegistry, problemsOf } from '../src/driver/options.ts';
 import { service } from '../src/service.ts';
 import { operator } from './support.ts';
@@ -129,4 +129,13 @@ test('the permissions hold no escalate, bind or wildcard', () => {
 test("an election contends for the Lease of Kubermatic's operator", () => {
   const values = { leaderElect: true } as Parameters<typeof service.operator>[1];
   expect(service.operator('stowage', values).leaderElection).toMatchObject({ name: '1ab14ea8.kubevirt.io' });
+});
+
+test.each([
+  [2, 1, 'RollingOut'],
+  [1, 2, 'RollingOut'],
+  [2, 2, 'Ready'],
+])('of 2 plugin pods, %i up to date and %i available is %s', (updated, available, reason) => {
+  const namespace = { metadata: { name: 'kubevirt-csi-driver' } } as never;
+  expect(healthOf({ desired: 2, updated, available }, namespace, undefined)).toMatchObject({ reason });
 });
