@@ -1,7 +1,7 @@
 // `@stowage/reconcile`, for this repository: all of the public `stowage/reconcile`, and parts that are free to change.
 export * from './index.ts';
 
-export type { Column } from './kinds/kind.ts';
+export { apiVersionOf, type Column } from './kinds/kind.ts';
 export { isLabelKey, isLabelValue, isNamespaceName, isObjectName } from './kinds/names.ts';
 export type { ManagedFields, OwnerReference } from './kinds/object.ts';
 export { meets } from './kinds/selector.ts';

@@ -1,6 +1,7 @@
 // No server has seen these objects, so this checks each field that the report goes on to read.
 import { ResourceQuota, sizeProblem } from '@stowage/claims';
 import {
+  apiVersionOf,
   CronJob,
   DaemonSet,
   Deployment,
@@ -94,7 +95,7 @@ function flattened(document: unknown, place: string, namespace: string): Manifes
 
   const { kind, problemsOf } = reader;
   if (kind.kind !== name || kind.group !== group) {
-    const meant = `${kind.kind} in ${[kind.group, kind.versions[0]].filter(Boolean).join('/')}`;
+    const meant = `${kind.kind} in ${apiVersionOf(kind)}`;
     refuse(place, [`there is no kind "${name}" in "${apiVersion}". Write ${meant}`]);
   }
   refuse(`the ${name} of ${place}`, problemsOf(document));
